@@ -1,0 +1,45 @@
+PREFIX ?= $(HOME)/.local
+LINK := -ldflags '-s -w'
+PLATFORM := $(shell go env GOOS)-$(shell go env GOARCH)
+
+.PHONY: build kater worker test lint bench demo install dist clean
+
+build: kater worker
+
+# The starter imports nothing that needs cgo. The tags keep the standard library from linking it in.
+kater:
+	go build $(LINK) -tags netgo,osusergo -o bin/kater ./starter/cmd/kater
+
+worker:
+	go build $(LINK) -o bin/kater-worker ./worker/cmd/kater-worker
+
+test: build
+	go test ./...
+
+lint:
+	go vet ./...
+	golangci-lint run
+	workflowcheck ./workflows/...
+
+# BENCH picks benchmarks by name, as in `make bench BENCH=Sync`.
+BENCH ?= .
+bench: build
+	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+
+demo: build
+	-@bin/kater worker stop --kater-root demo >/dev/null 2>&1
+	rm -rf demo
+	bin/kater init --demo demo
+	bin/kater sync --kater-root demo
+	bin/kater build --kater-root demo
+
+install: build
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install -m 755 bin/kater bin/kater-worker $(DESTDIR)$(PREFIX)/bin
+
+dist: build
+	mkdir -p dist
+	tar -czf dist/kater-$(PLATFORM).tar.gz -C bin kater kater-worker
+
+clean:
+	rm -rf bin dist demo

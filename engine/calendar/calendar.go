@@ -1,0 +1,99 @@
+// Package calendar owns grains and the periods they cut time into. Its times
+// are wall-clock times of a connection's zone, carried in UTC, so that adding
+// a day never meets a change of clocks.
+package calendar
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Grain is the length of a period. A week starts on Monday.
+type Grain string
+
+// The grains.
+const (
+	Hour    Grain = "hour"
+	Day     Grain = "day"
+	Week    Grain = "week"
+	Month   Grain = "month"
+	Quarter Grain = "quarter"
+	Year    Grain = "year"
+)
+
+// Grains lists the grains from finest to coarsest.
+var Grains = []Grain{Hour, Day, Week, Month, Quarter, Year}
+
+// Choices names the grains, for a message.
+const Choices = "hour, day, week, month, quarter or year"
+
+// ParseGrain reads a grain in any case, singular or plural.
+func ParseGrain(text string) (Grain, bool) {
+	grain := Grain(strings.TrimSuffix(strings.ToLower(text), "s"))
+	return grain, slices.Contains(Grains, grain)
+}
+
+// Wall returns what a clock in the zone shows at t.
+func Wall(t time.Time, zone *time.Location) time.Time {
+	_, offset := t.In(zone).Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// Start returns the start of the period that holds t.
+func (g Grain) Start(t time.Time) time.Time {
+	year, month, day := t.Date()
+	switch g {
+	case Hour:
+		return t.Truncate(time.Hour)
+	case Week:
+		day -= (int(t.Weekday()) + 6) % 7
+	case Month:
+		day = 1
+	case Quarter:
+		month, day = month-(month-1)%3, 1
+	case Year:
+		month, day = time.January, 1
+	}
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+}
+
+// span gives a grain's length in either seconds or months.
+func (g Grain) span() (seconds int64, months int) {
+	switch g {
+	case Hour:
+		return 3600, 0
+	case Day:
+		return 24 * 3600, 0
+	case Week:
+		return 7 * 24 * 3600, 0
+	case Month:
+		return 0, 1
+	case Quarter:
+		return 0, 3
+	}
+	return 0, 12
+}
+
+// Add moves a period's start by n periods.
+func (g Grain) Add(start time.Time, n int) time.Time {
+	seconds, months := g.span()
+	return time.Unix(start.AddDate(0, n*months, 0).Unix()+int64(n)*seconds, 0).UTC()
+}
+
+// Between counts the periods from one period's start to another's.
+func (g Grain) Between(from, to time.Time) int {
+	seconds, months := g.span()
+	if seconds > 0 {
+		return int((to.Unix() - from.Unix()) / seconds)
+	}
+	return ((to.Year()-from.Year())*12 + int(to.Month()-from.Month())) / months
+}
+
+// Format writes a period's start as users give it.
+func (g Grain) Format(start time.Time) string {
+	if g == Hour {
+		return start.Format("2006-01-02T15:04")
+	}
+	return start.Format(time.DateOnly)
+}

@@ -1,0 +1,216 @@
+package content
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // zones work on a machine that has none installed
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/yamlfile"
+)
+
+// Places in a connection's folder.
+const (
+	ConnectionFile   = "connection.yaml"
+	DBObjectsDir     = "modeling/db_objects"
+	DBDatasetsDir    = DBObjectsDir + "/datasets"
+	KaterDatasetsDir = "modeling/kater_objects/datasets"
+	RecordDir        = ".kater/dataset-sync"
+)
+
+// Settings is connection.yaml.
+type Settings struct {
+	Type     yamlfile.Word    `yaml:"type"`
+	Access   Access           `yaml:",inline"`
+	Select   yamlfile.Strings `yaml:"select,omitempty"`
+	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
+	Timezone string           `yaml:"timezone,omitempty"`
+	Profile  Profile          `yaml:"profile,omitempty"`
+	Meta     yamlfile.Meta    `yaml:"meta,omitempty"`
+}
+
+// Access says how to reach the warehouse. Its values may be secret once their variables are filled in.
+type Access struct {
+	Path string `yaml:"path,omitempty"`
+}
+
+func (a *Access) values() []*string { return []*string{&a.Path} }
+
+// Profile holds the settings for profiling.
+type Profile struct {
+	// ConfirmUniqueRows is the size of the largest table that is counted in full to confirm @unique.
+	ConfirmUniqueRows *int64 `yaml:"confirm_unique_rows,omitempty"`
+}
+
+// ConfirmLimit returns ConfirmUniqueRows or its default.
+func (p Profile) ConfirmLimit() int64 {
+	if p.ConfirmUniqueRows == nil {
+		return 50_000_000
+	}
+	return *p.ConfirmUniqueRows
+}
+
+// Connection is one folder under connections/.
+type Connection struct {
+	Root *Root
+	Name string
+	// Text is connection.yaml as written, with no variable filled in.
+	Text string
+	Settings
+	Dialect dialect.Dialect
+	Zone    *time.Location
+}
+
+// ConnectionDir returns the folder of a connection.
+func ConnectionDir(name string) string { return "connections/" + name }
+
+// Path returns the path in the root of a place in the connection's folder.
+func (c *Connection) Path(inside ...string) string {
+	return path.Join(ConnectionDir(c.Name), path.Join(inside...))
+}
+
+// Traits returns the facts about the connection's SQL.
+func (c *Connection) Traits() *dialect.Traits { return c.Dialect.Traits() }
+
+// ConnectionNames lists the root's connections.
+func (r *Root) ConnectionNames() ([]string, error) {
+	entries, err := os.ReadDir(r.Abs("connections"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if _, err := os.Stat(r.Abs(path.Join(ConnectionDir(entry.Name()), ConnectionFile))); err == nil {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// Connection reads a connection's settings.
+func (r *Root) Connection(name string) (*Connection, error) {
+	if !filepath.IsLocal(name) || strings.ContainsAny(name, `/\`) {
+		return nil, diag.Errorf("unknown_connection", "%q is not the name of a connection", name)
+	}
+	text, err := r.Read(path.Join(ConnectionDir(name), ConnectionFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.Errorf("unknown_connection", "%s has no %s", ConnectionDir(name), ConnectionFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.ParseConnection(name, text)
+}
+
+// ParseConnection reads the text of a connection.yaml.
+func (r *Root) ParseConnection(name, text string) (*Connection, error) {
+	c := &Connection{Root: r, Name: name, Text: text}
+	if err := yamlfile.Decode(c.Path(ConnectionFile), text, 1, &c.Settings).Err(); err != nil {
+		return nil, err
+	}
+	var known bool
+	if c.Dialect, known = dialect.Named(string(c.Type)); !known {
+		return nil, c.Faultf("type", "type must be one of %s.%s", strings.Join(dialect.Names(), ", "), diag.Suggest(string(c.Type), dialect.Names()))
+	}
+	zone, err := c.expand("timezone", c.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	if c.Zone, err = time.LoadLocation(cmp.Or(zone, "UTC")); err != nil || zone == "Local" {
+		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
+	}
+	if c.Type == "duckdb" && c.Access.Path == "" {
+		return nil, c.Faultf("type", "a duckdb connection needs path: the database file, from this folder")
+	}
+	return c, nil
+}
+
+// Faultf returns an error placed at a key of connection.yaml.
+func (c *Connection) Faultf(key, format string, args ...any) error {
+	return diag.List{diag.At(c.Path(ConnectionFile), c.Text, keyOffset(c.Text, key), "invalid_connection", format, args...)}
+}
+
+var variable = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+
+func (c *Connection) expand(key, value string) (string, error) {
+	var err error
+	return variable.ReplaceAllStringFunc(value, func(match string) string {
+		value, set := os.LookupEnv(match[2 : len(match)-1])
+		if !set {
+			at := max(strings.Index(c.Text, match), keyOffset(c.Text, key))
+			err = diag.List{diag.At(c.Path(ConnectionFile), c.Text, at, "missing_variable", "%s is not set in the environment", match)}
+		}
+		return value
+	}), err
+}
+
+// Variables lists the environment variables that connection.yaml names.
+func (c *Connection) Variables() []string {
+	var names []string
+	for _, match := range variable.FindAllStringSubmatch(c.Text, -1) {
+		names = append(names, match[1])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Credentials returns Access with its variables filled in from this process's environment.
+func (c *Connection) Credentials() (Access, error) {
+	access := c.Access
+	for _, value := range access.values() {
+		var err error
+		if *value, err = c.expand("", *value); err != nil {
+			return Access{}, err
+		}
+	}
+	return access, nil
+}
+
+// Locate returns the place on disk of a file that connection.yaml names.
+func (c *Connection) Locate(file string) string {
+	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(file) {
+		return file
+	}
+	return c.Root.Abs(c.Path(file))
+}
+
+// Scope returns the tables that connection.yaml selects. With no select, that is all of them.
+func (c *Connection) Scope() (scope warehouse.Scope, err error) {
+	selected := c.Select
+	if len(selected) == 0 {
+		selected = []string{"*.*.*"}
+	}
+	if scope.Select, err = c.patterns("select", selected); err == nil {
+		scope.Exclude, err = c.patterns("exclude", c.Exclude)
+	}
+	return scope, err
+}
+
+func (c *Connection) patterns(key string, texts []string) ([]warehouse.Pattern, error) {
+	patterns := make([]warehouse.Pattern, len(texts))
+	for i, text := range texts {
+		text, err := c.expand(key, text)
+		if err != nil {
+			return nil, err
+		}
+		if patterns[i], err = c.Traits().Pattern(text); err != nil {
+			return nil, c.Faultf(key, "%v", err)
+		}
+	}
+	return patterns, nil
+}

@@ -1,0 +1,136 @@
+// Package content reads a content root: its settings, its connections, and the
+// blocks of frontmatter and SQL in its files. Paths are from the root, with slashes.
+package content
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/yamlfile"
+)
+
+// ConfigFile marks a content root.
+const ConfigFile = "kater.config.yaml"
+
+// MaxFileBytes is the size of the largest file that kater reads from a content root.
+const MaxFileBytes = 8 << 20
+
+// Config is kater.config.yaml.
+type Config struct {
+	Project string        `yaml:"project"`
+	Meta    yamlfile.Meta `yaml:"meta"`
+}
+
+// Root is a content root. Dir is its real path.
+type Root struct {
+	Dir string
+	Config
+}
+
+// FindRoot opens the root at dir. With no dir it uses $KATER_ROOT, or else looks upward from the current folder.
+func FindRoot(dir string) (*Root, error) {
+	if dir = cmp.Or(dir, os.Getenv("KATER_ROOT")); dir != "" {
+		return OpenRoot(dir)
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	for dir = here; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ConfigFile)); err == nil {
+			return OpenRoot(dir)
+		}
+		if dir == filepath.Dir(dir) {
+			return nil, diag.Errorf("no_root", "no %s in %s or above it. Go to a content root, give --kater-root, or make one with kater init", ConfigFile, here)
+		}
+	}
+}
+
+// RealPath makes a path absolute and follows its links.
+func RealPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// OpenRoot opens the root at exactly dir.
+func OpenRoot(dir string) (*Root, error) {
+	root := &Root{}
+	var err error
+	if root.Dir, err = RealPath(dir); err == nil {
+		err = ReadYAML(root, ConfigFile, &root.Config)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.Errorf("no_root", "%s is not a content root: it has no %s. Make one with kater init", dir, ConfigFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	root.Project = cmp.Or(root.Project, filepath.Base(root.Dir))
+	return root, nil
+}
+
+// Abs returns the place on disk of a path in the root.
+func (r *Root) Abs(path string) string { return filepath.Join(r.Dir, filepath.FromSlash(path)) }
+
+// Rel returns the path in the root of a place on disk, and whether it is in the root.
+func (r *Root) Rel(place string) (string, bool) {
+	if resolved, err := RealPath(place); err == nil {
+		place = resolved
+	} else if place, err = filepath.Abs(place); err != nil {
+		return "", false
+	}
+	path, err := filepath.Rel(r.Dir, place)
+	return filepath.ToSlash(path), err == nil && filepath.IsLocal(path)
+}
+
+// Read returns a file's text.
+func (r *Root) Read(path string) (string, error) { return ReadFile(r.Abs(path), path) }
+
+// ReadFile returns the text of the file at a place on disk, which messages call name.
+func ReadFile(place, name string) (string, error) {
+	file, err := os.Open(place)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return ReadText(file, name)
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// ReadText reads at most MaxFileBytes of text.
+func ReadText(from io.Reader, name string) (string, error) {
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	var text strings.Builder
+	_, err := io.CopyBuffer(&text, io.LimitReader(from, MaxFileBytes+1), buffer[:])
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("reading %s: %w", name, err)
+	case text.Len() > MaxFileBytes:
+		return "", diag.List{diag.At(name, "", 0, "limit", "this file is larger than the limit of %d MB", MaxFileBytes>>20)}
+	case strings.IndexByte(text.String(), 0) >= 0:
+		return "", diag.List{diag.At(name, "", 0, "encoding", "this file is not UTF-8 text (it may be UTF-16). Save it as UTF-8")}
+	}
+	return text.String(), nil
+}
+
+// ReadYAML reads a YAML file of the root into out.
+func ReadYAML[T any](root *Root, path string, out *T) error {
+	text, err := root.Read(path)
+	if err != nil {
+		return err
+	}
+	return yamlfile.Decode(path, text, 1, out).Err()
+}

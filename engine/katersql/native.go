@@ -1,0 +1,111 @@
+package katersql
+
+// This file answers questions about the warehouse's own SQL, which kater does not parse into a tree.
+
+// Statements splits a source at its semicolons, and leaves out empty statements.
+func Statements(src Source) ([]Span, *Error) {
+	return parse(src, func(p *parser) []Span {
+		var spans []Span
+		for !p.done() {
+			if p.take(";") {
+				continue
+			}
+			start := p.start()
+			for !p.done() && !p.is(";") {
+				p.at++
+			}
+			spans = append(spans, Span{start, p.end()})
+		}
+		return spans
+	})
+}
+
+var (
+	queryWords = words(`SELECT WITH FROM VALUES PIVOT UNPIVOT`)
+	writeWords = words(`INSERT UPDATE DELETE MERGE COPY CALL CREATE DROP ALTER TRUNCATE`)
+)
+
+// CheckReadOnly refuses anything but one query that only reads.
+func CheckReadOnly(src Source) *Error {
+	_, err := parse(src, func(p *parser) bool {
+		refuse := func() {
+			p.fail(&Error{p.start(), "not_read_only", "kater runs one read-only query at a time, and this is not one: " + p.text(0)})
+		}
+		for p.take("(") {
+		}
+		if !queryWords.has(p.text(0)) {
+			refuse()
+		}
+		for previous := ""; !p.done() && !p.is(";"); p.advance() {
+			// A statement that writes can start only a WITH item or follow the last one.
+			opens := (previous == "(" || previous == ")") && writeWords.has(p.text(0)) && p.isName(1) &&
+				(p.isAt(1, "INTO") || p.is("DELETE", "FROM") || !clauseWords.has(p.text(1)))
+			if opens || previous != "." && p.is("INTO") {
+				refuse()
+			}
+			previous = p.text(0)
+		}
+		for p.take(";") {
+		}
+		if !p.done() {
+			refuse()
+		}
+		return true
+	})
+	return err
+}
+
+// Reference is a name that a query reads from.
+type Reference struct {
+	Path    Path
+	Aliased bool
+}
+
+// References lists what a query names after FROM or JOIN, other than its own WITH items and table functions.
+func References(src Source) ([]Reference, *Error) {
+	return parse(src, func(p *parser) []Reference {
+		// One level for each open parenthesis: whether it holds a query, and is in that query's FROM.
+		type level struct{ query, from bool }
+		levels := []level{{query: true}}
+		var found []Reference
+		var own []string
+		for source := false; !p.done(); {
+			top, wanted := &levels[len(levels)-1], source
+			source = false
+			switch kind := p.token(0).kind; {
+			case kind == tokPunct && p.isAny("(", "["):
+				levels = append(levels, level{query: wanted || p.atSubquery(), from: wanted})
+				source = wanted
+			case kind == tokPunct && p.isAny(")", "]") && len(levels) > 1:
+				levels = levels[:len(levels)-1]
+			case !top.query:
+			case p.is("DISTINCT", "FROM"), p.is(".") && p.isName(1):
+				p.at++
+			case p.isAny("FROM", "JOIN"), top.from && p.is(","):
+				top.from, source = true, true
+			case p.isAny("SELECT", "WITH", "VALUES", "WHERE", "GROUP", "HAVING", "QUALIFY", "ORDER", "LIMIT", "WINDOW", ";"):
+				top.from = false
+			case !wanted && p.isName(0) && p.isAt(1, "AS") && (p.isAt(2, "(") || p.isAt(2, "MATERIALIZED")):
+				own = append(own, p.text(0))
+			case wanted && p.isName(0) && !p.is("LATERAL"):
+				ref := Reference{Path: p.path()}
+				ref.Aliased = p.is("AS") || p.isName(0) && !clauseWords.has(p.text(0))
+				if !p.is("(") && !ref.among(own) {
+					found = append(found, ref)
+				}
+				continue
+			}
+			p.advance()
+		}
+		return found
+	})
+}
+
+func (r Reference) among(names []string) bool {
+	for _, name := range names {
+		if len(r.Path) == 1 && (r.Path[0].Matches(name) || name == `"`+r.Path[0].Name+`"`) {
+			return true
+		}
+	}
+	return false
+}

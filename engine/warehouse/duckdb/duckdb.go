@@ -1,0 +1,166 @@
+// Package duckdb reads a DuckDB file. Even a reader shuts out every writer, so
+// the worker holds a Warehouse only while an activity needs it.
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	duck "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/sqlrows"
+)
+
+var traits = dialect.DuckDB{}.Traits()
+
+// Options says which file to open, and how.
+type Options struct {
+	Path string
+	Zone *time.Location
+	// Scratch is a private folder for what a large query spills to disk.
+	Scratch string
+	// Confined keeps queries from reading any other file.
+	Confined bool
+}
+
+// Warehouse is an open DuckDB file.
+type Warehouse struct {
+	db      *sql.DB
+	name    string
+	zone    *time.Location
+	scratch string
+}
+
+// Open opens a file for reading.
+func Open(ctx context.Context, options Options) (*Warehouse, error) {
+	if _, err := os.Stat(options.Path); errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.Errorf("database_missing", "there is no DuckDB file at %s. Check path in connection.yaml", options.Path)
+	}
+	w := &Warehouse{zone: options.Zone, scratch: options.Scratch}
+	err := os.MkdirAll(options.Scratch, 0o700)
+	if err != nil {
+		return nil, err
+	}
+	if w.db, w.name, err = Attach(ctx, options, "READ_ONLY"); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Attach opens a file in a mode, READ_ONLY or READ_WRITE, and returns the database's name.
+// The file is attached to an empty database because a path in a connection string cannot hold ? or %.
+func Attach(ctx context.Context, options Options, mode string) (*sql.DB, string, error) {
+	var name string
+	connector, err := duck.NewConnector("?autoinstall_known_extensions=false", func(conn driver.ExecerContext) error {
+		if name == "" {
+			return nil
+		}
+		_, err := conn.ExecContext(context.Background(), "USE "+dialect.Quoted(name), nil)
+		return err
+	})
+	if err != nil {
+		return nil, "", classify(err)
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxIdleConns(16)
+	setup := []string{
+		"SET temp_directory = " + traits.String(options.Scratch),
+		"ATTACH " + traits.String(options.Path) + " (TYPE duckdb, " + mode + ")",
+		"SET GLOBAL TimeZone = " + traits.String(options.Zone.String()),
+		"SET GLOBAL file_search_path = " + traits.String(filepath.Dir(options.Path)),
+	}
+	if options.Confined {
+		setup = append(setup, "SET enable_external_access = false")
+	}
+	if _, err = db.ExecContext(ctx, strings.Join(setup, ";\n")); err == nil {
+		err = db.QueryRowContext(ctx, "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL").Scan(&name)
+	}
+	if err == nil {
+		_, err = db.ExecContext(ctx, "USE "+dialect.Quoted(name))
+	}
+	if err != nil {
+		return nil, "", errors.Join(classifyOpen(options.Path, err), db.Close())
+	}
+	return db, name, nil
+}
+
+func classifyOpen(path string, err error) error {
+	switch message := err.Error(); {
+	case strings.Contains(message, "Could not set lock"):
+		holder := ""
+		if _, rest, found := strings.Cut(message, "Conflicting lock is held in "); found {
+			holder, _, _ = strings.Cut(rest, ")")
+			holder = " by " + holder + ")"
+		}
+		return diag.Passingf("database_locked", "%s is locked%s. DuckDB lets nobody else in while a program has the file open for writing. Close that program, or wait for it to end", path, holder)
+	case errors.Is(err, context.Canceled):
+		return err
+	default:
+		return diag.Errorf("database_unreadable", "%s cannot be opened: %s", path, message)
+	}
+}
+
+// classify tells a statement that DuckDB refuses from one that was cut short.
+func classify(err error) error {
+	fault, ok := errors.AsType[*duck.Error](err)
+	if !ok || fault.Type == duck.ErrorTypeInterrupt {
+		return err
+	}
+	message, _, _ := strings.Cut(fault.Msg, "\n\nLINE ")
+	return diag.Errorf(warehouse.CodeQuery, "%s", strings.TrimSpace(message))
+}
+
+// Close lets go of the file.
+func (w *Warehouse) Close() error { return errors.Join(w.db.Close(), os.RemoveAll(w.scratch)) }
+
+// Query implements warehouse.Warehouse.
+func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
+	outcome, err := sqlrows.Query(ctx, w.db, statement, w.converter, visit)
+	if err != nil && ctx.Err() != nil {
+		return outcome, ctx.Err()
+	}
+	return outcome, classify(err)
+}
+
+// Sample implements warehouse.Warehouse. It hashes each column once and counts all the
+// hashes in one aggregate, which is several times quicker than a DISTINCT for each column.
+func (w *Warehouse) Sample(ctx context.Context, table warehouse.Table, columns []warehouse.Column) (warehouse.Counts, error) {
+	hashes := make([]string, len(columns))
+	for i, column := range columns {
+		hashes[i] = "hash(" + dialect.Quoted(column.Name) + ")"
+	}
+	from := traits.Relation(table.Relation)
+	// A block sample of a small table may well be empty.
+	sampled := table.Rows > 10*warehouse.SampleRows
+	if sampled {
+		from += fmt.Sprintf(" USING SAMPLE %.6f PERCENT (system, 1)", 100*warehouse.SampleRows/float64(table.Rows))
+	}
+	if table.View || table.Rows >= warehouse.SampleRows {
+		from += fmt.Sprint(" LIMIT ", warehouse.SampleRows)
+	}
+	counts := warehouse.Counts{Columns: make([]warehouse.ColumnCounts, len(columns))}
+	_, err := w.Query(ctx, warehouse.Statement{SQL: fmt.Sprintf(
+		`SELECT k, CAST(sum(n) AS BIGINT), CAST(sum(n) FILTER (h <> hash(NULL)) AS BIGINT), count(*) FILTER (h <> hash(NULL))
+		FROM (SELECT k, h, count(*) AS n FROM (SELECT unnest(range(%d)) AS k, unnest(hs) AS h FROM (SELECT [%s] AS hs FROM %s)) GROUP BY k, h) GROUP BY k`,
+		len(columns), strings.Join(hashes, ", "), from)},
+		func(row []warehouse.Value) error {
+			counts.Rows, counts.Columns[row[0].Int] = row[1].Int, warehouse.ColumnCounts{Values: row[2].Int, Distinct: row[3].Int}
+			return nil
+		})
+	if table.Rows = warehouse.SampleRows; err == nil && sampled && counts.Rows == 0 {
+		return w.Sample(ctx, table, columns)
+	}
+	counts.Whole = !sampled && counts.Rows < warehouse.SampleRows
+	return counts, err
+}

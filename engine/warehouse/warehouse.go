@@ -1,0 +1,162 @@
+// Package warehouse says what kater asks of a warehouse. The packages below it
+// hold the drivers, and only the worker imports those.
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"strings"
+)
+
+// Warehouse is a read-only connection, safe for use by several goroutines.
+// A fault in a statement, in credentials or in access is a *diag.Error that is not Passing.
+type Warehouse interface {
+	// List returns every table and view in scope, or fails. It never returns part of them.
+	List(ctx context.Context, scope Scope) (*Listing, error)
+	// Sample counts the values of columns in at most SampleRows rows of a table.
+	Sample(ctx context.Context, table Table, columns []Column) (Counts, error)
+	// Query runs a statement and passes each row to visit, which must not keep the slice.
+	Query(ctx context.Context, statement Statement, visit func(row []Value) error) (Outcome, error)
+	Close() error
+}
+
+// SampleRows is the most rows that profiling draws from a table.
+const SampleRows = 100_000
+
+// CodeQuery marks a statement that the warehouse refused or could not finish.
+const CodeQuery = "query_failed"
+
+// Relation names a table exactly as the warehouse stores it.
+type Relation struct {
+	Database string `json:"database"`
+	Schema   string `json:"schema"`
+	Table    string `json:"table"`
+}
+
+func (r Relation) String() string { return r.Database + "." + r.Schema + "." + r.Table }
+
+// Compare orders relations by name.
+func (r Relation) Compare(other Relation) int {
+	return cmp.Or(cmp.Compare(r.Database, other.Database), cmp.Compare(r.Schema, other.Schema), cmp.Compare(r.Table, other.Table))
+}
+
+// Parent returns the relation's schema, as a Relation with no table.
+func (r Relation) Parent() Relation { return Relation{Database: r.Database, Schema: r.Schema} }
+
+// Column is a column of a table. Type is spelled as the warehouse spells it.
+type Column struct {
+	Name    string
+	Type    string
+	NotNull bool
+	Comment string
+}
+
+// Table is a table or a view.
+type Table struct {
+	Relation
+	View bool
+	// Rows is the warehouse's estimate, and 0 when it has none.
+	Rows int64
+	// Empty says that the table surely has no rows, so profiling need not look.
+	Empty   bool
+	Comment string
+	Columns []Column
+}
+
+// Listing is what a warehouse showed of itself.
+type Listing struct {
+	// Role is the role that read the listing, where the warehouse has roles.
+	Role string
+	// Schemas lists the schemas that can be seen, empty ones too.
+	Schemas []Relation
+	// Tables is sorted by name.
+	Tables []Table
+}
+
+// Counts describes the values in some of a table's rows.
+type Counts struct {
+	Rows int64
+	// Whole says that the rows counted are all of the table's rows.
+	Whole   bool
+	Columns []ColumnCounts
+}
+
+// ColumnCounts counts a column's values that are not NULL, and how many differ.
+type ColumnCounts struct{ Values, Distinct int64 }
+
+// Statement is SQL with the values for its numbered placeholders.
+type Statement struct {
+	SQL  string  `json:"sql"`
+	Args []Value `json:"args,omitempty"`
+}
+
+// Outcome describes a statement that ran.
+type Outcome struct {
+	Columns []ResultColumn
+	// QueryID is the warehouse's own id for the statement, where it has one.
+	QueryID string
+}
+
+// ResultColumn is a column of an answer.
+type ResultColumn struct{ Name, Type string }
+
+// Class is the kind of a type. Sync profiles a column again when its class changes.
+type Class string
+
+// The classes of type.
+const (
+	ClassInteger Class = "integer"
+	ClassDecimal Class = "decimal"
+	ClassFloat   Class = "float"
+	ClassText    Class = "text"
+	ClassBoolean Class = "boolean"
+	ClassDate    Class = "date"
+	ClassTime    Class = "timestamp"
+	// ClassOther covers nested, binary and spatial types, whose values are not counted.
+	ClassOther Class = "other"
+)
+
+// Numeric reports whether the class holds numbers.
+func (c Class) Numeric() bool { return c == ClassInteger || c == ClassDecimal || c == ClassFloat }
+
+// Temporal reports whether the class holds dates or timestamps.
+func (c Class) Temporal() bool { return c == ClassDate || c == ClassTime }
+
+// Like reports whether two classes hold the same kind of value: numbers, times, text and so on.
+func (c Class) Like(other Class) bool {
+	return c == other || c.Numeric() && other.Numeric() || c.Temporal() && other.Temporal()
+}
+
+// ClassOf classifies a type as any of the warehouses spells it.
+func ClassOf(typeName string) Class {
+	name := strings.ToUpper(typeName)
+	if strings.HasSuffix(name, "]") {
+		return ClassOther
+	}
+	size := ""
+	if i := strings.IndexAny(name, "( "); i >= 0 {
+		name, size = name[:i], strings.ReplaceAll(name[i:], " ", "")
+	}
+	switch name {
+	case "TINYINT", "SMALLINT", "INT", "INTEGER", "BIGINT", "HUGEINT", "INT2", "INT4", "INT8", "BIGNUM",
+		"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "UHUGEINT":
+		return ClassInteger
+	case "DECIMAL", "NUMERIC", "NUMBER", "FIXED":
+		if strings.HasSuffix(size, ",0)") {
+			return ClassInteger
+		}
+		return ClassDecimal
+	case "FLOAT", "FLOAT4", "FLOAT8", "DOUBLE", "REAL", "DECFLOAT":
+		return ClassFloat
+	case "VARCHAR", "CHAR", "CHARACTER", "BPCHAR", "TEXT", "STRING", "CITEXT", "NAME", "UUID", "ENUM":
+		return ClassText
+	case "BOOLEAN", "BOOL":
+		return ClassBoolean
+	case "DATE":
+		return ClassDate
+	}
+	if strings.HasPrefix(name, "TIMESTAMP") || name == "DATETIME" {
+		return ClassTime
+	}
+	return ClassOther
+}
