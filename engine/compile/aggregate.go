@@ -1,0 +1,124 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+)
+
+// aggregate writes an aggregate of the model at a route. Its arguments are worked out in that
+// model's own rows, so an outer join leaves them empty rather than feeding them NULLs.
+func (s *selection) aggregate(route string, t *term) string {
+	if route == "" {
+		s.carryNeeds(t, func(n need) { s.keepApart(route, n, nil) })
+	}
+	var only []string
+	if t.condition != nil {
+		only = append(only, s.column(route, t.condition, "counts"))
+	}
+	repeats := s.repeats(route, t)
+	if repeats == nil {
+		return s.call(route, t, only)
+	}
+	first := func(keys []string) string {
+		return s.call(route, t, append(slices.Clone(only), s.firstOf(keys, repeats)))
+	}
+	if s.past == nil || len(s.keys) == 1 {
+		return first(s.keys)
+	}
+	s.past.repeated = true
+	return "CASE WHEN " + s.past.total + " = 0 THEN " + first(s.keys) + " ELSE " + first(s.keys[:1]) + " END"
+}
+
+// call writes the aggregate over the rows that meet the conditions.
+func (s *selection) call(route string, t *term, only []string) string {
+	condition := strings.Join(only, " AND ")
+	_, optional := s.m.follow(route)
+	constant := !slices.ContainsFunc(t.args, func(arg *term) bool { return arg.level != 0 })
+	sql := s.write(t, func(arg *term) string {
+		counted := arg.level != 0 || constant && arg == t.args[0]
+		value := ""
+		if arg.level != 0 || counted && optional {
+			value = s.column(route, arg, s.hint())
+		} else {
+			value = s.row(s.m, arg)
+		}
+		if counted && condition != "" && !s.traits.Filter {
+			return "CASE WHEN " + condition + " THEN " + value + " END"
+		}
+		return value
+	})
+	if condition != "" && s.traits.Filter {
+		sql += " FILTER (WHERE " + condition + ")"
+	}
+	return sql
+}
+
+func (s *selection) hint() string {
+	if s.field == nil {
+		return "input"
+	}
+	return s.field.Name + "_input"
+}
+
+// repetition tells the rows of a measure's own datasets apart, where joins repeat them.
+type repetition struct {
+	keys []string
+	// markers are NULL in a row that has no row of a dataset. There is one for each, or none when a row always has one.
+	markers []string
+}
+
+// repeats returns how to count each row of an aggregate's datasets once, or nil when the joins cannot repeat one.
+func (s *selection) repeats(route string, t *term) *repetition {
+	if t.distinct || aggregates[t.name] {
+		return nil
+	}
+	homes := homesOf(s.m, route, t)
+	if leans, once := s.m.holdsOnce(homes); once {
+		s.leans = append(s.leans, leans...)
+		return nil
+	}
+	r, always := &repetition{}, false
+	for _, home := range homes {
+		m, optional := s.m.follow(home)
+		keys := m.keys()
+		if len(keys) == 0 {
+			what := "this aggregate"
+			if s.field != nil {
+				what = `"` + s.field.Name + `"`
+			}
+			s.errorf("fan_out", "a join may repeat the rows of %s, which would inflate %s, and no key tells those rows apart. "+
+				"Mark its key with @primary_key, or mark the joined column @unique if it is", m.Node.Address(), what)
+			return nil
+		}
+		s.leans = append(s.leans, keys[0].leans...)
+		for _, f := range keys[0].fields {
+			r.keys = append(r.keys, s.column(home, own(f), ""))
+		}
+		if always = always || !optional; optional {
+			marker := s.column(home, literal("1"), m.Node.Name+"_row")
+			r.keys, r.markers = append(r.keys, marker), append(r.markers, marker)
+		}
+	}
+	if always {
+		r.markers = nil
+	}
+	return r
+}
+
+// firstOf returns the condition that holds for one copy of each row within a group.
+func (s *selection) firstOf(groups []string, r *repetition) string {
+	if s.counters == nil {
+		s.counters = s.newStage(nil, s.m.Node.Name+"__numbered")
+		s.counters.names = s.rows(s.m).names
+	}
+	partition := strings.Join(slices.Concat(groups, r.keys), ", ")
+	if partition == "" {
+		partition = "TRUE"
+	}
+	first := "r." + s.add(s.counters, "ROW_NUMBER() OVER (PARTITION BY "+partition+" ORDER BY 1 = 1)", "copy_number") + " = 1"
+	if len(r.markers) == 0 {
+		return first
+	}
+	// A row that matched nothing is a copy of nothing.
+	return "(" + first + " OR " + strings.Join(r.markers, " IS NULL AND ") + " IS NULL)"
+}
