@@ -1,0 +1,427 @@
+package datasync
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/profile"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// dbStep plans the DB datasets.
+type dbStep struct {
+	*Checkout
+	options  Options
+	target   Target
+	covers   func(warehouse.Relation) bool
+	traits   *dialect.Traits
+	listing  *warehouse.Listing
+	profiles map[warehouse.Relation]profile.Result
+
+	listed map[warehouse.Relation]*warehouse.Table
+	files  map[warehouse.Relation]*content.Block
+	// troubled holds the tables whose files have a stop of their own.
+	troubled map[warehouse.Relation]bool
+	outcomes []*outcome
+}
+
+// tableWork is one table of the warehouse, and what the checkout had for it.
+type tableWork struct {
+	outcome
+	table *warehouse.Table
+	// block and entry may be under the table's old name, and either may be nil.
+	block  *content.Block
+	entry  *entry
+	rename *Rename
+	// name and path are those of the DB dataset after the step.
+	name, path string
+}
+
+// PlanDB plans the DB step. profiles is nil until the columns in a first plan's Profile have been profiled.
+func (c *Checkout) PlanDB(o Options, target Target, listing *warehouse.Listing, profiles map[warehouse.Relation]profile.Result) (*Plan, error) {
+	s := &dbStep{Checkout: c, options: o, target: target, covers: target.covers(), traits: c.conn.Traits(), listing: listing, profiles: profiles}
+	if err := s.readListing(); err != nil {
+		return nil, err
+	}
+	s.readFiles()
+	work := s.match()
+	gone := s.leftovers(work)
+	s.place(work, gone)
+	parallel.Each(len(work), func(i int) {
+		if len(work[i].stops) == 0 {
+			s.table(work[i])
+		}
+	})
+	for _, w := range work {
+		s.outcomes = append(s.outcomes, &w.outcome)
+	}
+	// A role is trusted for pruning only once it has seen every table.
+	if s.record.baselineText == "" || s.record.baseline.Role != listing.Role && len(gone) == 0 && !target.Chosen && len(target.Left) == 0 {
+		s.note(warehouse.Relation{}).write(c.conn.Path(baselineFile), baseline{Role: listing.Role}.encode())
+	}
+	plan := assemble(content.DBDataset, o, s.outcomes, c.textOf)
+	c.seal(plan, o, listing, true)
+	return plan, nil
+}
+
+func (s *dbStep) note(r warehouse.Relation) *outcome {
+	s.outcomes = append(s.outcomes, &outcome{relation: r})
+	return s.outcomes[len(s.outcomes)-1]
+}
+
+// CheckListing refuses a listing that may lack tables for a reason other than their being gone.
+func CheckListing(target Target, listing *warehouse.Listing) error {
+	listed := target.Listed()
+	for _, pattern := range target.Scope.Select {
+		if !pattern.Schema.Literal() {
+			pattern.Schema.Text = "*"
+		}
+		needed := len(listed.Only) == 0 || slices.ContainsFunc(target.Tables, pattern.MatchesSchema)
+		if needed && (pattern.Database.Literal() || pattern.Schema.Literal()) && !slices.ContainsFunc(listing.Schemas, pattern.MatchesSchema) {
+			var seen []string
+			for _, schema := range listing.Schemas[:min(len(listing.Schemas), 10)] {
+				seen = append(seen, schema.Database+"."+schema.Schema)
+			}
+			return diag.Errorf("schema_not_visible", "connection.yaml selects %s.%s, which the warehouse does not show (it shows: %s). Check the name and your access; nothing was changed",
+				pattern.Database.Text, pattern.Schema.Text, cmp.Or(strings.Join(seen, ", "), "nothing"))
+		}
+	}
+	if len(listing.Tables) == 0 && len(listed.Only) == 0 {
+		return diag.Errorf("no_tables", "connection.yaml selects no table that the warehouse shows. Check select, exclude and your access; nothing was changed")
+	}
+	return nil
+}
+
+// readListing checks and indexes the listing.
+func (s *dbStep) readListing() error {
+	if err := CheckListing(s.target, s.listing); err != nil {
+		return err
+	}
+	if role := s.record.baseline.Role; s.options.Prune && role != "" && role != s.listing.Role {
+		return diag.Errorf("role_changed", "the last sync ran as %s and this one runs as %s, which may see fewer tables. Prune as %s, or first sync once without --prune", role, s.listing.Role, role)
+	}
+	s.listed = make(map[warehouse.Relation]*warehouse.Table, len(s.listing.Tables))
+	for i := range s.listing.Tables {
+		s.listed[s.listing.Tables[i].Relation] = &s.listing.Tables[i]
+	}
+	for _, source := range s.target.Sources {
+		if slices.ContainsFunc(s.listing.Tables, func(t warehouse.Table) bool { return source.Matches(t.Relation) }) {
+			continue
+		}
+		out, path := s.note(warehouse.Relation{}), s.conn.Path(content.ConnectionFile)
+		if s.target.Scope.Includes(warehouse.Relation{Database: source.Database.Text, Schema: source.Schema.Text, Table: source.Table.Text}) {
+			out.stop("source_missing", path, "--sources names %s, which the warehouse does not show. Check its spelling and your access", source)
+		} else {
+			out.stop("source_not_selected", path, "--sources names %s, which connection.yaml does not select. Add it to select there, then sync again", source)
+		}
+	}
+	return nil
+}
+
+// readFiles indexes the DB datasets, and stops at each file that is not one DB dataset in its place.
+func (s *dbStep) readFiles() {
+	s.files, s.troubled = map[warehouse.Relation]*content.Block{}, map[warehouse.Relation]bool{}
+	var byPath map[string]warehouse.Relation
+	folder := s.conn.Path(content.DBObjectsDir) + "/"
+	for _, f := range s.tree.Files {
+		declares := slices.ContainsFunc(f.Blocks, func(b *content.Block) bool { return b.Kind == content.DBDataset })
+		if !declares && !strings.HasPrefix(f.Path, folder) {
+			continue
+		}
+		out, faults := &outcome{}, f.AllFaults()
+		if declares && len(faults) == 0 {
+			out.relation = f.Blocks[0].Relation()
+		}
+		usual, distinct := content.TableStems(out.relation)
+		switch {
+		case len(faults) > 0:
+			out.stop("invalid_file", f.Path, "%v. Mend the file, then sync again", faults)
+		case len(f.Blocks) != 1 || !declares:
+			out.stop("invalid_file", f.Path, "a file in %s holds exactly one DB dataset, and a DB dataset stands alone there. Move the rest out of %s, then sync again", content.DBObjectsDir, f.Path)
+		case !strings.EqualFold(f.Path, s.conn.TablePath(usual)) && !strings.EqualFold(f.Path, s.conn.TablePath(distinct)):
+			out.stop("misplaced", f.Path, "the DB dataset of %s belongs at %s. Move it there, then sync again", out.relation, s.conn.TablePath(usual))
+		case s.files[out.relation] != nil:
+			out.stop("invalid_file", f.Path, "%s declares %s too. Delete one of them, then sync again", s.files[out.relation].File.Path, out.relation)
+		default:
+			s.files[out.relation] = f.Blocks[0]
+			s.checkSwap(out, f.Path)
+		}
+		if len(out.stops) == 0 {
+			continue
+		}
+		if byPath == nil {
+			byPath = s.tablePaths()
+		}
+		out.relation = cmp.Or(byPath[f.Path], out.relation)
+		if s.troubled[out.relation] = true; s.covers(out.relation) {
+			s.outcomes = append(s.outcomes, out)
+		}
+	}
+}
+
+// tablePaths maps the place of each known table's file to the table.
+func (s *dbStep) tablePaths() map[string]warehouse.Relation {
+	paths := map[string]warehouse.Relation{}
+	for _, r := range slices.Concat(slices.SortedFunc(maps.Keys(s.listed), warehouse.Relation.Compare), slices.SortedFunc(maps.Keys(s.record.entries), warehouse.Relation.Compare)) {
+		usual, distinct := content.TableStems(r)
+		paths[s.conn.TablePath(usual)], paths[s.conn.TablePath(distinct)] = r, r
+	}
+	return paths
+}
+
+func (c *Checkout) checkSwap(out *outcome, path string) {
+	if swap, open := c.tree.Swaps[path]; open {
+		out.stop("unsaved_changes", path, "an editor has unsaved changes to this file (%s shows it). Save or close it, then sync again", swap)
+	}
+}
+
+func (s *dbStep) owns(r warehouse.Relation) bool {
+	e := s.record.entries[r]
+	return e != nil && e.Owned
+}
+
+// match finds what the checkout has for each covered table of the warehouse.
+func (s *dbStep) match() []*tableWork {
+	renames := s.usableTableRenames()
+	// A file that a person made may spell its table in another case.
+	loose := map[string]*content.Block{}
+	for r, b := range s.files {
+		if s.listed[r] == nil && !s.owns(r) {
+			loose[strings.ToLower(r.String())] = b
+		}
+	}
+	var work []*tableWork
+	for i := range s.listing.Tables {
+		table := &s.listing.Tables[i]
+		w := &tableWork{outcome: outcome{relation: table.Relation}, table: table, rename: renames[table.Relation]}
+		was := table.Relation
+		if w.rename != nil && s.files[w.rename.Source] != nil {
+			was = w.rename.Source
+		}
+		if w.block, w.entry = s.files[was], s.record.entries[was]; w.block == nil && len(loose) > 0 {
+			key := strings.ToLower(was.String())
+			if w.block = loose[key]; w.block != nil {
+				was = w.block.Relation()
+				delete(loose, key)
+			}
+		}
+		if (s.covers(was) || s.covers(table.Relation)) && !s.troubled[was] && !s.troubled[table.Relation] {
+			work = append(work, w)
+		}
+	}
+	return work
+}
+
+// usableTableRenames checks the rename map against the warehouse, and indexes it by new name.
+func (s *dbStep) usableTableRenames() map[warehouse.Relation]*Rename {
+	renames := map[warehouse.Relation]*Rename{}
+	for i, r := range s.options.RenameMap {
+		if !s.covers(r.Source) && !s.covers(r.Target) {
+			continue
+		}
+		why, moves := "", r.Source != r.Target
+		switch {
+		case s.listed[r.Target] == nil:
+			why = "the warehouse shows no " + r.Target.String()
+		case moves && s.listed[r.Source] != nil:
+			why = r.Source.String() + " is still in the warehouse"
+		case s.files[r.Source] == nil && s.files[r.Target] == nil:
+			why = "no DB dataset declares " + r.Source.String()
+		case moves && s.files[r.Source] != nil && s.files[r.Target] != nil:
+			why = r.Target.String() + " already has a DB dataset. Delete " + s.files[r.Target].File.Path + " and its Kater dataset first"
+		default:
+			renames[r.Target] = &s.options.RenameMap[i]
+			continue
+		}
+		s.troubled[r.Source], s.troubled[r.Target] = true, true
+		s.note(r.Source).stop("invalid_rename", s.conn.Path(), "the rename of %s to %s is refused: %s", r.Source, r.Target, why)
+	}
+	return renames
+}
+
+// leftovers plans the files and records whose tables the listing lacks. It returns those that are sync's.
+func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
+	claimed := map[warehouse.Relation]bool{}
+	fresh := map[warehouse.Relation]*tableWork{}
+	var arrivals, departures []warehouse.Table
+	for _, w := range work {
+		if claimed[w.relation] = true; w.block != nil {
+			claimed[w.block.Relation()] = true
+		} else if w.entry == nil {
+			fresh[w.relation], arrivals = w, append(arrivals, *w.table)
+		}
+	}
+	left := slices.AppendSeq(slices.Collect(maps.Keys(s.files)), maps.Keys(s.record.entries))
+	left = slices.DeleteFunc(left, func(r warehouse.Relation) bool { return claimed[r] || s.troubled[r] || !s.covers(r) })
+	slices.SortFunc(left, warehouse.Relation.Compare)
+	gone := map[warehouse.Relation]*outcome{}
+	for _, r := range slices.Compact(left) {
+		b, e, out := s.files[r], s.record.entries[r], s.note(r)
+		selected := s.target.Scope.Includes(r)
+		switch {
+		case !s.owns(r):
+			if b != nil {
+				out.warn("%s was kept: sync did not write it, and %s", b.File.Path, absence(r, selected))
+			}
+			continue
+		case selected && !slices.Contains(s.listing.Schemas, r.Parent()) && b != nil:
+			out.stop("schema_not_visible", b.File.Path, "the warehouse does not show the schema %s.%s, which may only mean lost access, so its files are never pruned. "+
+				"If it is gone for good, add it to exclude in connection.yaml and run kater sync --prune", r.Database, r.Schema)
+		case b != nil && !s.options.Prune:
+			out.stop("table_gone", b.File.Path, "%s. Run kater sync --prune to delete its files", absence(r, selected))
+		default:
+			if b != nil {
+				out.change(Change{Path: b.File.Path, Action: Delete, Summary: absence(r, selected)}, "")
+			}
+			after := e.next(r, e.path)
+			after.Owned, after.Pruned, after.Columns = false, true, nil
+			out.keep(e, after)
+		}
+		if gone[r] = out; selected && b != nil {
+			departures = append(departures, warehouse.Table{Relation: r, Columns: e.plain()})
+		}
+	}
+	if !s.options.Mapped {
+		for _, r := range likelyTables(departures, arrivals) {
+			out := gone[r.Source]
+			out.stops = nil
+			out.suspect(s.files[r.Source].File.Path, r)
+			fresh[r.Target].table = nil
+		}
+	}
+	return gone
+}
+
+func absence(r warehouse.Relation, selected bool) string {
+	if selected {
+		return r.String() + " is gone from the warehouse"
+	}
+	return "connection.yaml does not select " + r.String()
+}
+
+func (e *entry) plain() []warehouse.Column {
+	columns := make([]warehouse.Column, len(e.Columns))
+	for i, c := range e.Columns {
+		columns[i] = warehouse.Column{Name: c.Name, Type: c.Type}
+	}
+	return columns
+}
+
+// table plans one table's file and record.
+func (s *dbStep) table(w *tableWork) {
+	if w.table == nil {
+		return // it waits for an answer about the table that it may have been
+	}
+	var file *tableFile
+	var before []warehouse.Column
+	if w.block != nil {
+		var err *katersql.Error
+		if file, err = readTable(w.block, s.traits); err != nil {
+			w.stop("invalid_file", w.block.File.Path, "%v. Mend the file, then sync again", w.block.File.Fault(err))
+			return
+		}
+		before = file.plain()
+	}
+	after := w.entry.next(w.relation, entryPath(s.conn, w.path))
+	adopting := file != nil && !after.Owned
+	was, ok := s.pair(w, file, before, after)
+	if !ok {
+		return
+	}
+	columns := s.mark(w, file, was)
+	after.Owned, after.Pruned, after.Columns = true, false, make([]recordedColumn, len(columns))
+	for i, c := range columns {
+		after.Columns[i] = recordedColumn{c.Name, c.Type, c.marks}
+	}
+	w.keep(w.entry, after)
+	if file == nil {
+		w.change(Change{Path: w.path, Action: Create, Summary: diag.Count(len(columns), "column")}, writeTable(s.traits, w.name, *w.table, columns))
+		return
+	}
+	text, said := file.patch(s.traits, w.name, *w.table, columns, was, adopting)
+	change := Change{Path: w.path, Action: Update}
+	if w.path != file.File.Path {
+		change.Action, change.From, said = Move, file.File.Path, append(summary{"was " + file.Relation().String()}, said...)
+	}
+	if adopting {
+		change.Action, said = Adopt, append(summary{"sync keeps this file from now on"}, said...)
+	}
+	if change.Summary = said.String(); text != file.File.Text || change.Action != Update {
+		w.change(change, text)
+	}
+}
+
+// pair matches the table's columns with the file's, and notes in the record a rename that the Kater step has to follow.
+func (s *dbStep) pair(w *tableWork, file *tableFile, before []warehouse.Column, after *entry) (was []int, ok bool) {
+	var renames []ColumnRename
+	if w.rename != nil && file != nil && !w.rename.equal(after.Pending) {
+		var bad *ColumnRename
+		if renames, bad = usableRenames(before, w.table.Columns, w.rename.Columns); bad != nil {
+			w.badRename(w.path, bad)
+			return nil, false
+		}
+		if (len(renames) > 0 || file.Relation() != w.relation) && len(after.Datasets) > 0 {
+			if after.Pending != nil {
+				w.stop("invalid_rename", w.path, "the Kater datasets have not yet followed an earlier rename of this table. Run kater sync --resource-type kater_dataset first")
+				return nil, false
+			}
+			after.Pending = &Rename{file.Relation(), w.relation, renames}
+		}
+	}
+	was = pairColumns(before, w.table.Columns, renames)
+	if !s.options.Mapped && after.Owned && file != nil {
+		likely := likelyColumns(before, w.table.Columns, was)
+		// Alone, this step leaves the question to the Kater step, unless a person's notes would be lost.
+		annotated := slices.ContainsFunc(likely, func(r ColumnRename) bool {
+			return len(file.columns[indexOf(before, r.Before)].authored(file.File.Text)) > 0
+		})
+		if len(likely) > 0 && (annotated || s.options.Runs(content.KaterDataset)) {
+			w.suspect(w.path, Rename{w.relation, w.relation, likely})
+			return nil, false
+		}
+	}
+	return was, true
+}
+
+// mark gives each column its marks: a new profile's, else the file's, else the record's. It asks for those that are missing.
+func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
+	result := s.profiles[w.relation]
+	if result.Warning != "" {
+		w.warn("%s", result.Warning)
+	}
+	columns := make([]marked, len(w.table.Columns))
+	var wanted []warehouse.Column
+	for i, column := range w.table.Columns {
+		old := recordedColumn{Name: column.Name}
+		if was[i] >= 0 {
+			c := file.columns[was[i]]
+			old = recordedColumn{c.Name, c.Type, c.marks}
+		}
+		if !old.Marks.Profiled() && w.entry != nil {
+			if j := slices.IndexFunc(w.entry.Columns, func(c recordedColumn) bool { return c.Name == old.Name }); j >= 0 && (was[i] >= 0 || file == nil) && w.entry.Columns[j].Marks != 0 {
+				old = w.entry.Columns[j]
+			}
+		}
+		if old.Type != column.Type && !warehouse.ClassOf(old.Type).Like(warehouse.ClassOf(column.Type)) {
+			old.Marks = 0
+		}
+		if !old.Marks.Profiled() || s.options.Reprofile {
+			wanted = append(wanted, column)
+		}
+		columns[i] = marked{column, old.Marks}
+		if marks := result.Marks[column.Name]; marks != 0 && (s.options.Reprofile || !old.Marks.Profiled()) {
+			columns[i].marks = marks
+		}
+	}
+	if len(wanted) > 0 && s.profiles == nil && s.options.Saves() && !s.options.NoProfile && !w.table.Empty {
+		w.profile = &warehouse.Table{Relation: w.relation, View: w.table.View, Rows: w.table.Rows, Columns: wanted}
+	}
+	return columns
+}

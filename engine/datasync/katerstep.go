@@ -1,0 +1,403 @@
+package datasync
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// katerStep plans the Kater datasets. It first decides what each table needs, then
+// writes the texts, and then checks that what reads them still compiles.
+type katerStep struct {
+	*Checkout
+	options Options
+	traits  *dialect.Traits
+	graph   *graph.Graph
+	tables  map[warehouse.Relation]*graph.Node
+	// over lists the standard datasets that read each table.
+	over     map[warehouse.Relation][]*graph.Node
+	adopting map[*graph.Node]bool
+	work     []*sourceWork
+	// general holds what belongs to no one table.
+	general outcome
+}
+
+// sourceWork is one table, and what has to happen to the datasets over it.
+type sourceWork struct {
+	outcome
+	table   *graph.Node // nil when the DB dataset is gone
+	columns []warehouse.Column
+	entry   *entry
+	// was is the table's name when its datasets were last synced.
+	was      warehouse.Relation
+	renames  []ColumnRename
+	datasets []*datasetWork
+	// untouched holds the record's datasets that the step leaves as they are.
+	untouched []kept
+	create    bool
+}
+
+// datasetWork is one existing dataset that sync keeps.
+type datasetWork struct {
+	node *graph.Node
+	file *datasetFile
+	// before is the record's entry, which is empty for a dataset being adopted.
+	before  kept
+	after   kept
+	adopted bool
+	delete  bool
+	added   []string
+	removed []warehouse.Column
+	renamed []ColumnRename
+	retyped []string
+}
+
+// PlanKater plans the Kater step. held lists the tables that the DB step held back; first says that it did not run.
+func (c *Checkout) PlanKater(o Options, target Target, held []warehouse.Relation, first bool) (*Plan, error) {
+	s := &katerStep{Checkout: c, options: o, traits: c.conn.Traits(), graph: graph.New(c.tree)}
+	s.index()
+	if err := s.findAdoptions(); err != nil {
+		return nil, err
+	}
+	target.Left = slices.Concat(target.Left, held)
+	s.gather(target.covers())
+	parallel.Each(len(s.work), func(i int) { s.decide(s.work[i]) })
+	s.claimNames()
+	var outcomes []*outcome
+	if o.IncompleteMetadata {
+		s.general.warn("the DB datasets may be incomplete, so no Kater dataset was changed. Sync the DB datasets, then run kater sync without --incomplete-metadata")
+		outcomes = []*outcome{&s.general}
+	} else {
+		outcomes = s.settle()
+	}
+	plan := assemble(content.KaterDataset, o, outcomes, c.textOf)
+	c.seal(plan, o, nil, first)
+	return plan, nil
+}
+
+func (s *katerStep) index() {
+	s.tables, s.over = map[warehouse.Relation]*graph.Node{}, map[warehouse.Relation][]*graph.Node{}
+	for _, n := range s.graph.Nodes {
+		if n.Kind == content.DBDataset {
+			s.tables[n.Relation()] = n
+		} else if r, ok := tableRead(n); ok && n.Kind == content.KaterDataset {
+			s.over[r] = append(s.over[r], n)
+		}
+	}
+}
+
+// findAdoptions resolves --adopt, which takes a dataset's name, its file's name or its path.
+func (s *katerStep) findAdoptions() error {
+	s.adopting = map[*graph.Node]bool{}
+	for _, wanted := range s.options.Adopt {
+		var known []string
+		found := false
+		for _, n := range s.graph.Nodes {
+			if n.Kind != content.KaterDataset {
+				continue
+			}
+			known = append(known, n.Name)
+			file := "/" + strings.ToLower(n.File.Path)
+			asked := "/" + strings.ToLower(path.Clean(wanted))
+			if !strings.EqualFold(n.Name, wanted) && !strings.HasSuffix(file, asked) && !strings.HasSuffix(file, asked+".sql") &&
+				n.File.Path != path.Join(s.options.Here, wanted) && s.conn.Root.Abs(n.File.Path) != wanted {
+				continue
+			}
+			if r, ok := tableRead(n); !ok || s.tables[r] == nil {
+				return diag.Errorf("not_adoptable", "%s cannot be adopted: sync keeps only a standard dataset over a table that has a DB dataset", n.File.Path)
+			}
+			s.adopting[n], found = true, true
+		}
+		if !found {
+			return diag.Errorf("unknown_dataset", "--adopt %s names no Kater dataset.%s", wanted, diag.Suggest(wanted, known))
+		}
+	}
+	return nil
+}
+
+// gather lists the covered tables, each with its record and the rename that it has to follow.
+func (s *katerStep) gather(covers func(warehouse.Relation) bool) {
+	mapped, moved := map[warehouse.Relation]Rename{}, map[warehouse.Relation]bool{}
+	for _, r := range s.options.RenameMap {
+		mapped[r.Target] = r
+		moved[r.Source] = r.Source != r.Target && s.tables[r.Source] == nil && s.tables[r.Target] != nil && covers(r.Target)
+	}
+	relations := slices.AppendSeq(slices.Collect(maps.Keys(s.tables)), maps.Keys(s.record.entries))
+	slices.SortFunc(relations, warehouse.Relation.Compare)
+	for _, r := range slices.Compact(relations) {
+		if !covers(r) || moved[r] {
+			continue
+		}
+		w := &sourceWork{outcome: outcome{relation: r}, table: s.tables[r], entry: s.record.entries[r], was: r}
+		rename, inMap := mapped[r]
+		switch {
+		case w.entry != nil && w.entry.Pending != nil:
+			w.was, w.renames = w.entry.Pending.Source, w.entry.Pending.Columns
+		case inMap && rename.Source != r && s.tables[rename.Source] != nil:
+			w.stop("invalid_rename", s.tables[rename.Source].File.Path, "the rename of %s is refused while it still has a DB dataset. Run kater sync --rename-map with both steps", rename.Source)
+		case inMap:
+			w.was, w.renames = rename.Source, rename.Columns
+		}
+		s.work = append(s.work, w)
+	}
+	for _, n := range s.graph.Nodes {
+		if n.CustomSQL && (len(n.Parents) == 0 && covers(warehouse.Relation{}) || slices.ContainsFunc(n.Parents, func(p *graph.Node) bool { return covers(p.Relation()) })) {
+			s.general.warn("%s was skipped: it is custom SQL, which sync does not change", n.File.Path)
+		}
+	}
+}
+
+// keptFor returns the datasets that the record holds for a table, under its new name or its old one.
+func (s *katerStep) keptFor(w *sourceWork) []kept {
+	var all []kept
+	if w.entry != nil {
+		all = w.entry.Datasets
+	}
+	if old := s.record.entries[w.was]; w.was != w.relation && old != nil {
+		all = slices.Concat(all, old.Datasets)
+	}
+	return all
+}
+
+func (s *katerStep) decide(w *sourceWork) {
+	if w.table != nil {
+		file, err := readTable(w.table.Block, s.traits)
+		if err != nil {
+			w.stop("invalid_file", w.table.File.Path, "%v. Mend the file, then sync again", w.table.File.Fault(err))
+			return
+		}
+		w.columns = file.plain()
+	}
+	candidates := slices.Clone(s.over[w.relation])
+	if w.was != w.relation {
+		candidates = append(candidates, s.over[w.was]...)
+	}
+	for _, k := range s.keptFor(w) {
+		i := slices.IndexFunc(candidates, func(n *graph.Node) bool { return strings.EqualFold(n.Name, k.Name) })
+		if i < 0 {
+			i = slices.IndexFunc(candidates, func(n *graph.Node) bool { return n.File.Path == s.conn.Path(k.Path) })
+		}
+		if i < 0 {
+			s.lost(w, k)
+			continue
+		}
+		s.dataset(w, &datasetWork{node: candidates[i], before: k})
+		candidates = slices.Delete(candidates, i, i+1)
+	}
+	if w.table == nil {
+		return
+	}
+	for _, n := range candidates {
+		if s.adopting[n] {
+			s.dataset(w, &datasetWork{node: n})
+		} else {
+			w.stop("adopt_required", n.File.Path, "sync did not make this dataset over %s. Run kater sync --adopt %s to let sync keep it up to date; all that is written in it stays", w.relation, n.Name)
+		}
+	}
+	custom := s.graph.Named(content.KaterDataset, "", w.table.Name)
+	w.create = len(w.datasets)+len(w.untouched)+len(w.stops) == 0 && len(w.columns) > 0 &&
+		(custom == nil || !custom.CustomSQL || !slices.Contains(custom.Parents, w.table))
+}
+
+// lost handles a kept dataset that no standard dataset over its table answers to.
+func (s *katerStep) lost(w *sourceWork, k kept) {
+	f := s.tree.File(s.conn.Path(k.Path))
+	switch {
+	case f == nil:
+	case slices.ContainsFunc(f.Blocks, func(b *content.Block) bool { return b.CustomSQL }):
+		w.untouched = append(w.untouched, k)
+	case len(f.AllFaults()) > 0:
+		s.unreadable(w, k, f.Path, f.AllFaults().Error())
+	case len(f.Blocks) == 0 || len(f.Blocks) == 1 && len(f.Blocks[0].Reads) == 0:
+		s.unreadable(w, k, f.Path, f.Path+" has no SELECT that kater can read")
+	}
+}
+
+// unreadable stops at a broken dataset only when sync has to change it.
+func (s *katerStep) unreadable(w *sourceWork, k kept, path, why string) {
+	if w.was == w.relation && len(w.renames) == 0 && slices.EqualFunc(k.Base, w.columns, func(b baseColumn, c warehouse.Column) bool { return b.Name == c.Name && b.Type == c.Type }) {
+		w.warn("%s", why)
+		w.untouched = append(w.untouched, k)
+		return
+	}
+	w.stop("invalid_file", path, "%s. Mend the file, then sync again", why)
+}
+
+// dataset decides what one dataset needs.
+func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
+	n, fresh := d.node, d.before.Path == ""
+	d.after = kept{Path: strings.TrimPrefix(n.File.Path, content.ConnectionDir(s.conn.Name)+"/"), Name: n.Name, Written: d.before.Written}
+	if w.table == nil {
+		s.orphan(w, d)
+		return
+	}
+	before := d.before.plain()
+	// A file that only sync has written, over the same columns, need not be read.
+	if d.pristine() && w.was == w.relation && len(w.renames) == 0 && slices.EqualFunc(before, w.columns, sameColumn) {
+		d.after.Base = d.before.Base
+		w.untouched = append(w.untouched, d.after)
+		return
+	}
+	file, err := readDataset(n.Block)
+	if err != nil {
+		s.unreadable(w, d.before, n.File.Path, n.File.Fault(err).String())
+		return
+	}
+	if d.file = file; fresh {
+		before = file.assumedBase(s.traits, w.columns, w.renames)
+	}
+	renames, bad := usableRenames(before, w.columns, w.renames)
+	if bad != nil && (w.entry == nil || w.entry.Pending == nil) && !fresh {
+		w.badRename(n.File.Path, bad)
+		return
+	}
+	was := pairColumns(before, w.columns, renames)
+	if likely := likelyColumns(before, w.columns, was); len(likely) > 0 && !s.options.Mapped && !fresh {
+		w.suspect(n.File.Path, Rename{w.relation, w.relation, likely})
+		return
+	}
+	edited := d.compare(s.traits, before, w.columns, was)
+	if d.adopted = s.adopting[n] && (fresh || len(edited)+len(d.retyped) > 0); !d.adopted && len(edited)+len(d.retyped) > 0 {
+		var why summary
+		why.add("the warehouse changed the type of", d.retyped)
+		why.add("a person changed or removed the base field of", edited)
+		w.stop("adopt_required", n.File.Path, "%s. Check that the dataset still means what it should, then run kater sync --adopt %s", why, n.Name)
+		return
+	}
+	w.datasets = append(w.datasets, d)
+}
+
+func sameColumn(a, b warehouse.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+
+func (k kept) plain() []warehouse.Column {
+	columns := make([]warehouse.Column, len(k.Base))
+	for i, c := range k.Base {
+		columns[i] = warehouse.Column{Name: c.Name, Type: c.Type}
+	}
+	return columns
+}
+
+// pristine reports whether only sync has written the dataset's file.
+func (d *datasetWork) pristine() bool {
+	return d.before.Written == d.node.Checksum && len(d.node.File.Blocks) == 1 && d.before.Written == content.Checksum(d.node.File.Text)
+}
+
+// assumedBase returns the columns that a dataset being adopted already covers, by a base field or by a field of that name.
+func (f *datasetFile) assumedBase(traits *dialect.Traits, columns []warehouse.Column, renames []ColumnRename) []warehouse.Column {
+	columns = slices.Clone(columns)
+	for i, c := range columns {
+		if j := slices.IndexFunc(renames, func(r ColumnRename) bool { return r.After == c.Name }); j >= 0 {
+			columns[i].Name = renames[j].Before
+		}
+	}
+	var base []warehouse.Column
+	for i, item := range f.baseItems(traits, columns) {
+		if item >= 0 || f.hasField(columns[i].Name) {
+			base = append(base, columns[i])
+		}
+	}
+	return base
+}
+
+// compare works out the dataset's changes and its new base. It returns the columns whose base fields a person has edited.
+func (d *datasetWork) compare(traits *dialect.Traits, before, columns []warehouse.Column, was []int) (edited []string) {
+	items, stays := d.file.baseItems(traits, before), make([]bool, len(before))
+	present := d.file.baseItems(traits, columns)
+	d.after.Base = make([]baseColumn, len(columns))
+	for i, c := range columns {
+		if d.after.Base[i] = (baseColumn{Name: c.Name, Type: c.Type}); was[i] < 0 {
+			d.added = append(d.added, c.Name)
+			continue
+		}
+		old := before[was[i]]
+		if stays[was[i]] = true; old.Name != c.Name {
+			d.renamed = append(d.renamed, ColumnRename{old.Name, c.Name})
+		}
+		if old.Type != c.Type {
+			d.retyped = append(d.retyped, c.Name+" from "+old.Type+" to "+c.Type)
+		}
+		if items[was[i]] < 0 && present[i] < 0 && !d.file.star {
+			if d.after.Base[i].Detached = true; len(d.before.Base) > 0 && !d.before.Base[was[i]].Detached {
+				edited = append(edited, c.Name)
+			}
+		}
+	}
+	for i, old := range before {
+		if !stays[i] {
+			d.removed = append(d.removed, old)
+		}
+	}
+	return edited
+}
+
+// orphan decides what becomes of a kept dataset whose DB dataset is gone.
+func (s *katerStep) orphan(w *sourceWork, d *datasetWork) {
+	n := d.node
+	var readers []string
+	for _, child := range n.Children {
+		readers = append(readers, child.File.Path)
+	}
+	switch {
+	case !w.entry.Pruned:
+		w.stop("db_dataset_missing", n.File.Path, "the DB dataset of %s is gone. Run kater sync to bring it back, or delete this dataset if the table is gone for good", w.relation)
+	case len(readers) > 0:
+		w.stop("dataset_in_use", n.File.Path, "%s was pruned, but %s still reads this dataset. Change that, then run kater sync --prune", w.relation, strings.Join(slices.Compact(readers), ", "))
+	case !d.pristine():
+		w.stop("dataset_changed", n.File.Path, "%s was pruned, but a person has changed this dataset, so sync keeps it. Delete it yourself, then sync again", w.relation)
+	case !s.options.Prune:
+		w.stop("db_dataset_missing", n.File.Path, "the DB dataset of %s was pruned. Run kater sync --prune to delete this dataset too", w.relation)
+	default:
+		d.delete, w.datasets = true, append(w.datasets, d)
+	}
+}
+
+func (s *katerStep) datasetPath(name string) string {
+	return content.KaterDatasetsDir + "/" + content.FileName(strings.ToLower(name)) + ".sql"
+}
+
+// claimNames stops each new dataset whose name or path is taken.
+func (s *katerStep) claimNames() {
+	if !slices.ContainsFunc(s.work, func(w *sourceWork) bool { return w.create }) {
+		return
+	}
+	holders := make(map[string]string, len(s.tree.Files))
+	for _, f := range s.tree.Files {
+		holders[strings.ToLower(f.Path)] = f.Path
+	}
+	leaving := map[string]bool{}
+	for _, w := range s.work {
+		for _, d := range w.datasets {
+			leaving[d.node.File.Path] = len(w.stops) == 0 && (d.delete || s.newName(w, d) != d.node.Name)
+		}
+	}
+	for _, w := range s.work {
+		if !w.create {
+			continue
+		}
+		file := s.conn.Path(s.datasetPath(w.table.Name))
+		holder := holders[strings.ToLower(file)]
+		if other := s.graph.Named(content.KaterDataset, "", w.table.Name); other != nil {
+			holder = other.File.Path
+		}
+		if holder != "" && !leaving[holder] {
+			w.stop("name_clash", holder, "the dataset over %s needs the name %s, which this file has. Rename it (kater rename kater_dataset.%s NEW_NAME), then sync again", w.relation, w.table.Name, w.table.Name)
+		}
+		holders[strings.ToLower(file)], leaving[file] = file, false
+	}
+}
+
+// newName returns a dataset's name after the step: one that was named for its table follows the table.
+func (s *katerStep) newName(w *sourceWork, d *datasetWork) string {
+	if old := datasetNames(w.was); w.was != w.relation && w.table != nil && slices.Contains(old[:], strings.ToLower(d.node.Name)) {
+		return strings.ToLower(w.table.Name)
+	}
+	return d.node.Name
+}

@@ -1,0 +1,283 @@
+package datasync
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/rename"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// This file turns the Kater step's decisions into texts, and checks that they compile.
+
+// draft is the texts of one attempt at the step.
+type draft struct {
+	outcome
+	texts map[string]string
+	// notes holds each changed file's change, by its path before any move.
+	notes map[string]Change
+}
+
+// settle drafts the step until no further table has to be held back.
+func (s *katerStep) settle() []*outcome {
+	for {
+		var going []*sourceWork
+		for _, w := range s.work {
+			if len(w.stops) == 0 {
+				going = append(going, w)
+			}
+		}
+		d := s.draft(going)
+		if s.check(d, going) {
+			outcomes := []*outcome{&s.general, &d.outcome}
+			for _, w := range s.work {
+				outcomes = append(outcomes, &w.outcome)
+			}
+			return outcomes
+		}
+	}
+}
+
+func (d *datasetWork) changes() bool {
+	return d.adopted || len(d.added)+len(d.removed)+len(d.renamed) > 0
+}
+
+// reshaped reports whether anything that reads the table could break.
+func (w *sourceWork) reshaped() bool {
+	return slices.ContainsFunc(w.datasets, func(d *datasetWork) bool { return !d.delete && (d.changes() || w.was != w.relation) })
+}
+
+// past returns a compiler for the files as they stood at the datasets' last sync, when all that read them compiled.
+func (s *katerStep) past(work []*sourceWork) *compile.Compiler {
+	texts := map[string]string{}
+	for _, w := range work {
+		if !w.reshaped() {
+			continue
+		}
+		d := w.datasets[0]
+		before := d.before.plain()
+		if d.before.Path == "" {
+			before = d.file.assumedBase(s.traits, w.columns, w.renames)
+		}
+		file, _ := readTable(w.table.Block, s.traits)
+		columns, was := make([]marked, len(before)), pairColumns(before, w.columns, d.renamed)
+		for i, c := range before {
+			if columns[i].Column = c; slices.Contains(was, i) {
+				columns[i].marks = file.columns[slices.Index(was, i)].marks
+			}
+		}
+		texts[w.table.File.Path] = writeTable(s.traits, w.table.Name, warehouse.Table{Relation: w.was}, columns)
+	}
+	return compile.New(graph.New(s.tree.With(texts)))
+}
+
+func (s *katerStep) draft(work []*sourceWork) *draft {
+	d := &draft{texts: s.follow(work), notes: map[string]Change{}}
+	for file := range d.texts {
+		d.notes[file] = Change{Path: file, Action: Update, Summary: "follows the new names"}
+	}
+	created := make([]outcome, len(work))
+	parallel.Each(len(work), func(i int) {
+		if w := work[i]; w.create {
+			k := kept{Path: s.datasetPath(w.table.Name), Name: strings.ToLower(w.table.Name)}
+			text := writeDataset(s.traits, k.Name, w.relation, w.columns)
+			for _, c := range w.columns {
+				k.Base = append(k.Base, baseColumn{Name: c.Name, Type: c.Type})
+			}
+			k.Written = content.Checksum(text)
+			created[i].change(Change{Path: s.conn.Path(k.Path), Action: Create, Summary: diag.Count(len(w.columns), "field")}, text)
+			s.remember(&created[i], w, []kept{k})
+		}
+	})
+	for _, w := range work {
+		if w.create {
+			continue
+		}
+		datasets := slices.Clone(w.untouched)
+		for _, dataset := range w.datasets {
+			if k, stays := s.patch(d, w, dataset); stays {
+				datasets = append(datasets, k)
+			}
+		}
+		s.remember(&d.outcome, w, datasets)
+	}
+	for _, file := range slices.Sorted(maps.Keys(d.notes)) {
+		d.change(d.notes[file], d.texts[file])
+	}
+	for _, out := range created {
+		d.changes = append(d.changes, out.changes...)
+		for file, text := range out.writes {
+			d.write(file, text)
+		}
+	}
+	return d
+}
+
+// remember plans a table's record with these datasets.
+func (s *katerStep) remember(out *outcome, w *sourceWork, datasets []kept) {
+	var after *entry
+	if w.entry != nil {
+		after = w.entry.next(w.relation, w.entry.path)
+	} else {
+		after = w.entry.next(w.relation, entryPath(s.conn, w.table.File.Path))
+	}
+	slices.SortFunc(datasets, func(a, b kept) int { return strings.Compare(a.Name, b.Name) })
+	after.Datasets, after.Pending = datasets, nil
+	out.keep(w.entry, after)
+	if w.was != w.relation {
+		out.keep(s.record.entries[w.was], nil)
+	}
+}
+
+// follow returns the texts of the files that name a renamed table, dataset, column or base field.
+func (s *katerStep) follow(work []*sourceWork) map[string]string {
+	renaming := slices.DeleteFunc(slices.Clone(work), func(w *sourceWork) bool {
+		return !w.reshaped() || w.was == w.relation && !slices.ContainsFunc(w.datasets, func(d *datasetWork) bool { return len(d.renamed) > 0 })
+	})
+	if len(renaming) == 0 {
+		return map[string]string{}
+	}
+	past, set := s.past(work), rename.NewSet()
+	for _, w := range renaming {
+		table := past.Model(past.Graph.Named(content.DBDataset, "", w.table.Name))
+		if w.was != w.relation {
+			set.Tables[table.Node] = w.relation
+		}
+		names := fieldNames(w.columns)
+		for _, d := range w.datasets {
+			dataset := past.Model(past.Graph.Named(content.KaterDataset, "", d.node.Name))
+			if name := s.newName(w, d); name != d.node.Name {
+				set.Models[dataset.Node] = name
+			}
+			for _, r := range d.renamed {
+				column := table.Called(r.Before)
+				if column == nil {
+					continue
+				}
+				set.Fields[column] = r.After
+				if f := dataset.Called(r.Before); f != nil && f.Declared && f.Passes() == column {
+					set.Fields[f] = names[indexOf(w.columns, r.After)]
+				}
+			}
+		}
+	}
+	return set.Texts(past, s.apps)
+}
+
+// patch adds and removes a dataset's base fields, in the text that renames have left.
+func (s *katerStep) patch(d *draft, w *sourceWork, dataset *datasetWork) (k kept, stays bool) {
+	n, k := dataset.node, dataset.after
+	path, name := n.File.Path, s.newName(w, dataset)
+	if dataset.delete {
+		d.texts[path], d.notes[path] = "", Change{Path: path, Action: Delete, Summary: w.relation.String() + " was pruned"}
+		return k, false
+	}
+	if !dataset.changes() && w.was == w.relation {
+		return k, true
+	}
+	file := dataset.file
+	if text, changed := d.texts[path]; changed {
+		for _, b := range content.ParseFile(path, text, s.traits.Flavor).Blocks {
+			if again, err := readDataset(b); err == nil && b.Kind == content.KaterDataset && b.Name == name {
+				file = again
+			}
+		}
+	}
+	text := katersql.Apply(file.File.Text, file.patch(s.traits, w.columns, dataset.removed, dataset.added))
+	change, said := Change{Path: path, Action: Update}, summary{}
+	if dataset.adopted {
+		change.Action, said = Adopt, summary{"sync keeps this dataset up to date"}
+	}
+	if w.was != w.relation {
+		said = append(said, "reads "+w.relation.String())
+	}
+	if to := rename.NewPath(n, name); to != path && s.tree.File(to) == nil {
+		change.Action, change.From, change.Path = Move, path, to
+	}
+	var removed, renamed []string
+	for _, c := range dataset.removed {
+		removed = append(removed, c.Name)
+	}
+	for _, r := range dataset.renamed {
+		renamed = append(renamed, r.Before+" to "+r.After)
+	}
+	said.add("added", dataset.added)
+	said.add("removed", removed)
+	said.add("renamed", renamed)
+	if change.Summary = said.String(); text != n.File.Text || dataset.adopted {
+		d.texts[path], d.notes[path] = text, change
+	}
+	if dataset.pristine() {
+		k.Written = content.Checksum(text)
+	}
+	k.Path, k.Name = strings.TrimPrefix(change.Path, content.ConnectionDir(s.conn.Name)+"/"), name
+	return k, true
+}
+
+// check stops each table whose change would break a file, or would overwrite unsaved work. It reports whether the draft stands.
+func (s *katerStep) check(d *draft, work []*sourceWork) bool {
+	stands := true
+	for _, w := range work {
+		for _, dataset := range w.datasets {
+			if _, changes := d.notes[dataset.node.File.Path]; changes {
+				s.checkSwap(&w.outcome, dataset.node.File.Path)
+			}
+		}
+		stands = stands && len(w.stops) == 0
+	}
+	reshaped := slices.DeleteFunc(slices.Clone(work), func(w *sourceWork) bool { return !w.reshaped() })
+	if len(reshaped) == 0 {
+		return stands
+	}
+	// The datasets that the step creates are sound, and there may be thousands.
+	texts := map[string]string{}
+	for _, c := range d.changes {
+		if c.Action != Create || len(d.changes) < 100 {
+			texts[c.Path], texts[c.From] = d.writes[c.Path], d.writes[c.From]
+		}
+	}
+	next := compile.New(graph.New(s.tree.With(texts)))
+	var past *compile.Compiler
+	faultsBefore := func(n *graph.Node) diag.List {
+		if past == nil {
+			past = s.past(reshaped)
+		}
+		if i := slices.IndexFunc(past.Graph.Nodes, func(old *graph.Node) bool { return old.ID == n.ID }); i >= 0 {
+			return past.Check(past.Graph.Nodes[i])
+		}
+		return nil
+	}
+	for _, w := range reshaped {
+		var start []*graph.Node
+		for _, dataset := range w.datasets {
+			for _, n := range next.Graph.Nodes {
+				if n.Kind == content.KaterDataset && strings.EqualFold(n.Name, s.newName(w, dataset)) {
+					start = append(start, n)
+				}
+			}
+		}
+		readers := slices.SortedFunc(maps.Keys(graph.Reach(start, -1, graph.Down)), func(a, b *graph.Node) int { return a.Index - b.Index })
+		for _, n := range readers {
+			_, rewritten := texts[n.File.Path]
+			if rewritten && !slices.Contains(start, n) {
+				s.checkSwap(&w.outcome, n.File.Path)
+			}
+			for _, fault := range next.Check(n).Errors() {
+				same := func(old diag.Diagnostic) bool { return old.Code == fault.Code && old.Message == fault.Message }
+				if n.Kind != content.Scratch && (rewritten || !slices.ContainsFunc(faultsBefore(n), same)) {
+					w.stop("would_not_compile", fault.File, "%s would not compile after the change to %s (%s). Change it, then run kater sync again",
+						n.Address(), w.relation, fault.Message)
+				}
+			}
+		}
+		stands = stands && len(w.stops) == 0
+	}
+	return stands
+}

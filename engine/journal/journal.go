@@ -1,0 +1,310 @@
+// Package journal saves several files all together or not at all, across a
+// crash or a loss of power. It stages the new files, writes a journal, and then
+// renames. A save that has a journal is finished by the next attempt.
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/parallel"
+)
+
+// Version is the version of the journal's format.
+const Version = 1
+
+// CodeChanged marks a save that was not begun, because a file has changed since its plan.
+const CodeChanged = "files_changed"
+
+// Absent is the hash of a file that does not exist.
+const Absent = ""
+
+// Plan is what a save writes, and what it assumes. Paths are from the root.
+type Plan struct {
+	// Writes maps a path to its new text. An empty text deletes the file.
+	Writes map[string]string
+	// Read maps each path that the plan read, or found absent, to its hash. A write to any other path creates it.
+	Read map[string]string
+}
+
+// record is the journal on disk.
+type record struct {
+	Version int               `json:"version"`
+	Steps   []step            `json:"steps"`
+	Read    map[string]string `json:"read"`
+}
+
+type step struct {
+	Path  string `json:"path"`
+	After string `json:"after"`
+}
+
+// Journal saves the files of one connection.
+type Journal struct {
+	root   *content.Root
+	folder string
+	// Pause, when set, is called between any two steps of a save. Tests crash there.
+	Pause func()
+}
+
+// Of returns a connection's journal.
+func Of(c *content.Connection) *Journal {
+	return &Journal{root: c.Root, folder: c.Path(".kater/saving"), Pause: func() {}}
+}
+
+func (j *Journal) file() string        { return j.folder + "/journal.json" }
+func (j *Journal) staged(i int) string { return j.root.Abs(j.folder + "/" + strconv.Itoa(i)) }
+
+// Pending reports whether a save is waiting to be finished.
+func (j *Journal) Pending() bool {
+	_, err := os.Stat(j.root.Abs(j.file()))
+	return err == nil
+}
+
+// locked runs work while no other process or attempt saves to this connection.
+func (j *Journal) locked(ctx context.Context, work func() error) error {
+	lock := flock.New(j.root.Abs(filepath.Dir(filepath.Dir(j.folder))), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return err
+	}
+	return work()
+}
+
+// Finish completes a save that was cut short, if there is one.
+func (j *Journal) Finish(ctx context.Context) error { return j.locked(ctx, j.resume) }
+
+// Discard forgets a save that was cut short. The files that it had already written stay.
+func (j *Journal) Discard(ctx context.Context) error { return j.locked(ctx, j.clear) }
+
+// Save writes a plan. It is safe to call again with a plan that is partly or wholly saved.
+func (j *Journal) Save(ctx context.Context, plan Plan) error {
+	return j.locked(ctx, func() error {
+		if err := j.resume(); err != nil {
+			return err
+		}
+		r := record{Version: Version, Read: map[string]string{}}
+		maps.Copy(r.Read, plan.Read)
+		for _, path := range slices.Sorted(maps.Keys(plan.Writes)) {
+			s := step{Path: path}
+			if text := plan.Writes[path]; text != "" {
+				s.After = content.Hash(text)
+			}
+			r.Steps, r.Read[path] = append(r.Steps, s), plan.Read[path]
+		}
+		now, err := j.hashes(r)
+		if err != nil || !slices.ContainsFunc(r.Steps, func(s step) bool { return now[s.Path] != s.After }) {
+			return err
+		}
+		if changed := differing(r.Read, now); len(changed) > 0 {
+			return diag.Errorf(CodeChanged, "%s changed after the plan was made, so nothing was saved", list(changed))
+		}
+		if err := j.begin(r, plan.Writes); err != nil {
+			return errors.Join(err, j.clear())
+		}
+		return j.apply(r)
+	})
+}
+
+// begin does everything that needs space on the disk, and last of all writes the journal.
+func (j *Journal) begin(r record, writes map[string]string) error {
+	if err := disk.Replace(j.root.Abs(j.folder+"/.gitignore"), []byte("*\n"), 0o644, false); err != nil {
+		return err
+	}
+	flush, made := []string{j.root.Abs(j.folder)}, map[string]bool{}
+	for i, s := range r.Steps {
+		if dir := filepath.Dir(j.root.Abs(s.Path)); s.After != Absent {
+			if flush = append(flush, j.staged(i)); !made[dir] {
+				if err := os.MkdirAll(dir, 0o777); err != nil {
+					return err
+				}
+				made[dir] = true
+			}
+		}
+	}
+	err := parallel.Try(len(r.Steps), func(i int) error {
+		s := r.Steps[i]
+		if j.Pause(); s.After == Absent {
+			return nil
+		}
+		if err := os.WriteFile(j.staged(i), []byte(writes[s.Path]), 0o666); err != nil || r.Read[s.Path] == Absent {
+			return err
+		}
+		info, err := os.Stat(j.root.Abs(s.Path))
+		if err != nil {
+			return err
+		}
+		return os.Chmod(j.staged(i), info.Mode().Perm())
+	})
+	if err != nil {
+		return err
+	}
+	data, err := jsondoc.Line(r)
+	if err = errors.Join(err, disk.Flush(flush)); err != nil {
+		return err
+	}
+	// Staging takes time, in which someone may have saved a file.
+	if changed, err := j.conflicts(r, true); err != nil || len(changed) > 0 {
+		return errors.Join(err, diag.Errorf(CodeChanged, "%s changed after the plan was made, so nothing was saved", list(changed)))
+	}
+	j.Pause()
+	return disk.Replace(j.root.Abs(j.file()), data, 0o644, true)
+}
+
+func (j *Journal) resume() error {
+	data, err := os.ReadFile(j.root.Abs(j.file()))
+	if errors.Is(err, fs.ErrNotExist) {
+		return j.clear()
+	}
+	var r record
+	if err == nil {
+		err = jsondoc.Decode(j.file(), data, &r)
+	}
+	if err != nil {
+		return err
+	}
+	if r.Version != Version {
+		return diag.Errorf("unknown_version", "%s was written by a newer kater. Upgrade to finish that save", j.file())
+	}
+	if slices.ContainsFunc(r.Steps, func(s step) bool { return !filepath.IsLocal(s.Path) }) {
+		return j.stuck([]string{j.file()})
+	}
+	changed, err := j.conflicts(r, false)
+	if err != nil {
+		return err
+	}
+	if len(changed) > 0 {
+		return j.stuck(changed)
+	}
+	return j.apply(r)
+}
+
+func (j *Journal) stuck(changed []string) error {
+	return diag.Errorf("unfinished_save", "an earlier save was cut short, and %s changed since. Its record is %s. "+
+		"Go back to the files as they were and sync again, or run kater sync repair to drop the rest of that save", list(changed), j.file())
+}
+
+// conflicts lists the files that are neither as the plan found them nor as it leaves them.
+func (j *Journal) conflicts(r record, writtenOnly bool) ([]string, error) {
+	expected := maps.Clone(r.Read)
+	if writtenOnly {
+		expected = make(map[string]string, len(r.Steps))
+		for _, s := range r.Steps {
+			expected[s.Path] = r.Read[s.Path]
+		}
+	}
+	now, err := j.hashes(record{Read: expected})
+	for i, s := range r.Steps {
+		// A staged file that is gone has been put in place. Whatever is there now came later.
+		if _, staged := os.Lstat(j.staged(i)); now[s.Path] == s.After || !writtenOnly && s.After != Absent && staged != nil && now[s.Path] != r.Read[s.Path] {
+			delete(expected, s.Path)
+		} else if s.After != Absent && staged != nil {
+			expected[s.Path] = s.After
+		}
+	}
+	return differing(expected, now), err
+}
+
+func (j *Journal) apply(r record) error {
+	folders := map[string]bool{}
+	for i, s := range r.Steps {
+		j.Pause()
+		place := j.root.Abs(s.Path)
+		now, err := hashOf(place)
+		if _, staged := os.Lstat(j.staged(i)); err == nil && (now == s.After || s.After != Absent && staged != nil) {
+			continue
+		}
+		switch {
+		case err != nil:
+		case now != r.Read[s.Path]:
+			err = j.stuck([]string{s.Path})
+		case s.After == Absent:
+			err = os.Remove(place)
+			for dir := filepath.Dir(place); strings.Count(dir[len(j.root.Dir):], string(filepath.Separator)) > 5 && os.Remove(dir) == nil; {
+				dir = filepath.Dir(dir)
+			}
+		case now == Absent:
+			err = errors.Join(os.MkdirAll(filepath.Dir(place), 0o777), os.Rename(j.staged(i), place))
+		default:
+			// A link keeps pointing at the file that it names.
+			if place, err = filepath.EvalSymlinks(place); err == nil {
+				err = os.Rename(j.staged(i), place)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		for dir := filepath.Dir(place); len(dir) > len(j.root.Dir) && !folders[dir]; dir = filepath.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	if err := disk.Flush(append([]string{j.root.Abs(j.folder)}, slices.Collect(maps.Keys(folders))...)); err != nil {
+		return err
+	}
+	j.Pause()
+	return j.clear()
+}
+
+// clear removes the journal before the staged files, since a journal without them would count them as saved.
+func (j *Journal) clear() error {
+	if err := os.Remove(j.root.Abs(j.file())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(j.root.Abs(j.folder))
+}
+
+// hashes returns the present hash of each file that the record read.
+func (j *Journal) hashes(r record) (map[string]string, error) {
+	paths := slices.Collect(maps.Keys(r.Read))
+	now := make(map[string]string, len(paths))
+	var mu sync.Mutex
+	return now, parallel.Try(len(paths), func(i int) error {
+		hash, err := hashOf(j.root.Abs(paths[i]))
+		mu.Lock()
+		defer mu.Unlock()
+		now[paths[i]] = hash
+		return err
+	})
+}
+
+func hashOf(place string) (string, error) {
+	text, err := content.ReadFile(place, place)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Absent, nil
+	}
+	return content.Hash(text), err
+}
+
+func differing(expected, now map[string]string) []string {
+	var paths []string
+	for path, hash := range expected {
+		if now[path] != hash {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func list(paths []string) string {
+	if len(paths) > 3 {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:3], ", "), len(paths)-3)
+	}
+	return strings.Join(paths, ", ")
+}
