@@ -1,0 +1,127 @@
+// Package activities holds the steps of each job. A step loads its input from the store,
+// calls the engine, and stores its output. Each may run more than once.
+package activities
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Worker is what every activity works with.
+type Worker struct {
+	Root       *content.Root
+	State      state.Dir
+	Store      store.Store
+	Temporal   client.Client
+	Warehouses *Pool
+
+	files datasync.Cache
+}
+
+// HeartbeatEvery is how often a running activity says so, and so how soon it hears of a cancel.
+const HeartbeatEvery = 500 * time.Millisecond
+
+// passingAttempts is how often a fault that may pass is tried, which takes about 11 seconds.
+// The workflows allow more attempts than this, for those that a crash cuts short.
+const passingAttempts = 7
+
+// job is one attempt of one activity.
+type job struct {
+	*Worker
+	jobs.Request
+	id, folder string
+	log        *joblog.Writer
+}
+
+// attempt runs an activity's work. It heartbeats, writes the job's log, and tells Temporal whether a failure is worth a retry.
+func attempt[T any](ctx context.Context, w *Worker, request jobs.Request, work func(*job) (T, error)) (T, error) {
+	info := activity.GetInfo(ctx)
+	run := info.WorkflowExecution
+	j := &job{Worker: w, Request: request, id: jobs.ID(run.ID), folder: jobs.Folder(run.ID, run.RunID)}
+	j.log = joblog.NewWriter(w.Store, j.folder)
+	defer every(HeartbeatEvery, func() { activity.RecordHeartbeat(ctx) })()
+	stopFlushing := every(joblog.Pace, func() { _ = j.log.Flush(ctx) })
+	result, err := work(j)
+	stopFlushing()
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err()
+	} else if err != nil {
+		fault := diag.Classify(err)
+		retry := fault.Passing && info.Attempt < passingAttempts
+		if retry && info.Attempt == 1 {
+			j.log.Say("Trying again for a few seconds: %s", fault.Message)
+		}
+		err = temporal.NewApplicationErrorWithOptions(clip(fault.Message), fault.Code, temporal.ApplicationErrorOptions{NonRetryable: !retry})
+	}
+	// The log only tells of the work, so a failure to write it does not undo the work.
+	lastWords, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	_ = j.log.Flush(lastWords)
+	return result, err
+}
+
+// do is attempt for work with no result.
+func do(ctx context.Context, w *Worker, request jobs.Request, work func(*job) error) error {
+	_, err := attempt(ctx, w, request, func(j *job) (struct{}, error) { return struct{}{}, work(j) })
+	return err
+}
+
+// clip keeps a message within what Temporal stores of a failure.
+func clip(message string) string {
+	const most = 3000
+	if len(message) > most {
+		return message[:most] + "…"
+	}
+	return message
+}
+
+// every calls tick at an interval until the function that it returns is called.
+func every(interval time.Duration, tick func()) (stop func()) {
+	ticker, done := time.NewTicker(interval), make(chan struct{})
+	go func() {
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				tick()
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { close(done) }
+}
+
+// planOf loads the job's plan.
+func planOf[T any](ctx context.Context, j *job) (T, error) {
+	return store.Load[T](ctx, j.Store, jobs.PlanKey(j.Plan))
+}
+
+// work returns the key of something that only the running job needs.
+func (j *job) work(name string) string { return j.folder + jobs.Work + "/" + name }
+
+// tidy deletes what only the running job needed.
+func (j *job) tidy(ctx context.Context) error {
+	return store.Sweep(ctx, j.Store, j.folder+jobs.Work, time.Now().Add(time.Hour))
+}
+
+// connection reads the settings of a job's only connection from the worker's own root.
+func (j *job) connection() (*content.Connection, error) {
+	if len(j.Connections) != 1 {
+		return nil, errors.New("this job works on exactly one connection")
+	}
+	return j.Root.Connection(j.Connections[0])
+}

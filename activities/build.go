@@ -1,0 +1,100 @@
+package activities
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/build"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Build holds the activities of build, run and test.
+type Build struct{ *Worker }
+
+// ended is the log's record of one finished object.
+type ended struct {
+	Index  int            `json:"index"`
+	Result project.Result `json:"result"`
+}
+
+// RunObjects runs a plan and stores its report. The log holds each finished object, so a retry runs only the rest.
+func (a *Build) RunObjects(ctx context.Context, request jobs.Request, began time.Time) (failed bool, err error) {
+	return attempt(ctx, a.Worker, request, func(j *job) (bool, error) {
+		plan, err := planOf[*build.Plan](ctx, j)
+		if err != nil {
+			return false, err
+		}
+		run := &build.Execution{Plan: plan, Runners: map[string]*answer.Runner{}}
+		if run.Results, err = finishedObjects(ctx, j); err != nil {
+			return false, err
+		}
+		run.Started = func(number int, u *build.Unit) { j.log.Say("%s", plan.StartLine(number, u)) }
+		run.Ended = func(number, index int, result project.Result) {
+			data, _ := jsondoc.Line(ended{index, result}) // without it, a retry runs the object again
+			j.log.Add(joblog.Event{Text: plan.EndLine(number, index, result), Show: true, Done: len(run.Results), Total: len(plan.Units), Data: data})
+		}
+		var stopping atomic.Bool
+		listen := func() {
+			if _, err := j.Store.Get(ctx, j.folder+jobs.StopKey); err == nil {
+				stopping.Store(true)
+			}
+		}
+		listen()
+		defer every(joblog.Pace, listen)()
+		run.Stopping = stopping.Load
+		if err := j.withRunners(ctx, j.Connections, run.Runners, func() error { return run.Run(ctx) }); err != nil {
+			return false, err
+		}
+		report := run.Report(j.id, began)
+		return report.Failed() || report.Interrupted, store.Save(ctx, j.Store, j.folder+jobs.ResultKey, report)
+	})
+}
+
+// withRunners opens each connection in turn, and calls use with all of them open.
+func (j *job) withRunners(ctx context.Context, names []string, runners map[string]*answer.Runner, use func() error) error {
+	if len(names) == 0 {
+		return use()
+	}
+	conn, err := j.Root.Connection(names[0])
+	if err != nil {
+		return err
+	}
+	return j.Warehouses.with(ctx, conn, func(w warehouse.Warehouse) error {
+		runners[conn.Name] = &answer.Runner{Warehouse: w}
+		return j.withRunners(ctx, names[1:], runners, use)
+	})
+}
+
+func finishedObjects(ctx context.Context, j *job) (map[int]project.Result, error) {
+	events, err := (&joblog.Reader{Store: j.Store, Folder: j.folder}).Read(ctx)
+	results := map[int]project.Result{}
+	for _, event := range events {
+		var e ended
+		if len(event.Data) > 0 && jsondoc.Decode("log", event.Data, &e) == nil {
+			results[e.Index] = e.Result
+		}
+	}
+	if len(results) > 0 {
+		j.log.Say("Going on after %s", diag.Count(len(results), "finished object"))
+	}
+	return results, err
+}
+
+// RecordRun writes target/run_results.json in the checkout.
+func (a *Build) RecordRun(ctx context.Context, request jobs.Request) error {
+	return do(ctx, a.Worker, request, func(j *job) error {
+		report, err := store.Load[*build.Report](ctx, j.Store, j.folder+jobs.ResultKey)
+		if err != nil {
+			return err
+		}
+		return project.WriteTarget(j.Root, project.ResultsFile, report.Run)
+	})
+}

@@ -1,0 +1,92 @@
+package activities
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Pool shares one open warehouse among the activities that use a connection, and closes it after the last.
+type Pool struct {
+	// Open connects. Only the worker knows the drivers.
+	Open func(context.Context, *content.Connection) (warehouse.Warehouse, error)
+
+	slots sync.Map
+}
+
+type slot struct {
+	sync.Mutex
+	warehouse warehouse.Warehouse
+	users     int
+}
+
+// with runs use on a connection's warehouse.
+func (p *Pool) with(ctx context.Context, conn *content.Connection, use func(warehouse.Warehouse) error) error {
+	// An edited connection.yaml is another connection.
+	found, _ := p.slots.LoadOrStore(conn.Name+"\x00"+conn.Text, &slot{})
+	s := found.(*slot)
+	w, err := s.enter(func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) })
+	if err != nil {
+		return err
+	}
+	defer s.leave()
+	return use(readOnly{w, conn.Traits().Flavor})
+}
+
+func (s *slot) enter(open func() (warehouse.Warehouse, error)) (warehouse.Warehouse, error) {
+	s.Lock()
+	defer s.Unlock()
+	if s.users == 0 {
+		var err error
+		if s.warehouse, err = open(); err != nil {
+			return nil, err
+		}
+	}
+	s.users++
+	return s.warehouse, nil
+}
+
+func (s *slot) leave() {
+	s.Lock()
+	defer s.Unlock()
+	if s.users--; s.users == 0 {
+		// Nothing was written, so a failure to close loses nothing.
+		_ = s.warehouse.Close()
+		s.warehouse = nil
+	}
+}
+
+// readOnly checks each statement again, since the worker runs SQL that another program compiled.
+type readOnly struct {
+	warehouse.Warehouse
+	flavor katersql.Flavor
+}
+
+func (r readOnly) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
+	if err := katersql.CheckReadOnly(katersql.Whole(statement.SQL, r.flavor)); err != nil {
+		return warehouse.Outcome{}, diag.Errorf(err.Code, "%s", err.Message)
+	}
+	return r.Warehouse.Query(ctx, statement, visit)
+}
+
+// width is how many statements a job runs side by side. DuckDB's use this machine's own processors.
+func width(conn *content.Connection) int {
+	if conn.Type == "duckdb" {
+		return runtime.GOMAXPROCS(0) + 1
+	}
+	return 8
+}
+
+// warehouse runs use on the warehouse of a job's only connection.
+func (j *job) warehouse(ctx context.Context, use func(*content.Connection, warehouse.Warehouse) error) error {
+	conn, err := j.connection()
+	if err != nil {
+		return err
+	}
+	return j.Warehouses.with(ctx, conn, func(w warehouse.Warehouse) error { return use(conn, w) })
+}

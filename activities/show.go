@@ -1,0 +1,32 @@
+package activities
+
+import (
+	"context"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Show holds the activity of kater show.
+type Show struct{ *Worker }
+
+// RunQuery stores one query's rows.
+func (a *Show) RunQuery(ctx context.Context, request jobs.Request) error {
+	return do(ctx, a.Worker, request, func(j *job) error {
+		plan, err := planOf[jobs.ShowPlan](ctx, j)
+		if err != nil {
+			return err
+		}
+		j.log.Status("Running the query")
+		return j.warehouse(ctx, func(_ *content.Connection, w warehouse.Warehouse) error {
+			table, err := (&answer.Runner{Warehouse: w}).Collect(ctx, &plan.Query)
+			if err != nil {
+				return err
+			}
+			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, table)
+		})
+	})
+}

@@ -1,0 +1,320 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/journal"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/profile"
+	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Sync holds the activities of a sync.
+type Sync struct{ *Worker }
+
+// SyncSteps says which steps a sync runs.
+type SyncSteps struct{ DB, Kater bool }
+
+// Planned is what a workflow needs to know of a step's plan.
+type Planned struct {
+	// Profile says that columns have to be profiled, and the step planned again.
+	Profile bool
+	Save    bool
+	// Proceeds says that the next step may run.
+	Proceeds bool
+}
+
+// syncing is a sync job with its options and its target.
+type syncing struct {
+	*job
+	conn *content.Connection
+	aimed
+}
+
+type aimed struct {
+	Options datasync.Options
+	Target  datasync.Target
+}
+
+func resumeSync[T any](ctx context.Context, a *Sync, request jobs.Request, work func(syncing) (T, error)) (T, error) {
+	return attempt(ctx, a.Worker, request, func(j *job) (none T, err error) {
+		s := syncing{job: j}
+		if s.conn, err = j.connection(); err != nil {
+			return none, err
+		}
+		if s.aimed, err = store.Load[aimed](ctx, j.Store, j.work("target")); err != nil {
+			return none, err
+		}
+		return work(s)
+	})
+}
+
+// LockConnection takes the lock, finishes any save that was cut short, and works out which tables the sync covers.
+func (a *Sync) LockConnection(ctx context.Context, request jobs.Request) (SyncSteps, error) {
+	return attempt(ctx, a.Worker, request, func(j *job) (steps SyncSteps, err error) {
+		plan, err := planOf[jobs.SyncPlan](ctx, j)
+		if err != nil {
+			return steps, err
+		}
+		conn, err := j.connection()
+		if err != nil {
+			return steps, err
+		}
+		if err := j.lock(ctx, conn); err != nil {
+			return steps, err
+		}
+		o := plan.Options
+		if saves := journal.Of(conn); o.Saves() {
+			err = saves.Finish(ctx)
+		} else if saves.Pending() {
+			err = diag.Errorf("unfinished_save", "an earlier save was cut short. Run kater sync to finish it")
+		}
+		if err != nil {
+			return steps, err
+		}
+		target, err := j.files.Aim(ctx, conn, o)
+		if err != nil {
+			return steps, err
+		}
+		return SyncSteps{o.Runs(content.DBDataset), o.Runs(content.KaterDataset)}, store.Save(ctx, j.Store, j.work("target"), aimed{o, target})
+	})
+}
+
+// ListWarehouse stores the tables and columns that the sync covers.
+func (a *Sync) ListWarehouse(ctx context.Context, request jobs.Request) (int, error) {
+	return resumeSync(ctx, a, request, func(s syncing) (tables int, err error) {
+		s.log.Status("Listing the warehouse")
+		err = s.Warehouses.with(ctx, s.conn, func(w warehouse.Warehouse) error {
+			listing, err := w.List(ctx, s.Target.Listed())
+			if err != nil {
+				return err
+			}
+			tables = len(listing.Tables)
+			return store.Save(ctx, s.Store, s.work("listing"), listing)
+		})
+		return tables, err
+	})
+}
+
+// PlanDBDatasets plans the DB step, with the profiles when ProfileColumns has run.
+func (a *Sync) PlanDBDatasets(ctx context.Context, request jobs.Request, profiled bool) (Planned, error) {
+	return resumeSync(ctx, a, request, func(s syncing) (Planned, error) {
+		s.log.Status("Planning the DB datasets")
+		var profiles map[warehouse.Relation]profile.Result
+		var err error
+		if profiled {
+			if profiles, err = s.profiles(ctx); err != nil {
+				return Planned{}, err
+			}
+		}
+		_, plan, err := s.planDB(ctx, profiles)
+		if err != nil {
+			return Planned{}, err
+		}
+		if len(plan.Profile) > 0 {
+			return Planned{Profile: true}, store.Save(ctx, s.Store, s.work("unprofiled"), plan.Profile)
+		}
+		return s.keep(ctx, plan)
+	})
+}
+
+func (s syncing) planDB(ctx context.Context, profiles map[warehouse.Relation]profile.Result) (*datasync.Checkout, *datasync.Plan, error) {
+	var listing *warehouse.Listing
+	var checkout *datasync.Checkout
+	err := parallel.Both(
+		func() (err error) {
+			listing, err = store.Load[*warehouse.Listing](ctx, s.Store, s.work("listing"))
+			return err
+		},
+		func() (err error) { checkout, err = s.files.Open(s.conn); return err })
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := checkout.PlanDB(s.Options, s.Target, listing, profiles)
+	return checkout, plan, err
+}
+
+// keep stores a step's answer, and its writes when it has some to save.
+func (s syncing) keep(ctx context.Context, plan *datasync.Plan) (Planned, error) {
+	step := string(plan.Step.Step)
+	planned := Planned{Save: s.Options.Saves() && len(plan.Save.Writes) > 0, Proceeds: plan.Step.Proceeds(s.Options)}
+	if planned.Save {
+		if err := store.Save(ctx, s.Store, s.work(step+".save"), plan.Save); err != nil {
+			return planned, err
+		}
+	}
+	return planned, store.Save(ctx, s.Store, s.work(step), plan.Step)
+}
+
+// ProfileColumns profiles in batches. It stores each as it ends, so a retry does only the rest.
+func (a *Sync) ProfileColumns(ctx context.Context, request jobs.Request) (int, error) {
+	return resumeSync(ctx, a, request, func(s syncing) (int, error) {
+		tables, err := store.Load[[]warehouse.Table](ctx, s.Store, s.work("unprofiled"))
+		if err != nil {
+			return 0, err
+		}
+		finished, err := s.profiles(ctx)
+		if err != nil {
+			return 0, err
+		}
+		total := len(tables)
+		tables = slices.DeleteFunc(tables, func(t warehouse.Table) bool { _, done := finished[t.Relation]; return done })
+		batches := slices.Collect(slices.Chunk(tables, min(max(total/40, 1), 25)))
+		var done atomic.Int64
+		progress := func(more int) {
+			s.log.Add(joblog.Event{Text: "Profiling tables", Done: int(done.Add(int64(more))), Total: total})
+		}
+		progress(total - len(tables))
+		return total, s.Warehouses.with(ctx, s.conn, func(w warehouse.Warehouse) error {
+			profiler := profile.Profiler{Warehouse: w, Traits: s.conn.Traits(), ConfirmRows: s.conn.Profile.ConfirmLimit()}
+			return parallel.Do(len(batches), width(s.conn), func(i int) (err error) {
+				results := make([]profile.Result, len(batches[i]))
+				for k, table := range batches[i] {
+					if results[k], err = profiler.Table(ctx, table); err != nil {
+						return err
+					}
+				}
+				defer progress(len(results))
+				return store.Save(ctx, s.Store, s.work("profiles/"+content.Hash(results[0].Relation.String())), results)
+			})
+		})
+	})
+}
+
+func (s syncing) profiles(ctx context.Context) (map[warehouse.Relation]profile.Result, error) {
+	batches, err := s.Store.List(ctx, s.work("profiles"))
+	if err != nil {
+		return nil, err
+	}
+	profiles := map[warehouse.Relation]profile.Result{}
+	for _, batch := range batches {
+		results, err := store.Load[[]profile.Result](ctx, s.Store, batch.Key)
+		if err != nil {
+			return nil, err
+		}
+		for _, result := range results {
+			profiles[result.Relation] = result
+		}
+	}
+	return profiles, nil
+}
+
+// PlanKaterDatasets plans the Kater step. When nothing is saved, it plans against what the DB step would write.
+func (a *Sync) PlanKaterDatasets(ctx context.Context, request jobs.Request) (Planned, error) {
+	return resumeSync(ctx, a, request, func(s syncing) (none Planned, err error) {
+		s.log.Status("Planning the Kater datasets")
+		var checkout *datasync.Checkout
+		var before datasync.Step
+		second := s.Options.Runs(content.DBDataset)
+		if second {
+			if before, err = store.Load[datasync.Step](ctx, s.Store, s.work(string(content.DBDataset))); err != nil {
+				return none, err
+			}
+		}
+		if second && !s.Options.Saves() {
+			var first *datasync.Plan
+			if checkout, first, err = s.planDB(ctx, nil); err == nil {
+				checkout, err = checkout.After(first)
+			}
+		} else {
+			checkout, err = s.files.Open(s.conn)
+		}
+		if err != nil {
+			return none, err
+		}
+		plan, err := checkout.PlanKater(s.Options, s.Target, before.Held, !second)
+		if err != nil {
+			return none, err
+		}
+		return s.keep(ctx, plan)
+	})
+}
+
+// SaveDatasets saves a step's plan, all of it or none.
+func (a *Sync) SaveDatasets(ctx context.Context, request jobs.Request, step content.Kind) (int, error) {
+	return resumeSync(ctx, a, request, func(s syncing) (int, error) {
+		plan, err := store.Load[journal.Plan](ctx, s.Store, s.work(string(step)+".save"))
+		if err != nil {
+			return 0, err
+		}
+		s.log.Status("Saving %s", diag.Count(len(plan.Writes), "file"))
+		return len(plan.Writes), journal.Of(s.conn).Save(context.WithoutCancel(ctx), plan)
+	})
+}
+
+// UnlockConnection ends a sync. When the steps ran to their end, it first stores the answer and writes target/.
+func (a *Sync) UnlockConnection(ctx context.Context, request jobs.Request, ran bool, began time.Time) (datasync.Status, error) {
+	return attempt(ctx, a.Worker, request, func(j *job) (status datasync.Status, err error) {
+		conn, err := j.connection()
+		if err != nil {
+			return "", err
+		}
+		if ran {
+			result, err := store.Load[datasync.Result](ctx, j.Store, j.folder+jobs.ResultKey)
+			if errors.Is(err, fs.ErrNotExist) {
+				result, err = j.concludeSync(ctx, conn, began)
+			}
+			if status = result.Status; err != nil {
+				return "", err
+			}
+		}
+		return status, errors.Join(j.unlock(ctx, conn), j.tidy(ctx))
+	})
+}
+
+func (j *job) concludeSync(ctx context.Context, conn *content.Connection, began time.Time) (result datasync.Result, err error) {
+	plan, err := planOf[jobs.SyncPlan](ctx, j)
+	if err != nil {
+		return result, err
+	}
+	var steps []datasync.Step
+	for _, kind := range []content.Kind{content.DBDataset, content.KaterDataset} {
+		step, err := store.Load[datasync.Step](ctx, j.Store, j.work(string(kind)))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil && plan.Options.Saves() && step.Status != datasync.Stopped {
+			err = j.State.Set(state.LastSync(conn.Name, kind), fmt.Sprint(time.Now().UTC().Format(time.RFC3339), " ", j.id))
+		}
+		if steps = append(steps, step); err != nil {
+			return result, err
+		}
+	}
+	result = datasync.Conclude(j.id, conn.Name, plan.Options, steps)
+	if plan.Options.Saves() {
+		if err := j.writeTarget(result, plan.Options, began); err != nil {
+			return result, err
+		}
+	}
+	return result, store.Save(ctx, j.Store, j.folder+jobs.ResultKey, result)
+}
+
+func (j *job) writeTarget(result datasync.Result, o datasync.Options, began time.Time) error {
+	p, err := project.Load(j.Root, func(conn *content.Connection) (*content.Tree, error) {
+		// Nothing was written since the last step read the files.
+		if last := j.files.Last(conn); conn.Name == result.Connection && result.Status == datasync.Unchanged && len(last.Files) > 0 {
+			return last, nil
+		}
+		return j.files.Load(conn)
+	}, result.Connection)
+	if err != nil {
+		return err
+	}
+	run := project.NewRun(j.id, began, project.RunArgs{Which: "sync", Select: o.Select, Exclude: o.Exclude, State: o.State, Scope: result.Connection})
+	run.Results = result.Record(p.Nodes(result.Connection))
+	return errors.Join(p.WriteManifest(), project.WriteTarget(j.Root, project.ResultsFile, run))
+}

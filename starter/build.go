@@ -1,0 +1,134 @@
+package starter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/build"
+	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+)
+
+var buildShorts = map[string]string{
+	build.Build:   "Compile the models, run their tests, and run the queries that read them",
+	build.Compile: "Compile everything and report each error, with no warehouse",
+	build.Run:     "Build without the tests",
+	build.Test:    "Run only the tests",
+}
+
+// inputs adds the flags that set a workspace's parameters and filters.
+func inputs(command *cobra.Command, parameters, filters *[]string) {
+	command.Flags().StringArrayVar(parameters, "parameter", nil, "set a parameter, as NAME=VALUE, and turn on the optional filters that read it")
+	command.Flags().StringArrayVar(filters, "filter", nil, "turn on an optional filter")
+}
+
+func (c *cli) buildCommand(which string) *cobra.Command {
+	var selection selector.Selection
+	args := project.RunArgs{Which: which}
+	command := &cobra.Command{Use: which, Short: buildShorts[which], RunE: c.inRoot(func(ctx context.Context, _ []string) error {
+		args.Select, args.Exclude, args.State = selection.Select, selection.Exclude, selection.State
+		request, err := c.session.Request(args)
+		if err != nil {
+			return err
+		}
+		return c.build(ctx, request)
+	})}
+	c.selects(command, &selection)
+	inputs(command, &args.Parameters, &args.Filters)
+	command.Flags().BoolVar(&args.WarnError, "warn-error", false, "count a warning as an error")
+	command.Flags().IntVar(&args.Threads, "threads", build.Threads, "how many objects run at a time")
+	if which == build.Compile {
+		return command
+	}
+	return c.startsJob(command)
+}
+
+func (c *cli) retryCommand() *cobra.Command {
+	return c.startsJob(&cobra.Command{Use: "retry", Short: "Run again what the last run failed or skipped", Args: cobra.NoArgs, RunE: c.inRoot(func(ctx context.Context, _ []string) error {
+		request, err := c.session.Retry()
+		if err != nil {
+			return err
+		}
+		if len(request.Only) == 0 {
+			return reply(c, project.NewRun("", time.Now(), request.Args), "Nothing to retry: all of the last run passed.")
+		}
+		return c.build(ctx, request)
+	})})
+}
+
+// buildStream is where a run's lines go: they are its answer, unless --json asks for the record.
+func (c *cli) buildStream() io.Writer {
+	if c.json || c.detach {
+		return c.Err
+	}
+	return c.Out
+}
+
+func (c *cli) buildLines(lines ...string) {
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(term.Stamped(time.Now(), line))
+	}
+	fmt.Fprint(c.buildStream(), out.String())
+}
+
+func (c *cli) build(ctx context.Context, request build.Request) error {
+	collectLessOften()
+	plan, err := c.session.Plan(ctx, request)
+	if err != nil {
+		return err
+	}
+	c.buildLines(fmt.Sprintf("Running with kater=%s, project=%s", version.Version, c.session.Root.Project), plan.Found())
+	if request.Args.Which != build.Compile {
+		sub, err := c.session.Build(plan)
+		if err != nil {
+			return err
+		}
+		return c.run(ctx, sub)
+	}
+	report, err := c.session.Compile(ctx, plan, request.Now)
+	if err != nil {
+		return err
+	}
+	var statements []string
+	for _, result := range report.Run.Results {
+		if result.CompiledCode != "" {
+			statements = append(statements, result.CompiledCode)
+		}
+	}
+	if len(statements) == 1 && len(request.Args.Select) > 0 && !c.json {
+		c.printf("\n%s\n\n", statements[0])
+	}
+	return c.printRun(report)
+}
+
+func (c *cli) buildAnswer(ctx context.Context, job *session.Job) error {
+	report, err := session.Answer[*build.Report](ctx, c.session, job)
+	if err != nil {
+		return err
+	}
+	return c.printRun(report)
+}
+
+func (c *cli) printRun(report *build.Report) error {
+	if c.buildLines(report.Summary()...); c.json {
+		if err := printJSON(c, report.Run); err != nil {
+			return err
+		}
+	}
+	switch {
+	case report.Interrupted:
+		return exit(exitInterrupted)
+	case report.Failed():
+		return exit(exitFailed)
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package starter
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/build"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// commands lists every command.
+func (c *cli) commands() []*cobra.Command {
+	return []*cobra.Command{
+		c.initCommand(), c.debugCommand(), c.scopeCommand(), c.newCommand(), c.renameCommand(),
+		c.syncCommand(),
+		c.buildCommand(build.Build), c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test),
+		c.retryCommand(), c.lsCommand(), c.showCommand(),
+		c.jobsCommand(), c.workerCommand(),
+	}
+}
+
+// jobKind is how the commands speak of a kind of job, and print its answer.
+type jobKind struct {
+	noun   string
+	answer func(context.Context, *session.Job) error
+}
+
+func (c *cli) kindOf(job *session.Job) (jobKind, bool) {
+	kind, known := map[jobs.Kind]jobKind{
+		jobs.Sync:  {"sync", c.syncAnswer},
+		jobs.Build: {"build", c.buildAnswer},
+		jobs.Show:  {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
+		jobs.Probe: {"connection test", c.debugAnswer},
+	}[job.Kind]
+	return kind, known
+}

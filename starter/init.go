@@ -1,0 +1,206 @@
+package starter
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/demo"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/scaffold"
+	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+type initOptions struct {
+	content.Settings
+	name         string
+	demo, noTest bool
+}
+
+type initAnswer struct {
+	Root       string `json:"root"`
+	Connection string `json:"connection"`
+	Tables     int    `json:"tables,omitzero"`
+}
+
+func (c *cli) initCommand() *cobra.Command {
+	var o initOptions
+	command := &cobra.Command{
+		Use: "init [DIR]", Short: "Make a content root and a connection, or add a connection to one", Args: cobra.MaximumNArgs(1),
+		Example: `  kater init --demo sample
+  kater init analytics --type duckdb --path shop.duckdb`,
+		RunE: c.anywhere(func(ctx context.Context, args []string) error {
+			dir := cmp.Or(strings.Join(args, ""), c.root)
+			if root, err := content.FindRoot(""); dir == "" && err == nil && !o.demo {
+				dir = root.Dir
+			}
+			if dir = cmp.Or(dir, os.Getenv("KATER_ROOT"), "."); o.demo {
+				return c.initDemo(ctx, dir)
+			}
+			return c.init(ctx, dir, o)
+		}),
+	}
+	flags := command.Flags()
+	flags.BoolVar(&o.demo, "demo", false, "make a sample root, with three years of ad reporting in DuckDB")
+	flags.StringVar(&o.name, "connection", "", "the connection's name (default: the database file's, or the type)")
+	flags.StringVar((*string)(&o.Type), "type", "", "the warehouse: "+strings.Join(dialect.Names(), ", "))
+	flags.StringVar(&o.Access.Path, "path", "", "DuckDB: the database file")
+	flags.StringArrayVar((*[]string)(&o.Select), "select", nil, "the tables to sync, as DATABASE.SCHEMA.TABLE with * (default: all)")
+	flags.StringArrayVar((*[]string)(&o.Exclude), "exclude", nil, "the tables to leave out")
+	flags.StringVar(&o.Timezone, "timezone", "", "where a day and a week begin (default: UTC)")
+	flags.BoolVar(&o.noTest, "no-test", false, "do not test the connection")
+	completeFrom(command, "type", dialect.Names()...)
+	return c.waits(command)
+}
+
+// asker fills in what the flags leave out, when there is a terminal to ask on.
+type asker struct {
+	*cli
+	ctx   context.Context
+	lines *bufio.Reader
+	err   error
+}
+
+// ask sets a value that is still empty. fallback is the default, and "" when there is none.
+func (a *asker) ask(value *string, flag, question, fallback string) {
+	for *value == "" && a.err == nil {
+		if a.lines == nil {
+			if *value = fallback; fallback == "" {
+				a.err = diag.Usagef("kater init needs %s, or a terminal to ask on. For a sample root, run kater init --demo DIR", flag)
+			}
+			return
+		}
+		if fallback != "" {
+			question += " [" + fallback + "]"
+		}
+		fmt.Fprint(a.Err, question+": ")
+		typed := make(chan error, 1)
+		var line string
+		go func() {
+			var err error
+			line, err = a.lines.ReadString('\n')
+			typed <- err
+		}()
+		select {
+		case <-a.ctx.Done():
+			a.err = a.ctx.Err()
+		case err := <-typed:
+			if *value = cmp.Or(strings.TrimSpace(line), fallback); err != nil {
+				a.err = diag.Usagef("kater init needs %s", flag)
+			}
+		}
+	}
+}
+
+func (c *cli) complete(ctx context.Context, o *initOptions) error {
+	a := &asker{cli: c, ctx: ctx}
+	if o.Type == "" && o.Access.Path != "" {
+		o.Type = "duckdb"
+	}
+	// A person who gave the settings as flags is not asked for the rest.
+	if term.Width(c.In) > 0 && !c.json && o.Access == (content.Access{}) {
+		a.lines = bufio.NewReader(c.In)
+	}
+	a.ask((*string)(&o.Type), "--type", "Warehouse ("+strings.Join(dialect.Names(), ", ")+")", "")
+	o.Type = yamlfile.Word(strings.ToLower(string(o.Type)))
+	name := string(o.Type)
+	if o.Type == "duckdb" {
+		a.ask(&o.Access.Path, "--path", "Database file", "")
+		if stem, _, _ := strings.Cut(filepath.Base(o.Access.Path), "."); content.FileName(stem) == stem && !strings.ContainsAny(stem, " ,") {
+			name = cmp.Or(stem, name)
+		}
+	}
+	a.ask(&o.name, "--connection", "Name for this connection", name)
+	if len(o.Select) == 0 {
+		o.Select = []string{""}
+		a.ask(&o.Select[0], "--select", "Tables to sync, as DATABASE.SCHEMA.TABLE", "*.*.*")
+	}
+	a.ask(&o.Timezone, "--timezone", "Time zone", "UTC")
+	return a.err
+}
+
+func (c *cli) init(ctx context.Context, dir string, o initOptions) error {
+	if err := c.complete(ctx, &o); err != nil {
+		return err
+	}
+	root, err := scaffold.Root(dir)
+	if err != nil {
+		return err
+	}
+	o.Access.Path = scaffold.PathFrom(root, o.name, o.Access.Path)
+	conn, err := scaffold.Connection(root, o.name, o.Settings)
+	if err != nil {
+		return err
+	}
+	answer, tested := initAnswer{Root: root.Dir, Connection: conn.Name}, ""
+	if !o.noTest {
+		result, err := c.testNew(ctx, conn)
+		if err != nil {
+			scaffold.Remove(conn)
+			return fmt.Errorf("%w\nThe connection was not saved. To save it anyway, add --no-test", err)
+		}
+		answer.Tables, tested = result.Tables, probeText(conn.Name, result)+"\n"
+	}
+	return reply(c, answer, "%sWrote %s\nNext: %skater sync", tested, filepath.Join(dir, conn.Path(content.ConnectionFile)), changeTo(root, dir))
+}
+
+// changeTo returns the cd that leads into a root, when the current folder is not in it.
+func changeTo(root *content.Root, dir string) string {
+	if _, inside := root.Rel("."); inside {
+		return ""
+	}
+	return "cd " + dir + " && "
+}
+
+func (c *cli) testNew(ctx context.Context, conn *content.Connection) (result jobs.ProbeResult, err error) {
+	if c.session, err = session.Open(conn.Root.Dir, conn.Name); err != nil {
+		return result, err
+	}
+	sub, err := c.session.Probe(conn)
+	if err != nil {
+		return result, err
+	}
+	job, err := c.start(ctx, sub)
+	if err == nil {
+		err = c.follow(ctx, job)
+	}
+	if err != nil {
+		return result, err
+	}
+	return session.Answer[jobs.ProbeResult](ctx, c.session, job)
+}
+
+func (c *cli) initDemo(ctx context.Context, dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 1 || len(entries) == 1 && entries[0].Name() != ".git" {
+		return diag.Errorf("exists", "%s is not empty. Give kater init --demo a new folder", dir)
+	}
+	program, err := session.WorkerProgram()
+	if err != nil {
+		return err
+	}
+	root, err := scaffold.Root(dir)
+	if err != nil {
+		return err
+	}
+	if said, err := exec.CommandContext(ctx, program, "--write-demo", root.Abs(demo.DatabaseFile)).CombinedOutput(); err != nil {
+		return fmt.Errorf("writing the sample warehouse: %w: %s", err, said)
+	}
+	if err := demo.Write(root, time.Now().UTC()); err != nil {
+		return err
+	}
+	return reply(c, initAnswer{Root: root.Dir, Connection: demo.Connection},
+		"Made a sample root in %s, with three years of ad reporting in %s.\nNext: %skater sync && kater build", dir, demo.DatabaseFile, changeTo(root, dir))
+}

@@ -1,0 +1,155 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+)
+
+func (c *cli) jobsCommand() *cobra.Command {
+	var limit int
+	list := &cobra.Command{Use: "list", Short: "List the newest jobs", Args: cobra.NoArgs,
+		RunE: c.inRoot(func(ctx context.Context, _ []string) error { return c.listJobs(ctx, limit) })}
+	list.Flags().IntVar(&limit, "limit", 50, "how many jobs to list")
+	return group("jobs", "List, inspect, re-attach to and cancel jobs", list,
+		c.onJob("show", "Show where a job stands", c.showJob),
+		c.waits(c.onJob("attach", "Wait for a job and print its answer", c.attach)),
+		c.waits(c.onJob("cancel", "Cancel a job", c.cancelJob)),
+		c.onJob("logs", "Print a job's log", c.jobLogs))
+}
+
+// onJob returns a command that takes a job's id. It works in any folder of the machine that started the job.
+func (c *cli) onJob(name, short string, run func(context.Context, *session.Job) error) *cobra.Command {
+	return &cobra.Command{Use: name + " JOB", Short: short, Args: cobra.ExactArgs(1), RunE: func(command *cobra.Command, args []string) error {
+		if _, err := content.FindRoot(c.root); err != nil && c.root == "" {
+			c.root = state.RootOfJob(strings.ToLower(args[0]))
+		}
+		return c.inRoot(func(ctx context.Context, args []string) error {
+			job, err := c.session.Job(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return run(ctx, job)
+		})(command, args)
+	}}
+}
+
+func took(job *session.Job) string {
+	return cmp.Or(job.EndedAt, time.Now()).Sub(job.StartedAt).Round(100 * time.Millisecond).String()
+}
+
+func (c *cli) listJobs(ctx context.Context, limit int) error {
+	if limit < 1 {
+		return diag.Usagef("--limit is at least 1")
+	}
+	jobs, err := c.session.Jobs(ctx, limit)
+	if err != nil {
+		return err
+	}
+	if c.json || len(jobs) == 0 {
+		return reply(c, struct {
+			Jobs []*session.Job `json:"jobs"`
+		}{jobs}, "No jobs yet.")
+	}
+	table := term.Table{Header: []string{"JOB", "KIND", "STATE", "STARTED", "TOOK", "COMMAND"}, Right: map[int]bool{4: true}}
+	for _, job := range jobs {
+		table.Rows = append(table.Rows, []string{job.ID, string(job.Kind), string(job.State), localTime(job.StartedAt), took(job), job.Command})
+	}
+	table.Write(c.Out)
+	return nil
+}
+
+func (c *cli) events(ctx context.Context, job *session.Job) ([]joblog.Event, error) {
+	log, err := c.session.Log(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	events, err := log.Read(ctx)
+	for i := range events {
+		if e := &events[i]; e.Total > 0 && !e.Show {
+			e.Text += fmt.Sprintf(" %d/%d", e.Done, e.Total)
+		}
+		events[i].Data = nil
+	}
+	return events, err
+}
+
+func (c *cli) showJob(ctx context.Context, job *session.Job) error {
+	answer := struct {
+		*session.Job `json:",inline"`
+		Progress     string `json:"progress,omitempty"`
+	}{Job: job}
+	rows := [][]string{{"Job", job.ID}, {"Kind", string(job.Kind)}, {"State", string(job.State)}, {"Command", job.Command}, {"Started", localTime(job.StartedAt)}, {"Took", took(job)}}
+	if job.State != session.Running {
+		if err := c.session.Wait(ctx, job); err != nil {
+			return err
+		}
+	} else if events, err := c.events(ctx, job); err == nil && len(events) > 0 {
+		answer.Progress = events[len(events)-1].Text
+		rows = append(rows, []string{"Progress", answer.Progress})
+	}
+	if c.json {
+		return printJSON(c, answer)
+	}
+	if (term.Table{Rows: rows}).Write(c.Out); job.Error != nil {
+		c.printf("\n%s\n", job.Error.Message)
+	}
+	return nil
+}
+
+func (c *cli) cancelJob(ctx context.Context, job *session.Job) error {
+	if job.State != session.Running {
+		return reply(c, jobState{job.ID, job.State}, "Job %s had already ended: %s.", job.ID, job.State)
+	}
+	if err := c.session.Cancel(ctx, job); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(c.wait))
+	defer cancel()
+	if err := c.session.Wait(ctx, job); err != nil && ctx.Err() == nil {
+		return err
+	}
+	if job.State == session.Running {
+		return jobError{diag.Errorf(codeRunning, "job %s has been told to stop, and has not yet", job.ID), job}
+	}
+	return reply(c, jobState{job.ID, job.State}, "Job %s has ended: %s.", job.ID, job.State)
+}
+
+func (c *cli) jobLogs(ctx context.Context, job *session.Job) error {
+	events, err := c.events(ctx, job)
+	if err != nil {
+		return err
+	}
+	events = append([]joblog.Event{{Time: job.StartedAt, Text: "Started: " + job.Command}}, events...)
+	if job.State != session.Running {
+		if err := c.session.Wait(ctx, job); err != nil {
+			return err
+		}
+		last := joblog.Event{Time: job.EndedAt, Text: "Ended: " + string(job.State)}
+		if job.Error != nil {
+			last.Text += ": " + job.Error.Message
+		}
+		events = append(events, last)
+	}
+	if c.json {
+		return printJSON(c, struct {
+			Job    string         `json:"job"`
+			Events []joblog.Event `json:"events"`
+		}{job.ID, events})
+	}
+	for _, event := range events {
+		fmt.Fprint(c.Out, term.Stamped(event.Time, event.Text))
+	}
+	return nil
+}

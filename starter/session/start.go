@@ -1,0 +1,145 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Submission is a job that is ready to start.
+type Submission struct {
+	Kind        jobs.Kind
+	Connections []string
+	// Command is how the request was made, for kater jobs list.
+	Command string
+	// Why says why a new job is needed, when that is worth saying.
+	Why string
+	// Reuse, when set, may accept the same request's last closed job in place of a new one.
+	Reuse func(context.Context, *Job) (bool, error)
+
+	plan   []byte
+	digest string
+}
+
+// Submit wraps a job's plan.
+func Submit[T any](kind jobs.Kind, plan T, connections ...string) (*Submission, error) {
+	digest, err := jsondoc.Digest(plan)
+	if err != nil {
+		return nil, err
+	}
+	data, err := store.Encode(plan)
+	return &Submission{Kind: kind, Connections: connections, Command: "kater " + string(kind), plan: data, digest: string(kind) + "-" + digest}, err
+}
+
+// Start starts a job, or returns the running job of the same request.
+func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
+	variables, err := s.variables(sub.Connections)
+	if err != nil {
+		return nil, err
+	}
+	program, missing := WorkerProgram()
+	if _, err := s.connect(ctx, func(w *state.Worker) bool { return missing == nil && s.State.Stale(w, program, variables) }); err != nil {
+		return nil, err
+	}
+	data, err := s.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := jsondoc.Digest(append([]string{s.checkout, sub.digest}, sub.Connections...))
+	if err != nil {
+		return nil, err
+	}
+	// The store remembers the request's last job only to save walking the chain of ids from its start.
+	latest := jobs.Requests + "/" + identity
+	last, err := data.Get(ctx, latest)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	id := string(last)
+	if jobs.ValidID(id) {
+		if job, err := s.existing(ctx, sub, id, identity); job != nil || err != nil {
+			return job, err
+		}
+	}
+	if err := data.Put(ctx, jobs.PlanKey(sub.digest), sub.plan); err != nil {
+		return nil, err
+	}
+	for {
+		id = jobs.NextID(identity, id)
+		job, err := s.begin(ctx, sub, id, identity)
+		if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); taken {
+			job, err = s.existing(ctx, &Submission{}, id, identity)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if job != nil {
+			return job, errors.Join(data.Put(ctx, latest, []byte(id)), s.State.Set(state.JobMarker(id), string(sub.Kind)))
+		}
+	}
+}
+
+// variables lists the variables that the connections read, and fails early on one that is not set.
+func (s *Session) variables(connections []string) ([]string, error) {
+	var names []string
+	for _, name := range connections {
+		conn, err := s.Root.Connection(name)
+		if err != nil {
+			return nil, err
+		}
+		// A worker that a person started has an environment of its own.
+		if w := s.State.Worker(); w == nil || w.Managed {
+			if _, err := conn.Credentials(); err != nil {
+				return nil, err
+			}
+		}
+		names = append(names, conn.Variables()...)
+	}
+	return names, nil
+}
+
+// existing returns the job with an id if it can serve the request, and otherwise nil.
+func (s *Session) existing(ctx context.Context, sub *Submission, id, identity string) (*Job, error) {
+	job, err := s.find(ctx, id)
+	if err != nil || job == nil || job.identity != identity {
+		return nil, err
+	}
+	usable := job.State == Running
+	if !usable && sub.Reuse != nil {
+		usable, err = sub.Reuse(ctx, job)
+	}
+	if job.Found = true; !usable {
+		return nil, err
+	}
+	return job, err
+}
+
+func (s *Session) begin(ctx context.Context, sub *Submission, id, identity string) (*Job, error) {
+	about := jobs.About{Kind: sub.Kind, Identity: identity, Command: sub.Command, Connections: sub.Connections}
+	queue := jobs.Queue(s.checkout)
+	options := client.StartWorkflowOptions{
+		ID: jobs.WorkflowID(id), TaskQueue: queue, Memo: map[string]any{jobs.MemoKey: about},
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE, WorkflowExecutionErrorWhenAlreadyStarted: true,
+		// This is how long a workflow task that a crash cut short delays its job.
+		WorkflowTaskTimeout: 5 * time.Second,
+	}
+	return call(ctx, s, func(ctx context.Context, temporal client.Client) (*Job, error) {
+		run, err := temporal.ExecuteWorkflow(ctx, options, string(sub.Kind), jobs.Request{Connections: sub.Connections, Plan: sub.digest, Files: queue})
+		if err != nil {
+			return nil, err
+		}
+		job := newJob(id, run.GetRunID(), about)
+		job.StartedAt = time.Now().UTC()
+		return job, nil
+	})
+}

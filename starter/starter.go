@@ -1,0 +1,206 @@
+// Package starter is the kater command. Each file holds one command: its flags and its printing.
+package starter
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+)
+
+// Streams are a command's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// cli is one run of the program.
+type cli struct {
+	Streams
+	args []string
+	// interrupts yields a context that ends at the next Ctrl-C.
+	interrupts func() context.Context
+
+	json        bool
+	root, scope string
+	wait        waitLimit
+	detach      bool
+
+	session *session.Session
+	// valid says that cobra has accepted the command line.
+	valid bool
+}
+
+// The exit codes.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitRunning     = 3
+	exitInterrupted = 130
+)
+
+// exit ends a command whose answer is already printed.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+// Main runs a command line and returns its exit code.
+func Main(args []string, streams Streams, interrupts func() context.Context) int {
+	c := &cli{Streams: streams, args: args, interrupts: interrupts}
+	root := c.rootCommand()
+	root.SetArgs(args)
+	ctx := interrupts()
+	command, err := root.ExecuteContextC(ctx)
+	if c.session != nil {
+		c.session.Close()
+	}
+	if err == nil {
+		return 0
+	}
+	if code, printed := errors.AsType[exit](err); printed {
+		return int(code)
+	}
+	if !c.valid {
+		c.json = c.json || slices.Contains(args, "--json")
+		err = diag.Usagef("%s\nSee %s --help", strings.TrimSpace(err.Error()), command.CommandPath())
+	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = diag.Errorf(codeInterrupted, "stopped by Ctrl-C")
+	}
+	return c.fail(err)
+}
+
+const (
+	codeInterrupted = "interrupted"
+	codeRunning     = "still_running"
+)
+
+// failure is the JSON answer of a command that failed.
+type failure struct {
+	Error       *diag.Error   `json:"error"`
+	Diagnostics diag.List     `json:"diagnostics,omitempty"`
+	Job         string        `json:"job,omitempty"`
+	State       session.State `json:"state,omitempty"`
+}
+
+// jobError is an error about one job.
+type jobError struct {
+	error
+	job *session.Job
+}
+
+func (e jobError) Unwrap() error { return e.error }
+
+func (c *cli) fail(err error) int {
+	answer := failure{Error: diag.Classify(err)}
+	answer.Diagnostics, _ = errors.AsType[diag.List](err)
+	if about, ok := errors.AsType[jobError](err); ok {
+		answer.Job, answer.State = about.job.ID, about.job.State
+	}
+	if c.json {
+		_ = printJSON(c, answer)
+	}
+	fmt.Fprintln(c.Err, "kater:", term.Safe(answer.Error.Message, "\n\t"))
+	if code, special := map[string]int{diag.CodeUsage: exitUsage, codeRunning: exitRunning, codeInterrupted: exitInterrupted}[answer.Error.Code]; special {
+		return code
+	}
+	return exitFailed
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kater",
+		Short:         "Keep modelling files in step with a warehouse, and see which numbers stand out",
+		Version:       version.Version,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetIn(c.In)
+	root.SetOut(c.Out)
+	root.SetErr(c.Err)
+	flags := root.PersistentFlags()
+	flags.BoolVar(&c.json, "json", false, "print the answer as one JSON object")
+	flags.StringVar(&c.root, "kater-root", "", "the content root (default: $KATER_ROOT, or the one around this folder)")
+	flags.StringVar(&c.scope, "scope", "", "the connection to work on: its name, or any folder in it")
+	_ = root.MarkPersistentFlagDirname("kater-root")
+	_ = root.RegisterFlagCompletionFunc("scope", c.completeConnections)
+	root.AddCommand(c.commands()...)
+	return root
+}
+
+// group returns a command that only holds others.
+func group(use, short string, members ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		var names []string
+		for _, member := range command.Commands() {
+			names = append(names, member.Name())
+		}
+		return fmt.Errorf("%s needs one of: %s", command.CommandPath(), strings.Join(names, ", "))
+	}}
+	command.AddCommand(members...)
+	return command
+}
+
+// runner is the body of a command.
+type runner func(ctx context.Context, args []string) error
+
+// anywhere adapts a command that needs no root.
+func (c *cli) anywhere(run runner) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		c.valid = true
+		return run(command.Context(), args)
+	}
+}
+
+// inRoot adapts a command that works on a content root.
+func (c *cli) inRoot(run runner) func(*cobra.Command, []string) error {
+	return c.anywhere(func(ctx context.Context, args []string) (err error) {
+		if c.session, err = session.Open(c.root, c.scope); err != nil {
+			return err
+		}
+		return run(ctx, args)
+	})
+}
+
+func printJSON[T any](c *cli, answer T) error {
+	out := bufio.NewWriterSize(c.Out, 64<<10)
+	return errors.Join(jsondoc.Write(out, answer), out.Flush())
+}
+
+// reply prints an answer as JSON, or else as the text that the format gives.
+func reply[T any](c *cli, answer T, format string, args ...any) error {
+	if c.json {
+		return printJSON(c, answer)
+	}
+	c.printf(format+"\n", args...)
+	return nil
+}
+
+// printf writes to standard output. Names from a warehouse cannot steer the terminal through it.
+func (c *cli) printf(format string, args ...any) {
+	fmt.Fprint(c.Out, term.Safe(fmt.Sprintf(format, args...), "\n\t"))
+}
+
+// note writes a line of progress to standard error.
+func (c *cli) note(format string, args ...any) {
+	fmt.Fprint(c.Err, term.Stamped(time.Now(), fmt.Sprintf(format, args...)))
+}
+
+// localTime is how times are shown to people.
+func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
+
+// collectLessOften suits a short command that keeps nearly all that it allocates.
+func collectLessOften() {
+	debug.SetGCPercent(200)
+}

@@ -1,0 +1,126 @@
+// Package term writes for people: tables, progress, and text from a warehouse that must stay text.
+package term
+
+import (
+	"bufio"
+	"encoding/csv"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Width returns the width of the terminal behind a stream, or 0 when there is none.
+func Width[Stream any](stream Stream) int {
+	file, ok := any(stream).(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+// Safe writes control characters, other than those in keep, as escapes, so that text cannot steer a terminal.
+func Safe(text, keep string) string {
+	unsafe := func(r rune) bool {
+		return (unicode.IsControl(r) || r > 0x2000 && unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(keep, r)
+	}
+	if !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if unsafe(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Table is rows of text under a header.
+type Table struct {
+	Header []string
+	Rows   [][]string
+	// Right marks the columns that hold numbers.
+	Right map[int]bool
+	// Indent starts each line.
+	Indent string
+}
+
+// widestCell is the width past which a cell is cut.
+const widestCell = 100
+
+// Write writes the table with its columns aligned. A table with no header has no rule.
+func (t Table) Write(w io.Writer) {
+	rows := t.Rows
+	if t.Header != nil {
+		rows = append([][]string{t.Header, make([]string, len(t.Header))}, rows...)
+	}
+	var widths []int
+	sizes := make([][]int, len(rows))
+	for r, row := range rows {
+		sizes[r] = make([]int, len(row))
+		for i := range row {
+			row[i] = Safe(row[i], "")
+			if sizes[r][i] = runewidth.StringWidth(row[i]); sizes[r][i] > widestCell {
+				row[i] = runewidth.Truncate(row[i], widestCell, "…")
+				sizes[r][i] = runewidth.StringWidth(row[i])
+			}
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], sizes[r][i])
+		}
+	}
+	out := bufio.NewWriter(w)
+	defer out.Flush()
+	for r, row := range rows {
+		line := t.Indent
+		for i, cell := range row {
+			switch gap := widths[i] - sizes[r][i]; {
+			case r == 1 && t.Header != nil:
+				line += strings.Repeat("-", gap) + "  "
+			case t.Right[i]:
+				line += strings.Repeat(" ", gap) + cell + "  "
+			default:
+				line += cell + strings.Repeat(" ", gap+2)
+			}
+		}
+		_, _ = out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+}
+
+// CSV writes values for a spreadsheet. NULL is an empty cell, and text that would be read as a formula gets a leading quote.
+func CSV(w io.Writer, header []string, rows [][]warehouse.Value) error {
+	out, cells := csv.NewWriter(w), make([]string, len(header))
+	inert := func(text string) string {
+		if text != "" && strings.ContainsAny(text[:1], "=+-@\t\r") {
+			return "'" + text
+		}
+		return text
+	}
+	for i, name := range header {
+		cells[i] = inert(name)
+	}
+	_ = out.Write(cells) // Error reports it
+	for _, row := range rows {
+		for i, v := range row {
+			if cells[i] = inert(v.Text); v.Kind != warehouse.Null && v.Kind != warehouse.Text {
+				cells[i] = v.String()
+			}
+		}
+		_ = out.Write(cells)
+	}
+	out.Flush()
+	return out.Error()
+}

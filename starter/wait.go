@@ -1,0 +1,181 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// This file starts a job and waits for it, in the same way for every command.
+
+// waitLimit is --wait: a duration, or a number of seconds.
+type waitLimit time.Duration
+
+func (w *waitLimit) String() string { return time.Duration(*w).String() }
+func (*waitLimit) Type() string     { return "duration" }
+
+func (w *waitLimit) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	limit, err := time.ParseDuration(text)
+	if *w = waitLimit(limit); err != nil || limit < 0 {
+		return errors.New("give a time such as 30s, 15m or 2h")
+	}
+	return nil
+}
+
+// waits adds the flag of a command that waits for a job.
+func (c *cli) waits(command *cobra.Command) *cobra.Command {
+	c.wait = waitLimit(15 * time.Minute)
+	command.Flags().Var(&c.wait, "wait", "how long to wait for the job before exiting 3; it keeps running")
+	return command
+}
+
+// startsJob adds the flags of a command that starts a job.
+func (c *cli) startsJob(command *cobra.Command) *cobra.Command {
+	command.Flags().BoolVar(&c.detach, "detach", false, "start the job, print its id and return at once")
+	return c.waits(command)
+}
+
+type jobState struct {
+	Job   string        `json:"job"`
+	State session.State `json:"state"`
+}
+
+// run starts a job, waits for it and prints its answer.
+func (c *cli) run(ctx context.Context, sub *session.Submission) error {
+	job, err := c.start(ctx, sub)
+	if err != nil {
+		return err
+	}
+	return c.attach(ctx, job)
+}
+
+// start starts a job and names it. With --detach that is the whole answer.
+func (c *cli) start(ctx context.Context, sub *session.Submission) (*session.Job, error) {
+	sub.Command = fmt.Sprintf("%.200s", "kater "+strings.Join(c.args, " "))
+	job, err := c.session.Start(ctx, sub)
+	if err != nil {
+		return nil, err
+	}
+	switch kind, _ := c.kindOf(job); {
+	case !job.Found && sub.Why != "":
+		c.note("%s Started the %s (job %s).", sub.Why, kind.noun, job.ID)
+	case !job.Found:
+		c.note("Started the %s (job %s).", kind.noun, job.ID)
+	case job.State == session.Running:
+		c.note("The same %s is already running (job %s). Attached to it.", kind.noun, job.ID)
+	}
+	if !c.detach {
+		return job, nil
+	}
+	if err := reply(c, jobState{job.ID, job.State}, "Job %s is %s. Get its answer with: kater jobs attach %s", job.ID, job.State, job.ID); err != nil {
+		return nil, err
+	}
+	return nil, exit(0)
+}
+
+// attach waits for a job and prints its answer.
+func (c *cli) attach(ctx context.Context, job *session.Job) error {
+	kind, known := c.kindOf(job)
+	if !known {
+		return diag.Errorf("unknown_version", "job %s is a %s, which this kater does not know. Upgrade to read it", job.ID, job.Kind)
+	}
+	return c.answerWith(ctx, job, kind.answer)
+}
+
+func (c *cli) answerWith(ctx context.Context, job *session.Job, answer func(context.Context, *session.Job) error) error {
+	err := c.follow(ctx, job)
+	if err == nil {
+		err = answer(context.WithoutCancel(ctx), job)
+	}
+	if _, printed := errors.AsType[exit](err); err == nil || printed {
+		// A build that Ctrl-C has wound down still prints its summary.
+		if ctx.Err() != nil {
+			return exit(exitInterrupted)
+		}
+		return err
+	}
+	return jobError{err, job}
+}
+
+// follow shows a job's progress until it closes, the wait ends or Ctrl-C is pressed.
+func (c *cli) follow(ctx context.Context, job *session.Job) error {
+	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	log, err := c.session.Log(ctx, job)
+	if err != nil {
+		return err
+	}
+	kind, _ := c.kindOf(job)
+	what := fmt.Sprintf("the %s (job %s)", kind.noun, job.ID)
+	progress := term.NewProgress(c.Err, what)
+	defer progress.Clear()
+	closed, outcome := make(chan error, 1), *job
+	go func() { closed <- c.session.Wait(background, &outcome) }()
+	var deadline <-chan time.Time
+	if job.State == session.Running {
+		deadline = time.After(time.Duration(c.wait))
+	}
+	ticker, windsDown := time.NewTicker(joblog.Pace), job.Kind == jobs.Build
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-closed:
+			c.relay(background, job, log, progress)
+			*job = outcome
+			return err
+		case <-ticker.C:
+			c.relay(background, job, log, progress)
+			progress.Tick()
+		case <-deadline:
+			return diag.Errorf(codeRunning, "%s is still running after %s. Run the same command again, or kater jobs attach %s, to get its answer", what, &c.wait, job.ID)
+		case <-ctx.Done():
+			if !windsDown {
+				return diag.Errorf(codeInterrupted, "%s keeps running. Re-attach with kater jobs attach %s, or stop it with kater jobs cancel %s", what, job.ID, job.ID)
+			}
+			progress.Clear()
+			c.note("Stopping after the objects that are running. Press Ctrl-C again to leave now.")
+			if ctx, windsDown = c.interrupts(), false; c.session.WindDown(background, job) != nil {
+				c.note("The build could not be told to stop. Use kater jobs cancel %s", job.ID)
+			}
+		}
+	}
+}
+
+// relay prints the job's new lines. The log only tells of the work, so a failure to read it is left for the next look.
+func (c *cli) relay(ctx context.Context, job *session.Job, log *joblog.Reader, progress *term.Progress) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	events, _ := log.Read(ctx)
+	var lines strings.Builder
+	for _, event := range events {
+		if !event.Show {
+			progress.Set(event.Text, event.Done, event.Total)
+			continue
+		}
+		if lines.WriteString(term.Stamped(event.Time, event.Text)); event.Total > 0 {
+			progress.Set("", event.Done, event.Total)
+		}
+	}
+	if lines.Len() > 0 {
+		progress.Clear()
+		out := c.Err
+		if job.Kind == jobs.Build {
+			out = c.buildStream()
+		}
+		fmt.Fprint(out, lines.String())
+	}
+}

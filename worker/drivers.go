@@ -1,0 +1,25 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/duckdb"
+)
+
+// scratchFolder is where, in the root's private state, large queries spill.
+const scratchFolder = "scratch"
+
+// drivers connects to each type of warehouse.
+type drivers struct{ dir state.Dir }
+
+func (d drivers) open(ctx context.Context, conn *content.Connection) (warehouse.Warehouse, error) {
+	access, err := conn.Credentials()
+	if err != nil {
+		return nil, err
+	}
+	return duckdb.Open(ctx, duckdb.Options{Path: conn.Locate(access.Path), Zone: conn.Zone, Scratch: d.dir.Path(scratchFolder, rand.Text())})
+}

@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/kater/kater/activities"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// This file decides how long a worker lives.
+
+// held keeps the worker's locks from being collected, and so freed, before the process ends.
+var held []*flock.Flock
+
+// claim makes this process the root's only worker.
+func claim(ctx context.Context, dir state.Dir) error {
+	// A command that only looks holds the lock for an instant.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lock := dir.Lock(state.WorkerLock)
+	if locked, _ := lock.TryLockContext(ctx, 5*time.Millisecond); !locked {
+		return diag.Errorf("worker_running", "this root already has a worker. Stop it with kater worker stop")
+	}
+	held = append(held, lock)
+	dir.Withdraw()
+	return os.RemoveAll(dir.Path(scratchFolder))
+}
+
+// idleLimit is how long a managed worker stays with no job and no command: $KATER_WORKER_IDLE, or ten minutes.
+func idleLimit() time.Duration {
+	if limit, err := time.ParseDuration(os.Getenv("KATER_WORKER_IDLE")); err == nil {
+		return limit
+	}
+	return 10 * time.Minute
+}
+
+// stay returns, with the reason, when the worker should leave.
+func stay(ctx context.Context, w *activities.Worker, queue string, managed bool) string {
+	const look = time.Second
+	use, limit, idleSince, trimmed := w.State.Lock(state.UseLock), idleLimit(), time.Now(), false
+	for {
+		select {
+		case <-ctx.Done():
+			return "asked to stop"
+		case <-time.After(look):
+		}
+		for _, needed := range []string{w.Root.Dir, w.State.Path(state.WorkerLock)} {
+			if _, err := os.Stat(needed); os.IsNotExist(err) {
+				return needed + " is gone"
+			}
+		}
+		if used, err := os.Stat(use.Path()); err == nil && used.ModTime().After(idleSince) {
+			idleSince, trimmed = used.ModTime(), false
+		}
+		if time.Since(idleSince) > time.Minute && !trimmed {
+			debug.FreeOSMemory()
+			trimmed = true
+		}
+		if !managed || time.Since(idleSince) < limit {
+			continue
+		}
+		// With the lock held, no command can come between this look and the worker's leaving.
+		if alone, _ := use.TryLock(); alone && !busy(ctx, w, queue) {
+			held = append(held, use)
+			return "idle"
+		}
+		_ = use.Unlock()
+		idleSince = time.Now()
+	}
+}
+
+// busy reports whether a job is running, or may be.
+func busy(ctx context.Context, w *activities.Worker, queue string) bool {
+	running, err := w.Temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
+		PageSize: 1, Query: "TaskQueue = '" + queue + "' AND ExecutionStatus = 'Running'",
+	})
+	return err != nil || len(running.GetExecutions()) > 0
+}
+
+// sweep deletes, once a day, the data of jobs that Temporal no longer remembers. Stored periods stay.
+func sweep(ctx context.Context, w *activities.Worker, logger *slog.Logger) {
+	for wait := 30 * time.Second; ; wait = 24 * time.Hour {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		before := time.Now().Add(-jobs.Retention - 24*time.Hour)
+		for _, folder := range []string{jobs.Plans, jobs.Requests, jobs.Data} {
+			if err := store.Sweep(ctx, w.Store, folder, before); err != nil {
+				logger.Warn("old jobs' data could not be swept", "error", err)
+			}
+		}
+		_ = store.Sweep(ctx, store.Folder(w.State), "jobs", before) // only the markers that find a job's root
+	}
+}

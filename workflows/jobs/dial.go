@@ -1,0 +1,42 @@
+package jobs
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/state"
+)
+
+// Namespace is the namespace of the embedded server.
+const Namespace = "default"
+
+// Outside reports whether the environment selects a Temporal server other than the embedded one.
+func Outside() bool {
+	return os.Getenv("TEMPORAL_ADDRESS") != "" || os.Getenv("TEMPORAL_PROFILE") != ""
+}
+
+// Dial connects to the embedded server at an address, or with no address to the one that Temporal's standard settings name.
+func Dial(ctx context.Context, dir state.Dir, address string, logger *slog.Logger) (client.Client, error) {
+	options := client.Options{HostPort: address, Namespace: Namespace}
+	var err error
+	if address == "" {
+		options, err = envconfig.LoadDefaultClientOptions()
+	} else {
+		options.ConnectionOptions.TLS, err = dir.ClientTLS()
+	}
+	if err != nil {
+		return nil, diag.Errorf("invalid_temporal", "reading the settings for Temporal: %v", err)
+	}
+	options.Logger = log.NewStructuredLogger(logger)
+	c, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, diag.Passingf("temporal_unreachable", "Temporal at %s cannot be reached: %v", options.HostPort, err)
+	}
+	return c, nil
+}

@@ -1,0 +1,26 @@
+package jobs
+
+import (
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/datasync"
+)
+
+// SyncPlan is the plan of a Sync job.
+type SyncPlan struct {
+	Options datasync.Options
+	// Settings is the hash of connection.yaml, so that a sync after an edit is another request.
+	Settings string
+}
+
+// ShowPlan is the plan of a Show job, whose answer is an answer.Table.
+type ShowPlan struct{ Query compile.Query }
+
+// ProbePlan is the plan of a Probe job, which tests a connection.
+type ProbePlan struct{ Settings string }
+
+// ProbeResult is what a connection shows.
+type ProbeResult struct {
+	Tables  int    `json:"tables"`
+	Schemas int    `json:"schemas"`
+	Role    string `json:"role,omitempty"`
+}
