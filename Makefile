@@ -27,11 +27,12 @@ bench: build
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
 
 demo: build
-	-@bin/kater worker stop --kater-root demo >/dev/null 2>&1
+	@if [ -d demo ]; then bin/kater worker stop --kater-root demo; fi
 	rm -rf demo
 	bin/kater init --demo demo
 	bin/kater sync --kater-root demo
 	bin/kater build --kater-root demo
+	bin/kater compare --app "Paid media" --kater-root demo
 
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin

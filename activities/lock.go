@@ -1,8 +1,10 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/joblog"
 	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -30,11 +33,9 @@ func (j *job) withLockFile(ctx context.Context, conn *content.Connection, change
 func (j *job) lock(ctx context.Context, conn *content.Connection) error {
 	return j.withLockFile(ctx, conn, func(name, holder string) error {
 		if holder != "" && holder != j.id {
-			about, err := j.Temporal.DescribeWorkflowExecution(ctx, jobs.WorkflowID(holder), "")
-			if _, gone := errors.AsType[*serviceerror.NotFound](err); err != nil && !gone {
+			if running, err := j.running(ctx, holder); err != nil {
 				return err
-			}
-			if about.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+			} else if running {
 				return diag.Errorf(jobs.CodeLocked, "another sync of %s is running (job %s). Wait for it with kater jobs attach %s, or cancel it with kater jobs cancel %s", conn.Name, holder, holder, holder)
 			}
 		}
@@ -49,4 +50,51 @@ func (j *job) unlock(ctx context.Context, conn *content.Connection) error {
 		}
 		return j.State.Unset(name)
 	})
+}
+
+// running reports whether a job has not yet closed.
+func (j *job) running(ctx context.Context, id string) (bool, error) {
+	about, err := j.Temporal.DescribeWorkflowExecution(ctx, jobs.WorkflowID(id), "")
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
+		err = nil
+	}
+	return about.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
+}
+
+// withLease runs work while the job holds a key of the store, which every worker of the project shares.
+// It waits for another job that holds the key, for as long as that job runs.
+func (j *job) withLease(ctx context.Context, key string, waiting func(holder string), work func() error) error {
+	for told := false; ; {
+		err := j.Store.Create(ctx, key, []byte(j.id))
+		if !errors.Is(err, fs.ErrExist) {
+			if err != nil {
+				return err
+			}
+			break
+		}
+		holder, err := j.Store.Get(ctx, key)
+		if string(holder) == j.id {
+			break
+		}
+		held := false
+		if err == nil {
+			held, err = j.running(ctx, string(holder))
+		}
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err == nil && !held:
+			err = j.Store.Delete(ctx, key)
+		case err == nil:
+			if !told {
+				waiting(string(holder))
+			}
+			told = true
+			time.Sleep(joblog.Pace)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return errors.Join(work(), j.Store.Delete(context.WithoutCancel(ctx), key))
 }

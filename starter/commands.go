@@ -17,6 +17,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.syncCommand(),
 		c.buildCommand(build.Build), c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test),
 		c.retryCommand(), c.lsCommand(), c.showCommand(),
+		c.compareCommand(), c.figureCommand(), c.appCommand(),
 		c.jobsCommand(), c.workerCommand(),
 	}
 }
@@ -33,6 +34,7 @@ func (c *cli) kindOf(job *session.Job) (jobKind, bool) {
 		jobs.Build: {"build", c.buildAnswer},
 		jobs.Show:  {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
 		jobs.Probe: {"connection test", c.debugAnswer},
+		jobs.Check: {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
 	}[job.Kind]
 	return kind, known
 }

@@ -54,3 +54,14 @@ func (c *cli) selects(command *cobra.Command, into *selector.Selection) {
 func completeFrom(command *cobra.Command, flag string, choices ...string) {
 	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
+
+func (c *cli) completeApps(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	if s, err := session.Open(c.root, c.scope); err == nil {
+		apps, _ := s.Apps()
+		for _, app := range apps {
+			names = append(names, app.ID+"\t"+app.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -93,6 +93,7 @@ func serve(shared *activities.Worker, queue string) worker.Worker {
 	w.RegisterActivity(&activities.Build{Worker: shared})
 	w.RegisterActivity(&activities.Show{Worker: shared})
 	w.RegisterActivity(&activities.Probe{Worker: shared})
+	w.RegisterActivity(&activities.Check{Worker: shared})
 	return w
 }
 

@@ -18,6 +18,7 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(Build, named(jobs.Build))
 	r.RegisterWorkflowWithOptions(Show, named(jobs.Show))
 	r.RegisterWorkflowWithOptions(Probe, named(jobs.Probe))
+	r.RegisterWorkflowWithOptions(Check, named(jobs.Check))
 }
 
 const (
@@ -66,3 +67,20 @@ func regardless(ctx workflow.Context) workflow.Context {
 }
 
 func began(ctx workflow.Context) time.Time { return workflow.GetInfo(ctx).WorkflowStartTime }
+
+// atOnce is how many of one job's statements run side by side.
+const atOnce = 8
+
+// sideBySide calls work for 0..n-1, atOnce at a time, and starts no more once the job is cancelled.
+func sideBySide(ctx workflow.Context, n int, work func(ctx workflow.Context, i int)) {
+	next, group := 0, workflow.NewWaitGroup(ctx)
+	for range min(n, atOnce) {
+		group.Go(ctx, func(ctx workflow.Context) {
+			for next < n && ctx.Err() == nil {
+				next++
+				work(ctx, next-1)
+			}
+		})
+	}
+	group.Wait(ctx)
+}

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/kater/kater/engine/answer"
 	"github.com/kater/kater/engine/compile"
 	"github.com/kater/kater/engine/content"
@@ -16,7 +14,6 @@ import (
 	"github.com/kater/kater/engine/project"
 	"github.com/kater/kater/engine/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/yamlfile"
 )
 
 // shownDifferences is how many differences a failing test lists for each of its forms.
@@ -144,7 +141,7 @@ func (v *verdict) againstRows(ordered bool) {
 			return
 		}
 		for j, literal := range row {
-			want[i] = append(want[i], valueOf(literal, kinds[j]))
+			want[i] = append(want[i], rowdiff.Expected(literal, kinds[j]))
 		}
 	}
 	m := v.matcher(names, at)
@@ -155,31 +152,6 @@ func (v *verdict) againstRows(ordered bool) {
 		}
 	}
 	v.report(found, names, m.Key)
-}
-
-// valueOf reads an expected value as the kind that the warehouse returned.
-func valueOf(literal content.Literal, kind warehouse.Kind) warehouse.Value {
-	if literal.Null {
-		return warehouse.Value{}
-	}
-	switch kind {
-	case warehouse.Integer, warehouse.Decimal, warehouse.Float:
-		if n, err := decimal.NewFromString(literal.Text); err == nil && max(n.Exponent(), -n.Exponent()) < 400 {
-			return warehouse.Value{Kind: warehouse.Decimal, Text: n.StringFixed(max(0, -n.Exponent()))}
-		}
-		if f, err := strconv.ParseFloat(strings.Replace(literal.Text, ".", "", 1), 64); err == nil {
-			return warehouse.Value{Kind: warehouse.Float, Float: f} // .nan and .inf
-		}
-	case warehouse.Boolean:
-		if b, err := strconv.ParseBool(strings.ToLower(literal.Text)); err == nil {
-			return warehouse.BoolValue(b)
-		}
-	case warehouse.Date, warehouse.Timestamp:
-		if t, err := yamlfile.ParseTime(literal.Text); err == nil {
-			return warehouse.TimeValue(kind, t)
-		}
-	}
-	return warehouse.TextValue(literal.Text)
 }
 
 func (v *verdict) againstQuery(other *answer.Table) {

@@ -35,8 +35,6 @@ const (
 	HistoryShown
 	// HistoryParts counts the days that have rows, or the hours at the day grain.
 	HistoryParts
-	// HistoryLast is the start of the last of those.
-	HistoryLast
 	HistoryLeading
 )
 
@@ -210,7 +208,7 @@ func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, meas
 		p.total = "GROUPING(" + s.keys[1] + ")"
 		grouping = "GROUPING SETS ((" + strings.Join(s.keys, ", ") + "), (" + p.period + "))"
 	}
-	out := &stage{head: "SELECT", columns: []string{p.period, p.total, s.shown(), "COUNT(DISTINCT " + parts + ")", "MAX(" + parts + ")"}}
+	out := &stage{head: "SELECT", columns: []string{p.period, p.total, s.shown(), "COUNT(DISTINCT " + parts + ")"}}
 	for _, f := range m.Fields {
 		if f.Role == Dimension && !p.dates("", own(f)) && len(s.keys) > 1 {
 			out.columns, h.Dimensions = append(out.columns, s.output(f)), append(h.Dimensions, columnOf(f))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kater/kater/engine/calendar"
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/katersql"
 	"github.com/kater/kater/engine/yamlfile"
@@ -67,6 +68,8 @@ type Watch struct {
 	Row     Literals `yaml:"row"`
 	AtLeast *float64 `yaml:"at_least"`
 	AtMost  *float64 `yaml:"at_most"`
+	// Grain is the period that the bounds are for. It is a week when empty.
+	Grain yamlfile.Word `yaml:"grain"`
 }
 
 // Apps reads a connection's apps, shared and private. A fault in a file stays with its document.
@@ -147,6 +150,9 @@ func (r *Root) decision(file string) *Decision {
 		fault("status", 0, "status is open or closed")
 	}
 	for i, w := range d.Watches {
+		if _, known := calendar.ParseGrain(string(w.Grain)); !known && w.Grain != "" {
+			fault("watches.grain", i, "a grain is "+calendar.Choices)
+		}
 		if w.AtLeast == nil && w.AtMost == nil {
 			fault("watches.query", i, "a watch needs at_least, at_most or both")
 		}

@@ -176,6 +176,16 @@ func (c *Connection) Credentials() (Access, error) {
 	return access, nil
 }
 
+// Identity says which data the connection sees: the warehouse and the role, with no secret.
+// Where a variable is not set, it holds the variable's name.
+func (c *Connection) Identity() string {
+	access, err := c.Credentials()
+	if err != nil {
+		access = c.Access
+	}
+	return strings.Join([]string{string(c.Type), c.Zone.String(), c.Locate(access.Path)}, "\n")
+}
+
 // Locate returns the place on disk of a file that connection.yaml names.
 func (c *Connection) Locate(file string) string {
 	if rest, ok := strings.CutPrefix(file, "~/"); ok {

@@ -153,13 +153,19 @@ func (m Matcher) unmatched(left, right []Row) (onlyLeft, onlyRight []Row) {
 func compareRows(a, b Row) int {
 	numbers := 0
 	for i := range a {
-		if a[i].Numeric() && b[i].Numeric() {
-			numbers = cmp.Or(numbers, cmp.Compare(a[i].Number(), b[i].Number()))
-		} else if order := cmp.Or(cmp.Compare(rank(a[i]), rank(b[i])), cmp.Compare(a[i].Int, b[i].Int), cmp.Compare(a[i].Text, b[i].Text)); order != 0 {
+		if order := Compare(a[i], b[i]); a[i].Numeric() && b[i].Numeric() {
+			numbers = cmp.Or(numbers, order)
+		} else if order != 0 {
 			return order
 		}
 	}
 	return numbers
 }
 
-func rank(v warehouse.Value) warehouse.Kind { return min(v.Kind, warehouse.Date) }
+// Compare orders any two values, with NULL first.
+func Compare(a, b warehouse.Value) int {
+	if a.Numeric() && b.Numeric() {
+		return cmp.Compare(a.Number(), b.Number())
+	}
+	return cmp.Or(cmp.Compare(min(a.Kind, warehouse.Date), min(b.Kind, warehouse.Date)), cmp.Compare(a.Int, b.Int), cmp.Compare(a.Text, b.Text))
+}

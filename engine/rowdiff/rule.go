@@ -58,6 +58,9 @@ func whole(v warehouse.Value) bool {
 }
 
 func (r Rule) near(a, b warehouse.Value) bool {
+	if a.Kind == warehouse.Float && b.Kind == warehouse.Float && !r.Absolute && !math.IsNaN(a.Float-b.Float) {
+		return math.Abs(a.Float-b.Float) <= Relative*min(max(math.Abs(a.Float), math.Abs(b.Float)), math.MaxFloat64)
+	}
 	x, errX := decimal.NewFromString(a.String())
 	y, errY := decimal.NewFromString(b.String())
 	if errX != nil || errY != nil {

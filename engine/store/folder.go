@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -49,7 +50,7 @@ func (f Folder) List(_ context.Context, folder string) ([]Object, error) {
 		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
-				objects = append(objects, Object{key, info.ModTime()})
+				objects = append(objects, Object{key, info.ModTime(), fmt.Sprint(info.ModTime().UnixNano(), "-", info.Size())})
 			}
 		}
 		if errors.Is(err, fs.ErrNotExist) {

@@ -114,7 +114,7 @@ func (s *s3Store) List(ctx context.Context, folder string) ([]Object, error) {
 			return nil, s.fault(folder, err)
 		}
 		for _, object := range page.Contents {
-			objects = append(objects, Object{folder + "/" + strings.TrimPrefix(aws.ToString(object.Key), below), aws.ToTime(object.LastModified)})
+			objects = append(objects, Object{folder + "/" + strings.TrimPrefix(aws.ToString(object.Key), below), aws.ToTime(object.LastModified), aws.ToString(object.ETag)})
 		}
 	}
 	return objects, nil

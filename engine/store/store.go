@@ -31,6 +31,8 @@ type Store interface {
 type Object struct {
 	Key      string
 	Modified time.Time
+	// Version changes whenever the object is written with other content.
+	Version string
 }
 
 // Open returns the store at a location: s3://bucket/prefix, or a folder.

@@ -107,3 +107,25 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	}
 	return jsondoc.Line(v.String())
 }
+
+// ParseValue reads back what String wrote for a value of a kind.
+func ParseValue(kind Kind, text string) (Value, error) {
+	v := Value{Kind: kind}
+	var err error
+	switch kind {
+	case Null:
+	case Integer:
+		v.Int, err = strconv.ParseInt(text, 10, 64)
+	case Float:
+		v.Float, err = strconv.ParseFloat(text, 64)
+	case Boolean:
+		v = BoolValue(text == "true")
+	case Date, Timestamp:
+		var t time.Time
+		t, err = time.Parse(time.DateTime[:min(len(text), len(time.DateTime))], text)
+		v = TimeValue(kind, t)
+	default:
+		v.Text = text
+	}
+	return v, err
+}

@@ -88,9 +88,9 @@ func (s *Session) shown(ctx context.Context, r ShowRequest) (*compile.Compiler, 
 }
 
 // Pick returns the nodes that a selection names, without their tests.
-func (s *Session) Pick(ctx context.Context, p *project.Project, span string, selection selector.Selection) ([]*graph.Node, error) {
-	selection.Here, selection.State = s.Here, AbsoluteState(selection.State)
-	return (&selector.Picker{Selection: selection, Root: s.Root, Nodes: p.Nodes(span)}).Pick(ctx)
+func (s *Session) Pick(ctx context.Context, p *project.Project, span string, words selector.Selection) ([]*graph.Node, error) {
+	words.Here, words.State = s.Here, AbsoluteState(words.State)
+	return (&selector.Picker{Selection: words, Root: s.Root, Nodes: p.Nodes(span)}).Pick(ctx)
 }
 
 // One returns the only node of a selection. A Kater dataset and its table share a name, which then means the dataset.
@@ -126,3 +126,5 @@ func (s *Session) inline(text string) (*compile.Compiler, *graph.Node, error) {
 	}
 	return compile.New(g), nodes[0], nil
 }
+
+func selection(word string) selector.Selection { return selector.Selection{Select: []string{word}} }

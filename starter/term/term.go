@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"encoding/csv"
 	"io"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -123,4 +124,26 @@ func CSV(w io.Writer, header []string, rows [][]warehouse.Value) error {
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// Sparkline draws each value as one bar. NaN is a gap.
+func Sparkline(values []float64) string {
+	bars, low, high := []rune("▁▂▃▄▅▆▇█"), math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v-v == 0 {
+			low, high = min(low, v), max(high, v)
+		}
+	}
+	line := make([]rune, len(values))
+	for i, v := range values {
+		switch {
+		case v-v != 0:
+			line[i] = ' '
+		case low == high:
+			line[i] = bars[len(bars)/2-1]
+		default:
+			line[i] = bars[int(math.Round((v/2-low/2)/(high/2-low/2)*float64(len(bars)-1)))]
+		}
+	}
+	return string(line)
 }

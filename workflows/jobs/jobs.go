@@ -23,6 +23,7 @@ const (
 	Build Kind = "build"
 	Show  Kind = "show"
 	Probe Kind = "probe"
+	Check Kind = "check"
 )
 
 // Request is the envelope that starts every job. It holds no secret and nothing large.
@@ -63,6 +64,9 @@ const (
 	ResultKey = "/result"
 	// StopKey, once it exists, asks a build to start no further object.
 	StopKey = "/stop"
+	// BasisKey holds what a check's answer rests on, and SeenKey says that someone has been shown that answer.
+	BasisKey = "/basis"
+	SeenKey  = "/seen"
 	// Work holds what only the running job needs.
 	Work = "/work"
 )

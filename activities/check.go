@@ -1,0 +1,94 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Check holds the activities of a week check. None of them needs the checkout's files.
+type Check struct{ *Worker }
+
+// Read is one query that has to be read from the warehouse, and how that ended.
+type Read struct {
+	Query int
+	// Optional says that the stored periods can answer if the read fails.
+	Optional bool
+	Failure  string
+}
+
+func checking[T any](ctx context.Context, a *Check, request jobs.Request, began time.Time, work func(*job, *weekcheck.Check) (T, error)) (T, error) {
+	return attempt(ctx, a.Worker, request, func(j *job) (none T, err error) {
+		check := &weekcheck.Check{Store: j.Store, Began: began}
+		if check.Plan, err = planOf[*weekcheck.Plan](ctx, j); err != nil {
+			return none, err
+		}
+		if check.Connection, err = j.connection(); err != nil {
+			return none, err
+		}
+		return work(j, check)
+	})
+}
+
+// ReadStore finds the queries whose stored periods are missing, unsettled or to be refreshed.
+func (a *Check) ReadStore(ctx context.Context, request jobs.Request, began time.Time) ([]Read, error) {
+	return checking(ctx, a, request, began, func(_ *job, check *weekcheck.Check) (reads []Read, err error) {
+		needs := make([]periods.Need, len(check.Queries))
+		err = parallel.Do(len(needs), 8, func(i int) (err error) {
+			needs[i], err = check.Need(ctx, i)
+			return err
+		})
+		for i, need := range needs {
+			if len(need.Ranges) > 0 {
+				reads = append(reads, Read{Query: i, Optional: need.Optional})
+			}
+		}
+		return reads, err
+	})
+}
+
+// RefreshQuery reads one query's periods and stores them. If another check is reading them, it waits and uses that read.
+func (a *Check) RefreshQuery(ctx context.Context, request jobs.Request, began time.Time, i int) (bool, error) {
+	return checking(ctx, a, request, began, func(j *job, check *weekcheck.Check) (bool, error) {
+		address := check.Queries[i].Address
+		open := func(use func(*answer.Runner) error) error {
+			j.log.Status("Reading %s from the warehouse", address)
+			return j.Warehouses.with(ctx, check.Connection, func(w warehouse.Warehouse) error { return use(&answer.Runner{Warehouse: w}) })
+		}
+		tell := func(restated periods.Restated) error { return store.Save(ctx, j.Store, j.restated(i), restated) }
+		waiting := func(holder string) { j.log.Status("Sharing job %s's read of %s", holder, address) }
+		return true, j.withLease(ctx, "leases/"+check.Folder(i), waiting, func() error { return check.Read(ctx, i, open, tell) })
+	})
+}
+
+func (j *job) restated(query int) string { return j.work(fmt.Sprint("restated-", query)) }
+
+// ScoreFigures scores the stored periods and saves the answer. It reports whether any query failed.
+func (a *Check) ScoreFigures(ctx context.Context, request jobs.Request, began time.Time, reads []Read) (bool, error) {
+	return checking(ctx, a, request, began, func(j *job, check *weekcheck.Check) (bool, error) {
+		j.log.Status("Scoring the figures")
+		outcomes := map[int]weekcheck.Outcome{}
+		for _, read := range reads {
+			restated, err := store.Load[periods.Restated](ctx, j.Store, j.restated(read.Query))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return false, err
+			}
+			outcomes[read.Query] = weekcheck.Outcome{Restated: restated, Failure: read.Failure, Optional: read.Optional}
+		}
+		result, basis, err := check.Score(ctx, j.id, outcomes)
+		if err != nil {
+			return false, err
+		}
+		return len(result.Failures) > 0, errors.Join(store.Save(ctx, j.Store, j.folder+jobs.BasisKey, basis), store.Save(ctx, j.Store, j.folder+jobs.ResultKey, result))
+	})
+}

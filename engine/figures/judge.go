@@ -1,0 +1,88 @@
+package figures
+
+import "math"
+
+// judge scores values against one ordinary outcome.
+type judge struct {
+	expected float64
+	// limit is the largest ordinary error: a share of expected when relative is set.
+	limit    float64
+	relative bool
+	// dispersion is the variance over the mean of a series that behaves as counts do, and otherwise 0.
+	dispersion float64
+}
+
+const (
+	// power bends a relative error between a percentage and a logarithm, since noise in proportion may be even on either scale.
+	power = 0.7
+	// smallCount is the mean below which whole numbers that vary at all are taken for counts.
+	smallCount = 10
+	// rareCount is the least mean of a count: after any run of zeros, one or two events are no surprise.
+	rareCount = 0.1
+	// countLimit is the largest ordinary deviance of a count, in standard deviations.
+	countLimit = 3.6
+)
+
+func (m *model) judge(o outcome, about summary, value float64) judge {
+	j := judge{expected: o.value + m.shape, limit: m.limit, relative: m.relative}
+	if o.doubt > 0 {
+		j.limit *= math.Sqrt(1 + o.doubt/(m.noise*m.noise))
+	}
+	if m.relative {
+		j.expected = math.Exp(j.expected)
+		return j
+	}
+	if !about.whole || about.least < 0 || value != math.Trunc(value) || value < 0 || j.expected > 10*smallCount {
+		return j
+	}
+	mean, spread := max(j.expected, rareCount), j.limit/(3.8*caution(about.count))
+	steady := m.noise < 0.01 && mean > 0.5
+	if dispersion := spread * spread / mean; !steady && (mean < smallCount || dispersion > 0.5) {
+		j.expected, j.dispersion = mean, max(dispersion, 1)*caution(about.count)*caution(about.count)
+	}
+	return j
+}
+
+func (j judge) score(value float64) float64 {
+	off := value - j.expected
+	switch {
+	case off == 0:
+		return 0
+	case j.dispersion > 0:
+		return StandsOut / countLimit * math.Copysign(j.deviance(value), off)
+	case j.relative && value >= 0:
+		off = (math.Pow(value/j.expected, power) - 1) / power
+	case j.relative:
+		off = value/j.expected - 1/power
+	}
+	return StandsOut * off / j.limit
+}
+
+// deviance is how far a count lies from its mean, in standard deviations of a Poisson count's signed root deviance.
+func (j judge) deviance(count float64) float64 {
+	surprise := j.expected - count
+	if count > 0 {
+		surprise += count * math.Log(count/j.expected)
+	}
+	return math.Sqrt(2 * max(surprise, 0) / j.dispersion)
+}
+
+// bounds returns the lowest and the highest value that would not stand out.
+func (j judge) bounds() (low, high float64) {
+	switch {
+	case j.dispersion > 0:
+		// Counts are skewed upward, so both bounds lie above those of even noise.
+		reach := countLimit * math.Sqrt(j.dispersion*j.expected)
+		low, high = math.Floor(max(j.expected-reach, 0)), math.Floor(j.expected+reach)
+		for low < j.expected && j.deviance(low) >= countLimit {
+			low++
+		}
+		for steps := 0; steps < 1000 && j.deviance(high+1) < countLimit; steps++ {
+			high++
+		}
+		return low, high
+	case j.relative:
+		return j.expected * math.Pow(max(1-power*j.limit, 0), 1/power), j.expected * math.Pow(1+power*j.limit, 1/power)
+	}
+	return j.expected - j.limit, j.expected + j.limit
+}

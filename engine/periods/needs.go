@@ -1,0 +1,102 @@
+package periods
+
+import (
+	"time"
+
+	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/figures"
+)
+
+// Refresh says how much a person asked to have read again.
+type Refresh uint8
+
+// The refreshes.
+const (
+	NoRefresh Refresh = iota
+	// Recent reads the last RecentPeriods periods, and those asked for.
+	Recent
+	Everything
+)
+
+const (
+	// RecentPeriods is how many complete periods a refresh reads again.
+	RecentPeriods = 13
+	// StaleAfter is how old the copy of an unsettled period may be.
+	StaleAfter = time.Hour
+)
+
+// Want is what a check asks of a history.
+type Want struct {
+	Before, After time.Time
+	Refresh       Refresh
+	// Settle is how long after its end a period's data may still change.
+	Settle time.Duration
+	Zone   *time.Location
+	// Since is when the check began. What has been read since then is fresh, whichever check read it.
+	Since, Now time.Time
+}
+
+// Need is what has to be read.
+type Need struct {
+	Ranges []compile.Range
+	// Optional says that the stored periods can still answer if the warehouse cannot.
+	Optional bool
+	// FreshUntil is when the same want may next need a read. It is zero when it never will.
+	FreshUntil time.Time
+}
+
+// Needs works out which periods to read. An empty history has no Start, and is given one.
+func (h *History) Needs(w Want) Need {
+	depth, today := figures.RhythmOf(h.Grain).History, h.Grain.Start(calendar.Wall(w.Now, w.Zone))
+	if len(h.Periods) == 0 {
+		h.Start = w.Before
+	}
+	before, after, current := h.Index(w.Before), h.Index(w.After), h.Index(today)
+	// Old periods at a fine grain are read without all the hours since.
+	last := current
+	if current-after > max(3*depth, 1000) {
+		last = after
+	}
+	coverage, newest, need := h.Coverage(w.Zone), h.Newest(), Need{Optional: w.Refresh == NoRefresh}
+	unsettled := func(i int) bool { return h.Period(i).ReadAt < Instant(h.At(i+1), w.Zone).Add(w.Settle).UnixMilli() }
+	old := func(i int) bool { return h.Period(i).ReadAt < w.Since.UnixMilli() }
+	wanted := map[int]bool{}
+	for i := before - depth; i <= after; i++ {
+		read, asked := time.UnixMilli(h.Period(i).ReadAt), i == before || i == after
+		switch {
+		case h.Period(i).ReadAt == 0:
+			// A history that is only a little shorter than it could be is not worth a read.
+			wanted[i], need.Optional = i >= before-depth*3/4, need.Optional && !asked
+		case asked && i >= newest && coverage[i] != Whole:
+			wanted[i], need.FreshUntil = old(i), w.Now
+		case unsettled(i):
+			// A copy made while its period was still running is out of date as soon as that has ended.
+			wanted[i] = old(i) && (w.Now.Sub(read) >= StaleAfter || read.Before(Instant(h.At(i+1), w.Zone)))
+			if due := read.Add(StaleAfter); need.FreshUntil.IsZero() || due.Before(need.FreshUntil) {
+				need.FreshUntil = due
+			}
+		}
+	}
+	reading := false
+	for _, want := range wanted {
+		reading = reading || want
+	}
+	from, to := before-depth, last
+	if w.Refresh == Everything {
+		from, to = min(from, 0), max(to, len(h.Periods)-1)
+	}
+	for i := from; i <= to; i++ {
+		refreshed := w.Refresh == Everything || w.Refresh == Recent && (i >= current-RecentPeriods || i == before || i == after)
+		// Any read also brings the history up to today.
+		if !wanted[i] && !(old(i) && (refreshed || reading && (h.Period(i).ReadAt == 0 || i > after && unsettled(i)))) {
+			continue
+		}
+		if n := len(need.Ranges); n > 0 && need.Ranges[n-1].To.Equal(h.At(i)) {
+			need.Ranges[n-1].To = h.At(i + 1)
+		} else {
+			need.Ranges = append(need.Ranges, compile.Range{From: h.At(i), To: h.At(i + 1)})
+		}
+	}
+	return need
+}

@@ -1,0 +1,148 @@
+package weekcheck
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Number returns a figure's number as a Value, with NULL for NaN.
+func Number(x float64) warehouse.Value {
+	if math.IsNaN(x) {
+		return warehouse.Value{}
+	}
+	return warehouse.Value{Kind: warehouse.Float, Float: x}
+}
+
+type jsonHead struct {
+	Job           string            `json:"job"`
+	Title         string            `json:"title"`
+	Grain         string            `json:"grain"`
+	Periods       [2]string         `json:"periods"`
+	CheckedAt     time.Time         `json:"checked_at"`
+	ReadAt        *time.Time        `json:"read_at"`
+	Warnings      []string          `json:"warnings"`
+	Failures      []Failure         `json:"failures"`
+	RestatedCount int               `json:"restated_count"`
+	Restated      []jsonRestatement `json:"restated"`
+	AppURL        string            `json:"app_url,omitempty"`
+}
+
+type jsonRestatement struct {
+	jsonName `json:",inline"`
+	Period   string          `json:"period"`
+	Was      warehouse.Value `json:"was"`
+	Now      warehouse.Value `json:"now"`
+}
+
+type jsonName struct {
+	SeriesKey string            `json:"series_key"`
+	Query     string            `json:"query"`
+	Field     string            `json:"field"`
+	Row       []warehouse.Value `json:"row"`
+}
+
+type jsonFigure struct {
+	jsonName  `json:",inline"`
+	Before    warehouse.Value `json:"before"`
+	After     warehouse.Value `json:"after"`
+	Change    warehouse.Value `json:"change"`
+	Relative  warehouse.Value `json:"relative_change"`
+	Score     warehouse.Value `json:"score"`
+	StandsOut bool            `json:"stands_out"`
+	MovesWith *string         `json:"moves_with"`
+	New       bool            `json:"new,omitzero"`
+	Judgement string          `json:"direction,omitempty"`
+	Drivers   []jsonDriver    `json:"drivers,omitempty"`
+	Checks    [5]Finding      `json:"checks"`
+}
+
+type jsonDriver struct {
+	Row    []warehouse.Value `json:"row"`
+	Change warehouse.Value   `json:"change"`
+}
+
+func (r *Result) jsonFigure(f *Figure) jsonFigure {
+	m := &r.Measures[f.Measure]
+	out := jsonFigure{
+		jsonName: jsonName{f.Key, m.Query, m.Name, f.Row},
+		Before:   Number(f.Before), After: Number(f.After), Change: Number(f.After - f.Before), Relative: Number(Relative(f.Before, f.After)),
+		Score: Number(math.Round(f.Strength()*100) / 100), StandsOut: r.StandsOut(f), New: f.New(), Judgement: r.Judgement(f), Checks: r.Findings(f),
+	}
+	if f.MovesWith != "" {
+		out.MovesWith = &f.MovesWith
+	}
+	for _, d := range f.Drivers {
+		out.Drivers = append(out.Drivers, jsonDriver{d.Row, Number(d.Change)})
+	}
+	return out
+}
+
+// WriteJSON writes the answer with one figure to a line. appURL, when it is not "", opens the answer in a browser.
+func (r *Result) WriteJSON(w io.Writer, appURL string) error {
+	head := jsonHead{
+		Job: r.Job, Title: r.Title, Grain: string(r.Grain), Periods: [2]string{r.Grain.Format(r.Before), r.Grain.Format(r.After)},
+		CheckedAt: r.CheckedAt, Warnings: r.AllWarnings(), Failures: r.Failures, RestatedCount: r.RestatedCount, AppURL: appURL,
+	}
+	if !r.ReadAt.IsZero() {
+		head.ReadAt = &r.ReadAt
+	}
+	for _, v := range r.Restated {
+		m := &r.Measures[v.Measure]
+		head.Restated = append(head.Restated, jsonRestatement{jsonName{SeriesKey(m.QueryKey, m.Name, v.Row), m.Query, m.Name, v.Row}, r.Grain.Format(v.Period), Number(v.Was), Number(v.Now)})
+	}
+	var start bytes.Buffer
+	if err := jsondoc.Write(&start, head); err != nil {
+		return err
+	}
+	separator := string(bytes.TrimSuffix(start.Bytes(), []byte("\n}\n"))) + ",\n  \"figures\": [\n    "
+	if len(r.Figures) == 0 {
+		_, err := io.WriteString(w, separator+"]\n}\n")
+		return err
+	}
+	for figures := range slices.Chunk(r.Figures, 4096) {
+		lines := make([][]byte, len(figures))
+		err := parallel.Try(len(figures), func(i int) (err error) {
+			lines[i], err = jsondoc.Line(r.jsonFigure(&figures[i]))
+			return err
+		})
+		if err == nil {
+			_, err = w.Write(append([]byte(separator), bytes.Join(lines, []byte(",\n    "))...))
+		}
+		if separator = ",\n    "; err != nil {
+			return err
+		}
+	}
+	_, err := io.WriteString(w, "\n  ]\n}\n")
+	return err
+}
+
+// TrendJSON is a trend as kater figure trend --json gives it.
+type TrendJSON struct {
+	jsonName `json:",inline"`
+	Grain    string      `json:"grain"`
+	ReadAt   time.Time   `json:"read_at"`
+	Points   []jsonPoint `json:"points"`
+}
+
+type jsonPoint struct {
+	Period  string          `json:"period"`
+	Value   warehouse.Value `json:"value"`
+	Partial bool            `json:"partial"`
+}
+
+// TrendJSON returns the result's trend in that form.
+func (r *Result) TrendJSON() TrendJSON {
+	t := r.Trend
+	out := TrendJSON{jsonName: jsonName{t.Key, t.Measure.Query, t.Measure.Name, t.Row}, Grain: string(r.Grain), ReadAt: r.ReadAt}
+	for _, p := range t.Points {
+		out.Points = append(out.Points, jsonPoint{r.Grain.Format(p.Period), Number(p.Value), p.Partial})
+	}
+	return out
+}

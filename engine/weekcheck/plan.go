@@ -1,0 +1,283 @@
+// Package weekcheck says which of an app's figures stand out. Planning needs only files;
+// reading needs the warehouse, and scoring only the stored periods.
+package weekcheck
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/periods"
+)
+
+// MaxQueries is the most queries that one check may read.
+const MaxQueries = 1000
+
+// Plan is everything that a check needs once it has started.
+type Plan struct {
+	Title      string
+	Connection string
+	// Identity is the hash of the warehouse and role as the planner saw them, so that a change makes another request.
+	Identity      string
+	Grain         calendar.Grain
+	Before, After time.Time
+	Refresh       periods.Refresh
+	Queries       []Query
+	Warnings      []string
+	// Trend is the series key of the one figure whose history is wanted, in place of a check.
+	Trend string
+}
+
+// Query is one query of a plan, and the figures wanted of it.
+type Query struct {
+	// Key starts the series key of each of its figures. It does not change when the query is edited.
+	Key, Address string
+	// History is nil when the query does not compile, and Fault then says why.
+	History    *compile.History
+	Fault      string
+	SettleDays int
+	// Wanted maps the name of each measure to check to what is better: higher, lower or "".
+	Wanted  map[string]string
+	Watches []Watch
+}
+
+// Watch is an open decision's bounds on one figure. A bound that is not given is the largest float.
+type Watch struct {
+	Title, Path, Field string
+	Row                content.Literals
+	AtLeast, AtMost    float64
+}
+
+// Folder is where in the store a query's periods lie. Its name covers all that decides their values.
+func (q *Query) Folder(identity string, grain calendar.Grain) string {
+	digest, _ := jsondoc.Digest(struct { // plain data always encodes
+		Identity string
+		Grain    calendar.Grain
+		SQL      string
+		Args     []byte
+	}{identity, grain, q.History.Query.SQL, periods.AppendKey(nil, q.History.Query.Args)})
+	return "periods/" + digest
+}
+
+// QueryKey returns the start of the series keys of a query's figures at a grain.
+func QueryKey(n *graph.Node, grain calendar.Grain) string {
+	return content.Hash(n.ID + "\n" + string(grain))[:8]
+}
+
+// Request names what to check. Exactly one of App and Queries is set.
+type Request struct {
+	App     *content.App
+	Queries []*graph.Node
+	Title   string
+	// Lenient skips, with a warning, the queries that have no figures.
+	Lenient bool
+	Grain   calendar.Grain
+	Periods []time.Time
+	Refresh periods.Refresh
+	Now     time.Time
+}
+
+// entry is a query on its way into a plan.
+type entry struct {
+	node    *graph.Node
+	figures []int // positions in the app's list
+	watches []watchAt
+}
+
+type watchAt struct {
+	decision *content.Decision
+	item     int
+}
+
+// NewPlan compiles a check.
+func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
+	conn := c.Graph.Connection()
+	now := calendar.Wall(r.Now, conn.Zone)
+	p := &Plan{Title: r.Title, Connection: conn.Name, Identity: content.Hash(conn.Identity()), Grain: r.Grain, Refresh: r.Refresh}
+	if err := p.choosePeriods(r.Periods, now); err != nil {
+		return nil, err
+	}
+	entries, err := p.gather(c.Graph, r)
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) > MaxQueries {
+		return nil, diag.Errorf("limit", "a check may read at most %d queries", MaxQueries)
+	}
+	queries, codes := make([]Query, len(entries)), make([]string, len(entries))
+	for i, e := range entries {
+		if queries[i], err = p.dated(c.Graph, e.node); err != nil {
+			return nil, err
+		}
+	}
+	parallel.Each(len(entries), func(i int) {
+		if n := entries[i].node; queries[i].Fault == "" {
+			var faults diag.List
+			if queries[i].History, faults = c.History(c.Model(n), r.Grain, compile.Options{Now: now}); queries[i].History == nil {
+				faults = append(faults.Errors(), c.Causes(n)...).Sorted()
+				queries[i].Fault, codes[i] = faults.Error(), faults[0].Code
+			}
+		}
+	})
+	for i, q := range queries {
+		if r.Lenient && codes[i] == compile.CodeNoFigures {
+			p.Warnings = append(p.Warnings, "Skipped: "+q.Fault)
+			continue
+		}
+		if q.History != nil {
+			p.want(&q, entries[i], r.App)
+		}
+		p.Queries = append(p.Queries, q)
+	}
+	if len(p.Queries) == 0 {
+		return nil, diag.Errorf(compile.CodeNoFigures, "%s", strings.Join(append(p.Warnings, r.Title+" has no query with a measure to compare"), "\n"))
+	}
+	return p, nil
+}
+
+func (p *Plan) choosePeriods(given []time.Time, now time.Time) error {
+	g, current := p.Grain, p.Grain.Start(now)
+	for _, t := range given {
+		switch start := g.Start(t); {
+		case !start.Equal(t):
+			return diag.Usagef("%s does not start its %s. That %s starts on %s", strings.TrimSuffix(calendar.Hour.Format(t), "T00:00"), g, g, g.Format(start))
+		case t.After(current):
+			return diag.Usagef("the %s of %s has not begun", g, g.Format(t))
+		case t.Year() < 1900:
+			return diag.Usagef("%s is before 1900", g.Format(t))
+		}
+	}
+	switch slices.SortFunc(given, time.Time.Compare); {
+	case len(given) == 0:
+		p.Before, p.After = g.Add(current, -2), g.Add(current, -1)
+	case len(given) != 2 || given[0].Equal(given[1]):
+		return diag.Usagef("--periods takes two different periods, such as %s,%s", g.Format(g.Add(current, -2)), g.Format(g.Add(current, -1)))
+	default:
+		p.Before, p.After = given[0], given[1]
+	}
+	return nil
+}
+
+// gather lists each query once, with the app's figures and the open decisions that name it.
+func (p *Plan) gather(g *graph.Graph, r Request) ([]*entry, error) {
+	var entries []*entry
+	byNode := map[*graph.Node]*entry{}
+	of := func(n *graph.Node) *entry {
+		if byNode[n] == nil {
+			byNode[n] = &entry{node: n}
+			entries = append(entries, byNode[n])
+		}
+		return byNode[n]
+	}
+	for _, n := range r.Queries {
+		of(n)
+	}
+	app := r.App
+	if app == nil {
+		return entries, nil
+	}
+	faults := slices.Clone(app.Faults)
+	for _, d := range app.Decisions {
+		faults = append(faults, d.Faults...)
+	}
+	if len(faults) > 0 {
+		return nil, faults
+	}
+	missing := func(d *content.Document, keys string, item int, address string, err error) {
+		p.Queries = append(p.Queries, Query{Address: address, Fault: d.At(keys, item, "unknown_query", "%v", err).String()})
+	}
+	for i, figure := range app.Figures {
+		if n, err := g.QueryAt(app.Path, figure.Query); err != nil {
+			missing(&app.Document, "figures.query", i, figure.Query, err)
+		} else {
+			of(n).figures = append(of(n).figures, i)
+		}
+	}
+	for _, d := range app.Decisions {
+		for i, w := range d.Watches {
+			if grain, _ := calendar.ParseGrain(string(w.Grain)); d.Status == "closed" || cmp.Or(grain, calendar.Week) != p.Grain {
+				continue
+			}
+			if n, err := g.QueryAt(d.Path, w.Query); err != nil {
+				missing(&d.Document, "watches.query", i, w.Query, err)
+			} else {
+				of(n).watches = append(of(n).watches, watchAt{d, i})
+			}
+		}
+	}
+	return entries, nil
+}
+
+// dated starts a query's plan from its workspace's comparison date.
+func (p *Plan) dated(g *graph.Graph, n *graph.Node) (Query, error) {
+	q, root := Query{Key: QueryKey(n, p.Grain), Address: n.Address(), SettleDays: 7}, g.Root(n.Workspace)
+	switch {
+	case root == nil || len(root.Faults) > 0:
+		return q, nil // compiling says what is wrong
+	case root.ComparisonDate == nil:
+		q.Fault = root.File.At(root.Head.Start, "no_comparison_date", "this workspace needs comparison_date: {field: A_DATE_FIELD} to be compared by period").String()
+		return q, nil
+	case root.ComparisonDate.SettleDays != nil:
+		q.SettleDays = *root.ComparisonDate.SettleDays
+	}
+	if grains, err := compile.Grains(root.ComparisonDate); err == nil && !slices.Contains(grains, p.Grain) {
+		return q, diag.Usagef("the workspace %s is not compared by %s. Its comparison_date allows %v", path.Base(n.Workspace), p.Grain, grains)
+	}
+	return q, nil
+}
+
+// want notes which of a query's measures the check shows, and which figures decisions watch.
+func (p *Plan) want(q *Query, e *entry, app *content.App) {
+	var names []string
+	for _, m := range q.History.Measures {
+		names = append(names, m.Name)
+	}
+	find := func(d *content.Document, keys string, item int, name string) (string, bool) {
+		if i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 {
+			return names[i], true
+		}
+		why := q.Address + " has no measure " + name + "." + diag.Suggest(name, names) + " " + strings.Join(q.History.Skipped, "; ")
+		p.Queries = append(p.Queries, Query{Address: q.Address, Fault: d.At(keys, item, "unknown_field", "%s", strings.TrimSpace(why)).String()})
+		return "", false
+	}
+	q.Wanted = map[string]string{}
+	all := func(better string) {
+		for _, name := range names {
+			q.Wanted[name] = cmp.Or(q.Wanted[name], better)
+		}
+		for _, skipped := range q.History.Skipped {
+			p.Warnings = append(p.Warnings, q.Address+": "+skipped+".")
+		}
+	}
+	if app == nil {
+		all("")
+	}
+	for _, i := range e.figures {
+		figure := app.Figures[i]
+		if len(figure.Fields) == 0 {
+			all(string(figure.Better))
+		}
+		for _, field := range figure.Fields {
+			if name, ok := find(&app.Document, "figures.fields", i, field); ok {
+				q.Wanted[name] = string(figure.Better)
+			}
+		}
+	}
+	for _, at := range e.watches {
+		d, w := at.decision, at.decision.Watches[at.item]
+		if name, ok := find(&d.Document, "watches.field", at.item, w.Field); ok {
+			least, most := -math.MaxFloat64, math.MaxFloat64
+			q.Watches = append(q.Watches, Watch{cmp.Or(d.Title, path.Base(d.Path)), d.Path, name, w.Row, *cmp.Or(w.AtLeast, &least), *cmp.Or(w.AtMost, &most)})
+		}
+	}
+}

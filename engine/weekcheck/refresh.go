@@ -1,0 +1,128 @@
+package weekcheck
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/store"
+)
+
+// Check is a plan at work.
+type Check struct {
+	*Plan
+	Store store.Store
+	// Connection is the worker's own, which decides whose stored periods these are.
+	Connection *content.Connection
+	Began      time.Time
+}
+
+const historyFile = "/history.parquet"
+
+// Folder is where the periods of the plan's query number i lie.
+func (c *Check) Folder(i int) string { return c.Queries[i].Folder(c.Connection.Identity(), c.Grain) }
+
+// load returns a query's stored history, which is empty when there is none or it is damaged.
+func (c *Check) load(ctx context.Context, i int, rows bool) (*periods.History, error) {
+	var h *periods.History
+	data, err := c.Store.Get(ctx, c.Folder(i)+historyFile)
+	if err == nil {
+		h, err = periods.Decode(data, rows)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, periods.ErrDamaged) {
+		h, err = &periods.History{Grain: c.Grain, Start: c.Before}, nil
+		for _, m := range c.Queries[i].History.Measures {
+			h.Fields = append(h.Fields, m.Name)
+		}
+	}
+	return h, err
+}
+
+func (c *Check) need(i int, h *periods.History) periods.Need {
+	// A trend shows what is stored, and reads only when nothing is.
+	if c.Trend != "" && len(h.Periods) > 0 && c.Refresh == periods.NoRefresh {
+		return periods.Need{}
+	}
+	return h.Needs(periods.Want{
+		Before: c.Before, After: c.After, Refresh: c.Refresh, Settle: time.Duration(c.Queries[i].SettleDays) * 24 * time.Hour,
+		Zone: c.Connection.Zone, Since: c.Began, Now: time.Now(),
+	})
+}
+
+// Need says what a query has to read from the warehouse.
+func (c *Check) Need(ctx context.Context, i int) (periods.Need, error) {
+	if c.Queries[i].History == nil {
+		return periods.Need{}, nil
+	}
+	h, err := c.load(ctx, i, false)
+	if err != nil {
+		return periods.Need{}, err
+	}
+	return c.need(i, h), nil
+}
+
+// Read reads what a query needs and stores it. It calls open only if there is something
+// to read, and tells of restated values before it stores them, so that a crash cannot lose them.
+func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runner) error) error, tell func(periods.Restated) error) error {
+	h, err := c.load(ctx, i, true)
+	if err != nil {
+		return err
+	}
+	need := c.need(i, h)
+	if len(need.Ranges) == 0 {
+		return nil
+	}
+	var restated periods.Restated
+	err = open(func(runner *answer.Runner) (err error) {
+		restated, err = h.Read(ctx, runner, c.Connection.Traits(), c.Queries[i].History, need.Ranges, c.Connection.Zone)
+		return err
+	})
+	if err == nil && restated.Count > 0 {
+		err = tell(restated)
+	}
+	if err != nil {
+		return err
+	}
+	data, err := h.Encode()
+	if err != nil {
+		return err
+	}
+	return c.Store.Put(ctx, c.Folder(i)+historyFile, data)
+}
+
+// Stamp names one version of one query's stored periods.
+type Stamp struct{ Folder, Version string }
+
+func stampOf(ctx context.Context, s store.Store, folder string) (Stamp, error) {
+	objects, err := s.List(ctx, folder)
+	for _, object := range objects {
+		if object.Key == folder+historyFile {
+			return Stamp{folder, object.Version}, nil
+		}
+	}
+	return Stamp{Folder: folder}, err
+}
+
+// Basis is what a check's answer rests on.
+type Basis struct {
+	Stamps []Stamp
+	// FreshUntil is when some period has to be read again. It is zero when none ever will.
+	FreshUntil time.Time
+}
+
+// Holds reports whether the same check would give the same answer now.
+func (b Basis) Holds(ctx context.Context, s store.Store, now time.Time) (bool, error) {
+	if !b.FreshUntil.IsZero() && !now.Before(b.FreshUntil) {
+		return false, nil
+	}
+	for _, was := range b.Stamps {
+		if stamp, err := stampOf(ctx, s, was.Folder); err != nil || stamp != was {
+			return false, err
+		}
+	}
+	return true, nil
+}

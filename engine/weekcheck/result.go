@@ -1,0 +1,159 @@
+package weekcheck
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/figures"
+	"github.com/kater/kater/engine/numfmt"
+	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Result is a check's answer. It holds numbers; sentences are made from them when they are shown.
+type Result struct {
+	Job, Title, Connection string
+	Grain                  calendar.Grain
+	Before, After          time.Time
+	// ReadAt is when the two periods were read from the warehouse, by the query that read them longest ago.
+	CheckedAt, ReadAt time.Time
+	Warnings          []string
+	Failures          []Failure
+	Restated          []Restatement
+	RestatedCount     int
+	Measures          []Measure
+	// Figures has those that stand out first, and the strongest first within each part.
+	Figures []Figure
+	// Trend is set in place of Figures when one figure's history was asked for.
+	Trend *Trend
+}
+
+// Failure is a query that could not be checked.
+type Failure struct {
+	Query   string `json:"query"`
+	Message string `json:"message"`
+}
+
+// Restatement is a stored value that a read has changed.
+type Restatement struct {
+	Measure int
+	periods.Restatement
+}
+
+// Measure is one measure of one query.
+type Measure struct {
+	compile.HistoryMeasure
+	Query, QueryKey, Better string
+	Dimensions              []compile.Column
+	// Before and After say how fully the query's data covers the two periods.
+	Before, After periods.Coverage
+	// TotalBefore and TotalAfter are NaN unless the measure adds up across rows.
+	TotalBefore, TotalAfter float64
+}
+
+// Figure is one measure at one row. NaN stands for a number that it does not have.
+type Figure struct {
+	Key     string
+	Measure int
+	// Row is empty for the total.
+	Row           []warehouse.Value
+	Before, After float64
+	figures.Verdict
+	// UsualChange is the usual change between two such periods, and ChangeLimit how far from it a change is still ordinary.
+	UsualChange, ChangeLimit float64
+	// Shifted says that the change between two periods that are not neighbours stands out by itself.
+	Shifted bool
+	// LastYear is the value a year before After, and LastYearBefore a year before Before.
+	LastYear, LastYearBefore float64
+	// Vanished says that the row had no data in the later period.
+	Vanished  bool
+	Decisions []Watch
+	// MovesWith is the key of the stronger figure that this one is counted under, and Followers how many are counted under this one.
+	MovesWith string
+	Followers int
+	// Drivers are the rows that made a total's move.
+	Drivers []Driver
+	// Recent holds the values up to After, for the figures that stand out most.
+	Recent []float64
+}
+
+// Driver is one row's part in its total's move.
+type Driver struct {
+	Row    []warehouse.Value
+	Change float64
+}
+
+// Breached reports whether a value breaks a decision's bounds.
+func (w Watch) Breached(value float64) bool { return value < w.AtLeast || value > w.AtMost }
+
+// breaches reports whether the figure breaks a decision. In a partial period only a sum that is already too high surely does.
+func (r *Result) breaches(f *Figure) bool {
+	m := &r.Measures[f.Measure]
+	for _, w := range f.Decisions {
+		if m.After == periods.Whole && w.Breached(f.After) || m.After == periods.Partial && m.Accumulates && f.After > w.AtMost {
+			return true
+		}
+	}
+	return false
+}
+
+// StandsOut reports whether any of the figure's checks stands out.
+func (r *Result) StandsOut(f *Figure) bool { return f.Unusual() || f.Shifted || r.breaches(f) }
+
+// New reports whether the figure has too little history for a score.
+func (f *Figure) New() bool { return f.History < figures.MinHistory }
+
+// Strength is the figure's score without its sign, and NaN when it has none.
+func (f *Figure) Strength() float64 {
+	switch {
+	case !f.Scored:
+		return math.NaN()
+	case f.Shifted:
+		return min(max(math.Abs(f.Score), figures.StandsOut*math.Abs(f.After-f.Before-f.UsualChange)/f.ChangeLimit), figures.MaxScore)
+	}
+	return math.Abs(f.Score)
+}
+
+// Format returns how a row of the measure shows its numbers.
+func (m *Measure) Format(row []warehouse.Value) numfmt.Format {
+	if i := compile.CurrencyColumn(m.Dimensions, m.Column.Format); i >= 0 && i < len(row) {
+		return m.Column.Format.In(row[i])
+	}
+	return m.Column.Format
+}
+
+// Title names a row of the measure for people.
+func (m *Measure) Title(row []warehouse.Value) string {
+	return cmp.Or(m.Label, m.Name) + " · " + RowName(row)
+}
+
+// RowName names a row by its values.
+func RowName(row []warehouse.Value) string {
+	if len(row) == 0 {
+		return "total"
+	}
+	names := make([]string, len(row))
+	for i, v := range row {
+		names[i] = v.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+// Trend is one figure's stored history.
+type Trend struct {
+	Key     string
+	Measure Measure
+	Row     []warehouse.Value
+	Points  []Point
+}
+
+// Point is one period of a trend.
+type Point struct {
+	Period  time.Time
+	Value   float64
+	Partial bool
+}

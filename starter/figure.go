@@ -1,0 +1,67 @@
+package starter
+
+import (
+	"context"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+)
+
+func (c *cli) figureCommand() *cobra.Command {
+	var csv, refresh bool
+	trend := &cobra.Command{Use: "trend SERIES_KEY", Short: "Print one figure's history", Args: cobra.ExactArgs(1), RunE: c.inRoot(func(ctx context.Context, args []string) error {
+		if csv && c.json {
+			return diag.Usagef("--csv cannot go with --json")
+		}
+		plan, err := c.session.TrendPlan(args[0], refresh)
+		if err != nil {
+			return err
+		}
+		sub, err := c.session.Check(plan)
+		if err != nil {
+			return err
+		}
+		job, err := c.start(ctx, sub)
+		if err != nil {
+			return err
+		}
+		return c.answerWith(ctx, job, func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, csv) })
+	})}
+	trend.Flags().BoolVar(&csv, "csv", false, "print CSV")
+	trend.Flags().BoolVar(&refresh, "refresh", false, "first read the last 13 periods from the warehouse again")
+	return group("figure", "Look at one figure", c.startsJob(trend))
+}
+
+func (c *cli) printTrend(r *weekcheck.Result, csv bool) error {
+	if c.json {
+		return printJSON(c, r.TrendJSON())
+	}
+	t, format := r.Trend, r.Trend.Measure.Format(r.Trend.Row)
+	table := term.Table{Header: []string{string(r.Grain), t.Measure.Name, "change", ""}, Right: map[int]bool{1: true, 2: true}}
+	var rows [][]warehouse.Value
+	var values []float64
+	previous := math.NaN()
+	for _, p := range t.Points {
+		note := ""
+		if p.Partial {
+			note = "partial"
+		}
+		table.Rows = append(table.Rows, []string{r.Grain.Format(p.Period), format.Float(p.Value), weekcheck.Move(format, previous, p.Value), note})
+		rows = append(rows, []warehouse.Value{warehouse.TextValue(r.Grain.Format(p.Period)), weekcheck.Number(p.Value), warehouse.BoolValue(p.Partial)})
+		values, previous = append(values, p.Value), p.Value
+	}
+	if csv {
+		return term.CSV(c.Out, []string{"period", "value", "partial"}, rows)
+	}
+	table.Write(c.Out)
+	values = values[max(0, len(values)-78):]
+	c.printf("\n%s (%s), the last %s\n%s\n", term.Safe(t.Measure.Title(t.Row), ""), t.Measure.Query, diag.Count(len(values), string(r.Grain)), term.Sparkline(values))
+	c.printf("Last read from the warehouse at %s.\n", localTime(r.ReadAt))
+	return nil
+}
