@@ -115,7 +115,7 @@ func (j *job) work(name string) string { return j.folder + jobs.Work + "/" + nam
 
 // tidy deletes what only the running job needed.
 func (j *job) tidy(ctx context.Context) error {
-	return store.Sweep(ctx, j.Store, j.folder+jobs.Work, time.Now().Add(time.Hour))
+	return store.Sweep(ctx, j.Store, j.folder+jobs.Work, func(store.Object) bool { return true })
 }
 
 // connection reads the settings of a job's only connection from the worker's own root.
@@ -123,5 +123,14 @@ func (j *job) connection() (*content.Connection, error) {
 	if len(j.Connections) != 1 {
 		return nil, errors.New("this job works on exactly one connection")
 	}
-	return j.Root.Connection(j.Connections[0])
+	return j.connectionAt(0)
+}
+
+// connectionAt refuses a connection that no longer leads to the warehouse that the job was started on.
+func (j *job) connectionAt(i int) (*content.Connection, error) {
+	conn, err := j.Root.Connection(j.Connections[i])
+	if err == nil && i < len(j.Identities) && j.Identities[i] != "" && j.Identities[i] != content.Hash(conn.Identity()) {
+		return nil, diag.Errorf("connection_changed", "the connection %s now leads to another warehouse or role than when this job started. Run the command again", conn.Name)
+	}
+	return conn, err
 }

@@ -50,7 +50,7 @@ func (a *Build) RunObjects(ctx context.Context, request jobs.Request, began time
 		listen()
 		defer every(joblog.Pace, listen)()
 		run.Stopping = stopping.Load
-		if err := j.withRunners(ctx, j.Connections, run.Runners, func() error { return run.Run(ctx) }); err != nil {
+		if err := j.withRunners(ctx, run.Runners, func() error { return run.Run(ctx) }); err != nil {
 			return false, err
 		}
 		report := run.Report(j.id, began)
@@ -59,17 +59,17 @@ func (a *Build) RunObjects(ctx context.Context, request jobs.Request, began time
 }
 
 // withRunners opens each connection in turn, and calls use with all of them open.
-func (j *job) withRunners(ctx context.Context, names []string, runners map[string]*answer.Runner, use func() error) error {
-	if len(names) == 0 {
+func (j *job) withRunners(ctx context.Context, runners map[string]*answer.Runner, use func() error) error {
+	if len(runners) == len(j.Connections) {
 		return use()
 	}
-	conn, err := j.Root.Connection(names[0])
+	conn, err := j.connectionAt(len(runners))
 	if err != nil {
 		return err
 	}
 	return j.Warehouses.with(ctx, conn, func(w warehouse.Warehouse) error {
 		runners[conn.Name] = &answer.Runner{Warehouse: w}
-		return j.withRunners(ctx, names[1:], runners, use)
+		return j.withRunners(ctx, runners, use)
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/joblog"
 	"github.com/kater/kater/engine/state"
@@ -20,31 +19,31 @@ import (
 // The lock on a connection is a file that names a job. It holds only while
 // Temporal says that the job runs, so nothing can leave it stuck.
 
-func (j *job) withLockFile(ctx context.Context, conn *content.Connection, change func(name, holder string) error) error {
+func (j *job) withLockFile(ctx context.Context, change func(name, holder string) error) error {
 	guard := j.State.Lock("connections.lock")
 	defer guard.Close()
 	if _, err := guard.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return err
 	}
-	name := state.ConnectionLock(conn.Name)
+	name := state.ConnectionLock(j.Connections[0])
 	return change(name, j.State.Get(name))
 }
 
-func (j *job) lock(ctx context.Context, conn *content.Connection) error {
-	return j.withLockFile(ctx, conn, func(name, holder string) error {
+func (j *job) lock(ctx context.Context) error {
+	return j.withLockFile(ctx, func(name, holder string) error {
 		if holder != "" && holder != j.id {
 			if running, err := j.running(ctx, holder); err != nil {
 				return err
 			} else if running {
-				return diag.Errorf(jobs.CodeLocked, "another sync of %s is running (job %s). Wait for it with kater jobs attach %s, or cancel it with kater jobs cancel %s", conn.Name, holder, holder, holder)
+				return diag.Errorf(jobs.CodeLocked, "another sync of %s is running (job %s). Wait for it with kater jobs attach %s, or cancel it with kater jobs cancel %s", j.Connections[0], holder, holder, holder)
 			}
 		}
 		return j.State.Set(name, j.id)
 	})
 }
 
-func (j *job) unlock(ctx context.Context, conn *content.Connection) error {
-	return j.withLockFile(ctx, conn, func(name, holder string) error {
+func (j *job) unlock(ctx context.Context) error {
+	return j.withLockFile(ctx, func(name, holder string) error {
 		if holder != j.id {
 			return nil
 		}

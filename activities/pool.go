@@ -8,6 +8,7 @@ import (
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -27,14 +28,18 @@ type slot struct {
 
 // with runs use on a connection's warehouse.
 func (p *Pool) with(ctx context.Context, conn *content.Connection, use func(warehouse.Warehouse) error) error {
-	// An edited connection.yaml is another connection.
-	found, _ := p.slots.LoadOrStore(conn.Name+"\x00"+conn.Text, &slot{})
+	// An edited connection.yaml is another connection, and so is a database file that has been replaced.
+	key := conn.Name + "\x00" + conn.Text
+	if access, err := conn.Credentials(); err == nil && access.Path != "" {
+		key += state.FileStamp(conn.Locate(access.Path))
+	}
+	found, _ := p.slots.LoadOrStore(key, &slot{})
 	s := found.(*slot)
 	w, err := s.enter(func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) })
 	if err != nil {
 		return err
 	}
-	defer s.leave()
+	defer s.leave(func() { p.slots.CompareAndDelete(key, s) })
 	return use(readOnly{w, conn.Traits().Flavor})
 }
 
@@ -51,13 +56,14 @@ func (s *slot) enter(open func() (warehouse.Warehouse, error)) (warehouse.Wareho
 	return s.warehouse, nil
 }
 
-func (s *slot) leave() {
+func (s *slot) leave(forget func()) {
 	s.Lock()
 	defer s.Unlock()
 	if s.users--; s.users == 0 {
 		// Nothing was written, so a failure to close loses nothing.
 		_ = s.warehouse.Close()
 		s.warehouse = nil
+		forget()
 	}
 }
 

@@ -74,7 +74,7 @@ func (a *Sync) LockConnection(ctx context.Context, request jobs.Request) (SyncSt
 		if err != nil {
 			return steps, err
 		}
-		if err := j.lock(ctx, conn); err != nil {
+		if err := j.lock(ctx); err != nil {
 			return steps, err
 		}
 		o := plan.Options
@@ -259,24 +259,20 @@ func (a *Sync) SaveDatasets(ctx context.Context, request jobs.Request, step cont
 // UnlockConnection ends a sync. When the steps ran to their end, it first stores the answer and writes target/.
 func (a *Sync) UnlockConnection(ctx context.Context, request jobs.Request, ran bool, began time.Time) (datasync.Status, error) {
 	return attempt(ctx, a.Worker, request, func(j *job) (status datasync.Status, err error) {
-		conn, err := j.connection()
-		if err != nil {
-			return "", err
-		}
 		if ran {
 			result, err := store.Load[datasync.Result](ctx, j.Store, j.folder+jobs.ResultKey)
 			if errors.Is(err, fs.ErrNotExist) {
-				result, err = j.concludeSync(ctx, conn, began)
+				result, err = j.concludeSync(ctx, began)
 			}
 			if status = result.Status; err != nil {
 				return "", err
 			}
 		}
-		return status, errors.Join(j.unlock(ctx, conn), j.tidy(ctx))
+		return status, errors.Join(j.unlock(ctx), j.tidy(ctx))
 	})
 }
 
-func (j *job) concludeSync(ctx context.Context, conn *content.Connection, began time.Time) (result datasync.Result, err error) {
+func (j *job) concludeSync(ctx context.Context, began time.Time) (result datasync.Result, err error) {
 	plan, err := planOf[jobs.SyncPlan](ctx, j)
 	if err != nil {
 		return result, err
@@ -288,13 +284,13 @@ func (j *job) concludeSync(ctx context.Context, conn *content.Connection, began 
 			continue
 		}
 		if err == nil && plan.Options.Saves() && step.Status != datasync.Stopped {
-			err = j.State.Set(state.LastSync(conn.Name, kind), fmt.Sprint(time.Now().UTC().Format(time.RFC3339), " ", j.id))
+			err = j.State.Set(state.LastSync(j.Connections[0], kind), fmt.Sprint(time.Now().UTC().Format(time.RFC3339), " ", j.id))
 		}
 		if steps = append(steps, step); err != nil {
 			return result, err
 		}
 	}
-	result = datasync.Conclude(j.id, conn.Name, plan.Options, steps)
+	result = datasync.Conclude(j.id, j.Connections[0], plan.Options, steps)
 	if plan.Options.Saves() {
 		if err := j.writeTarget(result, plan.Options, began); err != nil {
 			return result, err

@@ -118,7 +118,7 @@ func (c *cli) list(r *weekcheck.Result, figures []*weekcheck.Figure) {
 			note = "new"
 		}
 		if share := weekcheck.Relative(f.Before, f.After); !math.IsNaN(share) {
-			change = fmt.Sprintf("%+.1f%%", 100*share)
+			change = weekcheck.SignedShare(share)
 		}
 		table.Rows = append(table.Rows, []string{m.Title(f.Row), m.Format(f.Row).Float(f.Before), m.Format(f.Row).Float(f.After), change, note, m.Query, f.Key})
 	}

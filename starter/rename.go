@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/graph"
 	"github.com/kater/kater/engine/project"
 	"github.com/kater/kater/engine/rename"
@@ -56,6 +58,9 @@ func (c *cli) rename(ctx context.Context, old, name string, dryRun bool) error {
 		name = strings.TrimPrefix(name, prefix)
 	}
 	plan, err := rename.Plan(p.CompilerOf(n), n, field, name)
+	if err == nil && field == "" && n.Kind == content.KaterDataset {
+		err = datasync.FollowRename(plan, n, name, rename.NewPath(n, name))
+	}
 	if err == nil && !dryRun {
 		err = c.session.Save(ctx, n.Graph.Connection(), plan)
 	}
@@ -66,8 +71,14 @@ func (c *cli) rename(ctx context.Context, old, name string, dryRun bool) error {
 	if dryRun {
 		verb = "Would rename"
 	}
+	lines := slices.Clone(paths)
+	for i, path := range paths {
+		if plan.Writes[path] == "" {
+			lines[i] += " (moved away)"
+		}
+	}
 	return reply(c, struct {
 		Changed []string `json:"changed"`
 		Saved   bool     `json:"saved"`
-	}{paths, !dryRun}, "%s %s to %s in:\n  %s", verb, old, name, strings.Join(paths, "\n  "))
+	}{paths, !dryRun}, "%s %s to %s in:\n  %s", verb, old, name, strings.Join(lines, "\n  "))
 }

@@ -36,7 +36,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	about := state.Worker{PID: os.Getpid(), StartedAt: time.Now().UTC(), Version: version.Version, Managed: options.Managed, Program: state.ProgramStamp(program)}
+	about := state.Worker{PID: os.Getpid(), StartedAt: time.Now().UTC(), Version: version.Version, Managed: options.Managed, Program: state.FileStamp(program)}
 	root := options.Root
 	dir, err := state.Of(root)
 	if err != nil {

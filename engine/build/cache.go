@@ -72,7 +72,7 @@ func (c *Cache) keys(p *project.Project, r Request) map[*graph.Node]fingerprint 
 			hash.Reset()
 			_, _ = io.WriteString(hash, setting+n.ID+n.Head.Of(n.File.Text))
 			_, _ = io.WriteString(hash, n.Body.Of(n.File.Text))
-			if n.Kind == content.Query || n.Kind == content.Scratch {
+			if n.Kind == content.Query || n.Kind == content.Scratch || n.CustomSQL {
 				_, _ = io.WriteString(hash, today)
 			}
 			// A repeated name or a cycle is a fault that no text of the object's own shows.

@@ -77,7 +77,7 @@ func (p *Plan) EndLine(number, index int, r project.Result) string {
 		word += fmt.Sprint(" ", r.Failures)
 	}
 	end := word
-	if u.Query != nil && !r.Status.Bad() {
+	if u.Query != nil && u.Kind != content.KaterDataset && !r.Status.Bad() {
 		end += " " + diag.Count(int(r.Response.Rows), "row")
 	}
 	return p.line(number, word, u, fmt.Sprintf("%s in %.2fs", end, r.ExecutionTime))

@@ -147,7 +147,11 @@ func compileNode(c *compile.Compiler, n *graph.Node, options compile.Options) Co
 		out.Query, out.Faults = c.Query(c.Model(n), options)
 		out.Blocked = out.Query == nil
 	default:
-		out.Faults, out.Blocked = c.Check(n), c.Model(n).Blocked
+		// Only the warehouse can check custom SQL.
+		if out.Faults, out.Blocked = c.Check(n), c.Model(n).Blocked; n.CustomSQL {
+			options.Limit = compile.NoRows
+			out.Query, out.Faults = c.Query(c.Model(n), options)
+		}
 	}
 	if out.Blocked = out.Blocked && out.Faults.Err() == nil; out.Blocked {
 		out.Faults = c.Causes(n)

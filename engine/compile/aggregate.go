@@ -33,6 +33,8 @@ func (s *selection) aggregate(route string, t *term) string {
 func (s *selection) call(route string, t *term, only []string) string {
 	condition := strings.Join(only, " AND ")
 	_, optional := s.m.follow(route)
+	// DuckDB writes a few aggregates as macros, which take no FILTER.
+	filters := s.traits.Filter && !slices.Contains([]string{"GEOMEAN", "WEIGHTED_AVG", "WAVG"}, t.name)
 	constant := !slices.ContainsFunc(t.args, func(arg *term) bool { return arg.level != 0 })
 	sql := s.write(t, func(arg *term) string {
 		counted := arg.level != 0 || constant && arg == t.args[0]
@@ -42,12 +44,12 @@ func (s *selection) call(route string, t *term, only []string) string {
 		} else {
 			value = s.row(s.m, arg)
 		}
-		if counted && condition != "" && !s.traits.Filter {
+		if counted && condition != "" && !filters {
 			return "CASE WHEN " + condition + " THEN " + value + " END"
 		}
 		return value
 	})
-	if condition != "" && s.traits.Filter {
+	if condition != "" && filters {
 		sql += " FILTER (WHERE " + condition + ")"
 	}
 	return sql

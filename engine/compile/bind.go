@@ -260,7 +260,7 @@ func (b *binder) result(s *katersql.Select) {
 	q := b.m.query
 	b.clause = inResult
 	for _, e := range s.GroupBy {
-		t := b.position(e)
+		t := b.position(e, true)
 		b.rowLevel(t, "GROUP BY takes dimensions, not measures")
 		q.groupBy = append(q.groupBy, t)
 	}
@@ -285,7 +285,7 @@ func (b *binder) result(s *katersql.Select) {
 	q.qualify = conjunction(qualify)
 	q.grouped = q.grouped || len(q.groupBy) > 0 || q.having != nil || q.qualify != nil && q.qualify.level&levelGroup != 0
 	for _, key := range s.OrderBy {
-		o := ordering{b.position(key.Expr), " NULLS LAST"}
+		o := ordering{b.position(key.Expr, false), " NULLS LAST"}
 		if key.NullsFirst {
 			o.suffix = " NULLS FIRST"
 		}
@@ -298,9 +298,16 @@ func (b *binder) result(s *katersql.Select) {
 }
 
 // position binds a key of GROUP BY or ORDER BY, where a number counts the fields.
-func (b *binder) position(e *katersql.Expr) *term {
+func (b *binder) position(e *katersql.Expr, grouping bool) *term {
 	if e.Kind != katersql.Number {
-		return b.term(e)
+		// A field under a period function keeps its name, however that name is written.
+		t, q := b.term(e), b.m.query
+		if t.kind == termField && t.source != ownField && (grouping || q.grouped) {
+			if f := b.m.Called(t.field.Name); f != nil && f.Namesake() == t.field && f.expr.name == opPeriod && f.expr.args[0].source == t.source {
+				return own(f)
+			}
+		}
+		return t
 	}
 	value, err := parseValue(e.Text, "integer")
 	if err != nil || value.Int < 1 || value.Int > int64(len(b.m.Fields)) {

@@ -34,10 +34,10 @@ func (b *binder) fields(items []katersql.Item) {
 		}
 	}
 	b.m.Fields = make([]*Field, 0, len(items))
+	named := make([]int, 0, len(items))
 	for i, item := range items {
 		switch f := &slab[i]; {
 		case f.Declared:
-			b.define(f)
 			b.m.Fields = append(b.m.Fields, f)
 		case item.Expr.Kind == katersql.Star:
 			b.star(item)
@@ -48,7 +48,11 @@ func (b *binder) fields(items []katersql.Item) {
 		if item.Label != nil {
 			slab[i].Label = item.Label.Name
 		}
-		b.notes(&slab[i], item.Entry)
+		named = append(named, i)
+	}
+	for _, i := range named {
+		b.define(&slab[i])
+		b.notes(&slab[i], items[i].Entry)
 	}
 	b.spreadNotes()
 }

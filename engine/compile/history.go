@@ -2,9 +2,11 @@ package compile
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kater/kater/engine/calendar"
@@ -112,15 +114,24 @@ func (p *past) dates(route string, t *term) bool {
 	return f.expr != nil && f.Role == Dimension && p.dates(route, f.expr)
 }
 
-// lift marks the conditions that read the comparison date and nothing else.
+// withinPeriods matches the SQL of a weekday, a day of the month or an hour of the day.
+var withinPeriods = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^'?(iso)?dow\b|^'?(dayofweek|weekday|dayname|dayofmonth)|^(day|hour) ?\(|^(extract|date_part) ?\( ?((iso)?dow|dayofweek\w*|day|hour)\b|^'(%[aAwuH]|D[yY]?)'$`)
+})
+
+// lift marks the conditions that only choose a stretch of the comparison date. One that leaves
+// out some days or hours of each period is part of what the figure means, and stays.
 func (p *past) lift(lifted map[*term]bool, route string, t *term, optionalOnly bool) {
 	for _, c := range t.conjuncts() {
 		if c.kind == termFilter {
 			p.lift(lifted, route, c.args[0], optionalOnly && c.filter.required)
 			continue
 		}
-		only := c.level == levelRow && !optionalOnly
-		c.walk(func(t *term) { only = only && (t.kind != termField || p.dates(route, t)) })
+		only := c.level == levelRow && !optionalOnly && !slices.Contains([]string{"<>", "!=", "NOT IN", "NOT BETWEEN"}, c.name)
+		c.walk(func(t *term) {
+			part := t.leadingWord() == "DATE_PART" && len(t.args) == 2 && t.args[0].class == warehouse.ClassText && withinPeriods().MatchString(strings.Trim(t.args[0].text[0], "'")+"(")
+			only = only && (t.kind != termField || p.dates(route, t)) && !part && (t.kind != termSQL || !withinPeriods().MatchString(t.text[0]))
+		})
 		lifted[c] = only
 	}
 }
@@ -264,9 +275,9 @@ func accumulation(t *term, depth int) (accumulates, adds bool) {
 	t = t.bare()
 	var parts []*term
 	switch varying := slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return arg.level == 0 }); {
-	case depth > 32:
+	case depth > 8:
 	case t.kind == termField && t.field.Role == Measure:
-		return accumulation(t.field.expr, depth+map[bool]int{true: 0, false: 4}[t.field.Passes() != nil])
+		return accumulation(t.field.expr, depth)
 	case t.kind == termAggregate:
 		sums := slices.Contains([]string{"SUM", "COUNT", "COUNT_IF", "COUNTIF", "FSUM"}, t.name)
 		return sums || t.name == "APPROX_COUNT_DISTINCT", sums && !t.distinct
@@ -285,10 +296,5 @@ func accumulation(t *term, depth int) (accumulates, adds bool) {
 
 // keepsSums reports whether t is a call that only tidies its first argument.
 func keepsSums(t *term) bool {
-	if t.kind != termSQL {
-		return false
-	}
-	name, _, _ := strings.Cut(strings.ToUpper(t.text[0]), "(")
-	return slices.Contains([]string{"COALESCE", "IFNULL", "NVL", "ZEROIFNULL", "ROUND", "CAST"}, strings.TrimSpace(name)) ||
-		name == "" && strings.HasPrefix(strings.TrimSpace(t.text[len(t.text)-1]), "::")
+	return slices.Contains([]string{"COALESCE", "IFNULL", "NVL", "ZEROIFNULL", "ROUND", "CAST"}, t.leadingWord()) || t.isCast()
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/profile"
@@ -254,12 +255,42 @@ func homesOf(query *Model, route string, aggregate *term) []string {
 		}
 	}
 	m, _ := query.follow(route)
-	if route == "" || !m.leaf() {
-		visit(route, aggregate)
-	}
-	if len(homes) == 0 {
+	if route != "" && m.leaf() || !slices.ContainsFunc(aggregate.args, func(arg *term) bool { return arg.level != 0 }) {
 		all(route, m)
+	} else if visit(route, aggregate); len(homes) == 0 {
+		all(route, m)
+	} else if indicator(aggregate.args[0]) || strings.HasSuffix(aggregate.name, "IF") {
+		// An aggregate that only counts where a condition holds has no dataset of its own. It counts the model's first.
+		for ; route == "" || !m.leaf(); m = m.sources[0].model {
+			route += "\x00"
+		}
+		homes = append(homes, route)
 	}
 	slices.Sort(homes)
 	return slices.Compact(homes)
+}
+
+// indicator reports whether an expression only chooses among constants, as CASE WHEN x THEN 1 ELSE 0 END does.
+func indicator(t *term) bool {
+	if t = t.bare(); t.kind != termSQL && t.kind != termOneOf || t.level == 0 {
+		return false
+	}
+	if t.kind == termOneOf || slices.Contains([]string{opEqual, "<>", "!=", "<", ">", "<=", ">=", "IS", "LIKE", "BETWEEN", opAnd, "OR", "NOT"}, t.name) {
+		return true
+	}
+	varies := func(arg *term) bool { return arg.level != 0 }
+	switch word := t.leadingWord(); {
+	case word == "IF" || word == "IFF":
+		return !slices.ContainsFunc(t.args[1:], varies)
+	case word == "CAST" || t.isCast():
+		return indicator(t.args[0])
+	case word != "CASE":
+		return false
+	}
+	for i, arg := range t.args {
+		if before := strings.ToUpper(t.text[i]); varies(arg) && (strings.Contains(before, "THEN") || strings.Contains(before, "ELSE")) {
+			return false
+		}
+	}
+	return true
 }

@@ -320,6 +320,19 @@ func (t *term) bare() *term {
 	return t
 }
 
+// leadingWord returns the keyword or the function that a term's text starts with, in upper case.
+func (t *term) leadingWord() string {
+	if t.kind != termSQL {
+		return ""
+	}
+	return strings.ToUpper(t.text[0][:strings.IndexAny(t.text[0]+"(", " (")])
+}
+
+// isCast reports whether a term is x::type.
+func (t *term) isCast() bool {
+	return t.kind == termSQL && len(t.args) == 1 && strings.HasPrefix(strings.TrimSpace(t.text[1]), "::")
+}
+
 // conjuncts returns the conditions that t joins with AND.
 func (t *term) conjuncts() []*term {
 	if t == nil {

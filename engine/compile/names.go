@@ -81,6 +81,11 @@ func (b *binder) lookup(path katersql.Path) (*term, katersql.Path) {
 			continue
 		}
 		if f := s.model.Field(first); f != nil && found != nil {
+			// The SELECT itself may have chosen between them.
+			if chosen := b.m.Field(first); chosen != nil && !chosen.Declared && chosen.Passes() != nil && b.clause != inJoin {
+				b.m.Uses = b.m.Uses[:len(b.m.Uses)-1]
+				return use(ownField, chosen, first), path[1:]
+			}
 			b.errorf(at, "ambiguous_field", "both %s and %s have a field named %q. Say which", sources[found.source].alias.Name, s.alias.Name, first.Name)
 			break
 		} else if f != nil {

@@ -107,11 +107,14 @@ func columnOf(f *Field) Column {
 	return Column{Name: f.Name, Label: f.Label, Dimension: f.Role == Dimension && !f.summary, Format: f.Format}
 }
 
+// NoRows is the Limit that only has the warehouse check a model's SQL.
+const NoRows = -1
+
 func limitClause(limit int) string {
 	if limit == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\nLIMIT %d", limit)
+	return fmt.Sprintf("\nLIMIT %d", max(limit, 0))
 }
 
 // preview selects a model's dimensions.

@@ -112,7 +112,7 @@ func (f *datasetFile) patch(traits *dialect.Traits, columns []warehouse.Column, 
 	if f.star || len(removed)+len(added) == 0 {
 		return nil
 	}
-	list := katersql.ListChange{Remove: map[int]bool{}, After: map[int][][]string{}}
+	list := katersql.ListChange{Remove: map[int]bool{}, After: map[int][][]string{}, KeepNotes: true}
 	for _, item := range f.statement.Items {
 		list.Entries = append(list.Entries, item.Entry)
 	}

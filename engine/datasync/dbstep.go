@@ -268,7 +268,7 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 		switch {
 		case !s.owns(r):
 			if b != nil {
-				out.warn("%s was kept: sync did not write it, and %s", b.File.Path, absence(r, selected))
+				out.warn("%s was kept: sync did not write it, and %s", b.File.Path, strings.Replace(absence(r, selected), "gone from", "not in", 1))
 			}
 			continue
 		case selected && !slices.Contains(s.listing.Schemas, r.Parent()) && b != nil:
@@ -361,7 +361,8 @@ func (s *dbStep) table(w *tableWork) {
 // pair matches the table's columns with the file's, and notes in the record a rename that the Kater step has to follow.
 func (s *dbStep) pair(w *tableWork, file *tableFile, before []warehouse.Column, after *entry) (was []int, ok bool) {
 	var renames []ColumnRename
-	if w.rename != nil && file != nil && !w.rename.equal(after.Pending) {
+	repeated := w.rename.equal(after.Pending) || w.rename.equal(after.Renamed) && slices.EqualFunc(before, w.table.Columns, sameColumn)
+	if w.rename != nil && file != nil && !repeated {
 		var bad *ColumnRename
 		if renames, bad = usableRenames(before, w.table.Columns, w.rename.Columns); bad != nil {
 			w.badRename(w.path, bad)

@@ -111,7 +111,7 @@ func (s *katerStep) findAdoptions() error {
 				n.File.Path != path.Join(s.options.Here, wanted) && s.conn.Root.Abs(n.File.Path) != wanted {
 				continue
 			}
-			if r, ok := tableRead(n); !ok || s.tables[r] == nil {
+			if r, ok := tableRead(n); !ok || s.tables[r] == nil && !s.renaming(r) {
 				return diag.Errorf("not_adoptable", "%s cannot be adopted: sync keeps only a standard dataset over a table that has a DB dataset", n.File.Path)
 			}
 			s.adopting[n], found = true, true
@@ -121,6 +121,16 @@ func (s *katerStep) findAdoptions() error {
 		}
 	}
 	return nil
+}
+
+// renaming reports whether a name is one that a table is about to give up.
+func (s *katerStep) renaming(old warehouse.Relation) bool {
+	for _, e := range s.record.entries {
+		if e.Pending != nil && e.Pending.Source == old {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.options.RenameMap, func(r Rename) bool { return r.Source == old })
 }
 
 // gather lists the covered tables, each with its record and the rename that it has to follow.
@@ -143,7 +153,7 @@ func (s *katerStep) gather(covers func(warehouse.Relation) bool) {
 			w.was, w.renames = w.entry.Pending.Source, w.entry.Pending.Columns
 		case inMap && rename.Source != r && s.tables[rename.Source] != nil:
 			w.stop("invalid_rename", s.tables[rename.Source].File.Path, "the rename of %s is refused while it still has a DB dataset. Run kater sync --rename-map with both steps", rename.Source)
-		case inMap:
+		case inMap && (w.entry == nil || !rename.equal(w.entry.Renamed)):
 			w.was, w.renames = rename.Source, rename.Columns
 		}
 		s.work = append(s.work, w)

@@ -3,6 +3,7 @@ package datasync
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kater/kater/engine/compile"
@@ -52,6 +53,15 @@ func (d *datasetWork) changes() bool {
 // reshaped reports whether anything that reads the table could break.
 func (w *sourceWork) reshaped() bool {
 	return slices.ContainsFunc(w.datasets, func(d *datasetWork) bool { return !d.delete && (d.changes() || w.was != w.relation) })
+}
+
+// removes reports whether a fault names a column that the table has lost.
+func (w *sourceWork) removes(fault diag.Diagnostic) bool {
+	return slices.ContainsFunc(w.datasets, func(d *datasetWork) bool {
+		return slices.ContainsFunc(d.removed, func(c warehouse.Column) bool {
+			return strings.Contains(strings.ToLower(fault.Message), strings.ToLower("named "+strconv.Quote(c.Name)))
+		})
+	})
 }
 
 // past returns a compiler for the files as they stood at the datasets' last sync, when all that read them compiled.
@@ -129,7 +139,9 @@ func (s *katerStep) remember(out *outcome, w *sourceWork, datasets []kept) {
 		after = w.entry.next(w.relation, entryPath(s.conn, w.table.File.Path))
 	}
 	slices.SortFunc(datasets, func(a, b kept) int { return strings.Compare(a.Name, b.Name) })
-	after.Datasets, after.Pending = datasets, nil
+	if after.Datasets, after.Pending = datasets, nil; slices.ContainsFunc(w.datasets, func(d *datasetWork) bool { return len(d.renamed) > 0 }) && len(w.renames) > 0 {
+		after.Renamed = &Rename{w.was, w.relation, w.renames}
+	}
 	out.keep(w.entry, after)
 	if w.was != w.relation {
 		out.keep(s.record.entries[w.was], nil)
@@ -271,7 +283,8 @@ func (s *katerStep) check(d *draft, work []*sourceWork) bool {
 			}
 			for _, fault := range next.Check(n).Errors() {
 				same := func(old diag.Diagnostic) bool { return old.Code == fault.Code && old.Message == fault.Message }
-				if n.Kind != content.Scratch && (rewritten || !slices.ContainsFunc(faultsBefore(n), same)) {
+				anothers := !w.removes(fault) && slices.ContainsFunc(reshaped, func(other *sourceWork) bool { return other.removes(fault) })
+				if n.Kind != content.Scratch && !anothers && (rewritten || !slices.ContainsFunc(faultsBefore(n), same)) {
 					w.stop("would_not_compile", fault.File, "%s would not compile after the change to %s (%s). Change it, then run kater sync again",
 						n.Address(), w.relation, fault.Message)
 				}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/journal"
 	"github.com/kater/kater/engine/jsondoc"
 	"github.com/kater/kater/engine/parallel"
 	"github.com/kater/kater/engine/profile"
@@ -43,6 +45,8 @@ type entry struct {
 	Datasets []kept           `json:"datasets,omitempty"`
 	// Pending is a rename that the DB step has made and the Kater step has not.
 	Pending *Rename `json:"pending_rename,omitempty"`
+	// Renamed is the last rename of columns that both steps made. It keeps a swap from being made twice.
+	Renamed *Rename `json:"last_rename,omitempty"`
 
 	path, text string
 }
@@ -203,7 +207,7 @@ func (o *outcome) keep(before, after *entry) {
 }
 
 func (e *entry) equal(other *entry) bool {
-	return e.Relation == other.Relation && e.Owned == other.Owned && e.Pruned == other.Pruned && e.Pending == other.Pending &&
+	return e.Relation == other.Relation && e.Owned == other.Owned && e.Pruned == other.Pruned && e.Pending == other.Pending && e.Renamed == other.Renamed &&
 		slices.Equal(e.Columns, other.Columns) &&
 		slices.EqualFunc(e.Datasets, other.Datasets, func(a, b kept) bool {
 			return a.Path == b.Path && a.Name == b.Name && a.Written == b.Written && slices.Equal(a.Base, b.Base)
@@ -218,4 +222,24 @@ func (e *entry) next(r warehouse.Relation, path string) *entry {
 	}
 	out.Relation, out.path = r, path
 	return &out
+}
+
+// FollowRename adds to the plan that renames a Kater dataset the change that keeps it sync's.
+func FollowRename(plan journal.Plan, dataset *graph.Node, name, path string) error {
+	conn := dataset.Graph.Connection()
+	r, err := new(Cache).record(conn)
+	table, standard := tableRead(dataset)
+	if err != nil || !standard || r.entries[table] == nil {
+		return err
+	}
+	before := r.entries[table]
+	after := before.next(table, before.path)
+	after.Datasets = slices.Clone(before.Datasets)
+	for i, k := range after.Datasets {
+		if strings.EqualFold(k.Name, dataset.Name) {
+			after.Datasets[i].Name, after.Datasets[i].Path = name, strings.TrimPrefix(path, conn.Path()+"/")
+			plan.Writes[before.path], plan.Read[before.path] = after.encode(), content.Hash(before.text)
+		}
+	}
+	return nil
 }

@@ -59,13 +59,13 @@ type step struct {
 type Journal struct {
 	root   *content.Root
 	folder string
-	// Pause, when set, is called between any two steps of a save. Tests crash there.
-	Pause func()
+	// pause is called between any two steps of a save. Tests crash there.
+	pause func()
 }
 
 // Of returns a connection's journal.
 func Of(c *content.Connection) *Journal {
-	return &Journal{root: c.Root, folder: c.Path(".kater/saving"), Pause: func() {}}
+	return &Journal{root: c.Root, folder: c.Path(".kater/saving"), pause: func() {}}
 }
 
 func (j *Journal) file() string        { return j.folder + "/journal.json" }
@@ -140,7 +140,7 @@ func (j *Journal) begin(r record, writes map[string]string) error {
 	}
 	err := parallel.Try(len(r.Steps), func(i int) error {
 		s := r.Steps[i]
-		if j.Pause(); s.After == Absent {
+		if j.pause(); s.After == Absent {
 			return nil
 		}
 		if err := os.WriteFile(j.staged(i), []byte(writes[s.Path]), 0o666); err != nil || r.Read[s.Path] == Absent {
@@ -163,7 +163,7 @@ func (j *Journal) begin(r record, writes map[string]string) error {
 	if changed, err := j.conflicts(r, true); err != nil || len(changed) > 0 {
 		return errors.Join(err, diag.Errorf(CodeChanged, "%s changed after the plan was made, so nothing was saved", list(changed)))
 	}
-	j.Pause()
+	j.pause()
 	return disk.Replace(j.root.Abs(j.file()), data, 0o644, true)
 }
 
@@ -224,7 +224,7 @@ func (j *Journal) conflicts(r record, writtenOnly bool) ([]string, error) {
 func (j *Journal) apply(r record) error {
 	folders := map[string]bool{}
 	for i, s := range r.Steps {
-		j.Pause()
+		j.pause()
 		place := j.root.Abs(s.Path)
 		now, err := hashOf(place)
 		if _, staged := os.Lstat(j.staged(i)); err == nil && (now == s.After || s.After != Absent && staged != nil) {
@@ -257,7 +257,7 @@ func (j *Journal) apply(r record) error {
 	if err := disk.Flush(append([]string{j.root.Abs(j.folder)}, slices.Collect(maps.Keys(folders))...)); err != nil {
 		return err
 	}
-	j.Pause()
+	j.pause()
 	return j.clear()
 }
 

@@ -94,9 +94,11 @@ type ListChange struct {
 	// After maps the index of an entry that stays, or -1 for the top, to the entries to add after it.
 	// An added entry is its lines: notes, then the item.
 	After map[int][][]string
+	// KeepNotes turns a removed entry's notes into plain comments, instead of removing them too.
+	KeepNotes bool
 }
 
-// Edits returns the edits that make the change. A removed entry takes its notes with it; other comments stay.
+// Edits returns the edits that make the change. Plain comments always stay.
 func (c ListChange) Edits(text string) []Edit {
 	var edits []Edit
 	var cut []Span
@@ -112,7 +114,11 @@ func (c ListChange) Edits(text string) []Edit {
 			e := c.Entries[right]
 			cut = append(cut, e.Span)
 			for _, note := range e.Notes(text) {
-				cut = append(cut, note.Span)
+				if c.KeepNotes {
+					edits = append(edits, Insert(note.Span.Start+strings.IndexByte(note.Span.Of(text), '@'), "on a removed field: "))
+				} else {
+					cut = append(cut, note.Span)
+				}
 			}
 			if e.Comma > 0 {
 				commas = append(commas, e.Comma)

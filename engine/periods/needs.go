@@ -60,7 +60,7 @@ func (h *History) Needs(w Want) Need {
 	}
 	coverage, newest, need := h.Coverage(w.Zone), h.Newest(), Need{Optional: w.Refresh == NoRefresh}
 	unsettled := func(i int) bool { return h.Period(i).ReadAt < Instant(h.At(i+1), w.Zone).Add(w.Settle).UnixMilli() }
-	old := func(i int) bool { return h.Period(i).ReadAt < w.Since.UnixMilli() }
+	old := func(i int) bool { return h.Period(i).SavedAt <= w.Since.UnixMilli() }
 	wanted := map[int]bool{}
 	for i := before - depth; i <= after; i++ {
 		read, asked := time.UnixMilli(h.Period(i).ReadAt), i == before || i == after
@@ -88,8 +88,8 @@ func (h *History) Needs(w Want) Need {
 	}
 	for i := from; i <= to; i++ {
 		refreshed := w.Refresh == Everything || w.Refresh == Recent && (i >= current-RecentPeriods || i == before || i == after)
-		// Any read also brings the history up to today.
-		if !wanted[i] && !(old(i) && (refreshed || reading && (h.Period(i).ReadAt == 0 || i > after && unsettled(i)))) {
+		// Any read also brings the history up to today, with the periods whose data had not yet come.
+		if !wanted[i] && !(old(i) && (refreshed || reading && (h.Period(i).ReadAt == 0 || i > after && unsettled(i) || i >= newest && coverage[i] != Whole))) {
 			continue
 		}
 		if n := len(need.Ranges); n > 0 && need.Ranges[n-1].To.Equal(h.At(i)) {

@@ -28,8 +28,9 @@ type History struct {
 
 // Period is what is known of one period as a whole.
 type Period struct {
-	// ReadAt is when the period was last read, in milliseconds from 1970, and 0 if it never was.
-	ReadAt int64 `json:"read_at"`
+	// ReadAt is when the period's last read began, and SavedAt when that ended: in milliseconds from 1970, or 0 for never.
+	ReadAt  int64 `json:"read_at"`
+	SavedAt int64 `json:"saved_at"`
 	// Parts counts the days that had rows, or the hours at the day and hour grains.
 	Parts int `json:"parts"`
 }

@@ -38,6 +38,7 @@ func (h *History) Read(ctx context.Context, runner *answer.Runner, traits *diale
 	if fresh.Periods = make([]Period, min(fresh.Index(to), MaxPeriods)); fresh.Index(to) > MaxPeriods {
 		return Restated{}, diag.Errorf("limit", "this would read more than %d %ss. Choose periods closer together, or a coarser grain", MaxPeriods, h.Grain)
 	}
+	began := time.Now().UnixMilli()
 	statement := query.For(ranges, func(t time.Time) string { return traits.Instant(h.Grain, t) })
 	if _, err := runner.Stream(ctx, &statement, fresh.collector(len(query.Dimensions))); err != nil {
 		return Restated{}, err
@@ -45,7 +46,7 @@ func (h *History) Read(ctx context.Context, runner *answer.Runner, traits *diale
 	now := time.Now().UnixMilli()
 	for _, r := range ranges {
 		for i := fresh.Index(r.From); i < fresh.Index(r.To); i++ {
-			fresh.Periods[i].ReadAt = now
+			fresh.Periods[i].ReadAt, fresh.Periods[i].SavedAt = began, now
 		}
 	}
 	if len(h.Periods) == 0 || max(h.Index(to), len(h.Periods))-min(h.Index(from), 0) > MaxPeriods {

@@ -79,8 +79,8 @@ func (d Dir) Announce(w Worker) error {
 // Withdraw says that no worker is ready.
 func (d Dir) Withdraw() { _ = os.Remove(d.Path(workerFile)) }
 
-// ProgramStamp changes when the file at path is replaced.
-func ProgramStamp(path string) string {
+// FileStamp changes when the file at path is replaced.
+func FileStamp(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
 		return ""
@@ -108,7 +108,7 @@ func (d Dir) Stale(w *Worker, program string, variables []string) bool {
 	if !w.Managed {
 		return false
 	}
-	if w.Program != ProgramStamp(program) || w.Store != d.StoreLocation() {
+	if w.Program != FileStamp(program) || w.Store != d.StoreLocation() {
 		return true
 	}
 	ours := d.Environment()

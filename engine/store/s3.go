@@ -61,10 +61,11 @@ func (s *s3Store) fault(key string, err error) error {
 		return fmt.Errorf("%s: %w", place, fs.ErrNotExist)
 	}
 	if response, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+		// S3 answers 400 to an expired token, and to an upload that stalled, which the SDK has already tried again.
 		switch response.HTTPStatusCode() {
 		case http.StatusPreconditionFailed:
 			return fmt.Errorf("%s: %w", place, fs.ErrExist)
-		case http.StatusForbidden, http.StatusNotFound, http.StatusMovedPermanently:
+		case http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMovedPermanently:
 			return diag.Errorf("store_refused", "%s: %v. Check KATER_STORE, the region, and that the credentials may list, read, write and delete there", place, err)
 		}
 	}

@@ -88,11 +88,11 @@ func Load[T any](ctx context.Context, s Store, key string) (T, error) {
 	return Decode[T](key, data)
 }
 
-// Sweep deletes the objects below a folder that were last written before a time.
-func Sweep(ctx context.Context, s Store, folder string, before time.Time) error {
+// Sweep deletes the objects below a folder that a test picks.
+func Sweep(ctx context.Context, s Store, folder string, picks func(Object) bool) error {
 	objects, err := s.List(ctx, folder)
 	for _, object := range objects {
-		if err == nil && object.Modified.Before(before) {
+		if err == nil && picks(object) {
 			err = s.Delete(ctx, object.Key)
 		}
 	}

@@ -25,10 +25,8 @@ const MaxQueries = 1000
 
 // Plan is everything that a check needs once it has started.
 type Plan struct {
-	Title      string
-	Connection string
-	// Identity is the hash of the warehouse and role as the planner saw them, so that a change makes another request.
-	Identity      string
+	Title         string
+	Connection    string
 	Grain         calendar.Grain
 	Before, After time.Time
 	Refresh       periods.Refresh
@@ -103,7 +101,7 @@ type watchAt struct {
 func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 	conn := c.Graph.Connection()
 	now := calendar.Wall(r.Now, conn.Zone)
-	p := &Plan{Title: r.Title, Connection: conn.Name, Identity: content.Hash(conn.Identity()), Grain: r.Grain, Refresh: r.Refresh}
+	p := &Plan{Title: r.Title, Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh}
 	if err := p.choosePeriods(r.Periods, now); err != nil {
 		return nil, err
 	}

@@ -138,7 +138,7 @@ func RowName(row []warehouse.Value) string {
 	}
 	names := make([]string, len(row))
 	for i, v := range row {
-		names[i] = v.String()
+		names[i] = cmp.Or(v.String(), `""`)
 	}
 	return strings.Join(names, ", ")
 }

@@ -82,11 +82,17 @@ func Move(format numfmt.Format, from, to float64) string {
 		return ""
 	case math.IsNaN(share) || from == to:
 		return Signed(format, to-from)
-	case share > 0:
-		return Signed(format, to-from) + " (+" + percent(share) + ")"
 	default:
-		return Signed(format, to-from) + " (" + percent(share) + ")"
+		return Signed(format, to-from) + " (" + SignedShare(share) + ")"
 	}
+}
+
+// SignedShare writes a relative change as a percentage with its sign.
+func SignedShare(share float64) string {
+	if share > 0 {
+		return "+" + percent(share)
+	}
+	return percent(share)
 }
 
 // moved writes a change as words, such as "up $120.00 (4.1%)".

@@ -68,7 +68,7 @@ func (s *Session) Plan(ctx context.Context, r build.Request) (plan *build.Plan, 
 		func() (err error) { p, err = s.project(r.Args.Scope); return err },
 		func() error {
 			program, err := os.Executable()
-			cache = build.OpenCache(s.State.Path("compile-cache"), state.ProgramStamp(program))
+			cache = build.OpenCache(s.State.Path("compile-cache"), state.FileStamp(program))
 			return err
 		})
 	if err != nil {

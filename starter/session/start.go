@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/jsondoc"
 	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/engine/store"
@@ -27,8 +28,9 @@ type Submission struct {
 	// Reuse, when set, may accept the same request's last closed job in place of a new one.
 	Reuse func(context.Context, *Job) (bool, error)
 
-	plan   []byte
-	digest string
+	plan       []byte
+	digest     string
+	warehouses []string
 }
 
 // Submit wraps a job's plan.
@@ -43,7 +45,7 @@ func Submit[T any](kind jobs.Kind, plan T, connections ...string) (*Submission, 
 
 // Start starts a job, or returns the running job of the same request.
 func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
-	variables, err := s.variables(sub.Connections)
+	variables, err := s.survey(sub)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +57,7 @@ func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	identity, err := jsondoc.Digest(append([]string{s.checkout, sub.digest}, sub.Connections...))
+	identity, err := jsondoc.Digest([][]string{{s.checkout, sub.digest}, sub.Connections, sub.warehouses})
 	if err != nil {
 		return nil, err
 	}
@@ -89,10 +91,11 @@ func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
 	}
 }
 
-// variables lists the variables that the connections read, and fails early on one that is not set.
-func (s *Session) variables(connections []string) ([]string, error) {
+// survey notes which warehouses a job is for, and lists the variables that their connections read. It fails early on one that is not set.
+func (s *Session) survey(sub *Submission) ([]string, error) {
 	var names []string
-	for _, name := range connections {
+	sub.warehouses = make([]string, len(sub.Connections))
+	for i, name := range sub.Connections {
 		conn, err := s.Root.Connection(name)
 		if err != nil {
 			return nil, err
@@ -102,6 +105,7 @@ func (s *Session) variables(connections []string) ([]string, error) {
 			if _, err := conn.Credentials(); err != nil {
 				return nil, err
 			}
+			sub.warehouses[i] = content.Hash(conn.Identity())
 		}
 		names = append(names, conn.Variables()...)
 	}
@@ -134,7 +138,7 @@ func (s *Session) begin(ctx context.Context, sub *Submission, id, identity strin
 		WorkflowTaskTimeout: 5 * time.Second,
 	}
 	return call(ctx, s, func(ctx context.Context, temporal client.Client) (*Job, error) {
-		run, err := temporal.ExecuteWorkflow(ctx, options, string(sub.Kind), jobs.Request{Connections: sub.Connections, Plan: sub.digest, Files: queue})
+		run, err := temporal.ExecuteWorkflow(ctx, options, string(sub.Kind), jobs.Request{Connections: sub.Connections, Identities: sub.warehouses, Plan: sub.digest, Files: queue})
 		if err != nil {
 			return nil, err
 		}

@@ -188,12 +188,12 @@ func (s *Session) launch() (<-chan struct{}, error) {
 
 const launchLine = `{"msg":"launching the worker"}` + "\n"
 
-// lastWords returns why the worker that was just launched has exited. It is nil when the worker was killed and said nothing.
+// lastWords returns why the worker that was just launched has exited. It is nil when another try may work: the worker was killed, or lost a race for a port.
 func (s *Session) lastWords() error {
 	log, _ := os.ReadFile(s.State.Path(state.WorkerLog))
 	log = bytes.TrimSpace(log[bytes.LastIndex(log, []byte(launchLine))+1:])
 	_, said, spoke := bytes.Cut(log, []byte("\n"))
-	if !spoke || bytes.Contains(said, []byte(`"worker ready"`)) {
+	if !spoke || bytes.Contains(said, []byte(`"worker ready"`)) || bytes.Contains(said, []byte("address already in use")) {
 		return nil
 	}
 	var fault diag.Error

@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/url"
 	"strconv"
@@ -78,7 +79,7 @@ func Start(dir state.Dir) (address string, err error) {
 func listenOn() (map[string]config.Service, map[primitives.ServiceName]static.Hosts, error) {
 	services, hosts := map[string]config.Service{}, map[primitives.ServiceName]static.Hosts{}
 	for _, name := range temporal.DefaultServices {
-		listener, err := net.Listen("tcp", loopback+":0")
+		listener, err := freePort()
 		if err != nil {
 			return nil, nil, err
 		}
@@ -88,6 +89,16 @@ func listenOn() (map[string]config.Service, map[primitives.ServiceName]static.Ho
 		hosts[primitives.ServiceName(name)] = static.SingleLocalHost(net.JoinHostPort(loopback, strconv.Itoa(port)))
 	}
 	return services, hosts, nil
+}
+
+// freePort listens on a port below those that systems give to outgoing connections, one of which could take it before the server does.
+func freePort() (listener net.Listener, err error) {
+	for range 100 {
+		if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(10_000+rand.IntN(22_000)))); err == nil {
+			break
+		}
+	}
+	return listener, err
 }
 
 func configuration(database *config.SQL, services map[string]config.Service, address, certificate string) *config.Config {

@@ -30,6 +30,8 @@ const (
 type Request struct {
 	// Connections lists the connections that the job may use.
 	Connections []string `json:"connections"`
+	// Identities holds, for each connection, the hash of its Identity where the job was started, or "" when that was not known.
+	Identities []string `json:"warehouses"`
 	// Plan is the digest of the job's plan, which is in the store under PlanKey.
 	Plan string `json:"plan"`
 	// Files is the task queue of the worker beside the checkout's files.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/parallel"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -44,6 +46,32 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 			}
 			return nil
 		})
+	if err == nil {
+		err = parallel.Try(len(listing.Tables), func(i int) error { return w.describeView(ctx, &listing.Tables[i]) })
+	}
 	slices.SortFunc(listing.Tables, func(a, b warehouse.Table) int { return a.Compare(b.Relation) })
 	return listing, err
+}
+
+// describeView gives a view the columns that it has now, since the catalog keeps those that it was made with.
+// A view that no longer binds keeps the catalog's.
+func (w *Warehouse) describeView(ctx context.Context, view *warehouse.Table) error {
+	if !view.View {
+		return nil
+	}
+	comments := map[string]string{}
+	for _, c := range view.Columns {
+		comments[c.Name] = c.Comment
+	}
+	var columns []warehouse.Column
+	_, err := w.Query(ctx, warehouse.Statement{SQL: "DESCRIBE " + traits.Relation(view.Relation)}, func(row []warehouse.Value) error {
+		columns = append(columns, warehouse.Column{Name: row[0].Text, Type: row[1].Text, Comment: comments[row[0].Text]})
+		return nil
+	})
+	if err == nil {
+		view.Columns = columns
+	} else if diag.Classify(err).Code != warehouse.CodeQuery {
+		return err
+	}
+	return nil
 }

@@ -43,6 +43,12 @@ func (w *Warehouse) converter(column *sql.ColumnType) sqlrows.Converter {
 
 func (w *Warehouse) timeValue(typeName string, t time.Time) warehouse.Value {
 	switch {
+	case t.Year() > 290_000:
+		return warehouse.TextValue("infinity")
+	case t.Year() < -290_000:
+		return warehouse.TextValue("-infinity")
+	case typeName == "TIMETZ":
+		return warehouse.TextValue(t.Format("15:04:05.999999Z07:00"))
 	case typeName == "DATE":
 		return warehouse.TimeValue(warehouse.Date, t)
 	case typeName == "TIMESTAMPTZ":

@@ -1,0 +1,76 @@
+// Package bench times whole commands beside their baselines. docs/performance.md gives the method and the figures.
+package bench
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/kater/kater/test/harness"
+)
+
+// median returns the middle of several timings.
+func median(runs int, once func() time.Duration) time.Duration {
+	times := make([]time.Duration, runs)
+	for i := range times {
+		times[i] = once()
+	}
+	slices.Sort(times)
+	return times[runs/2]
+}
+
+func timed(r *harness.Root, runs int, args ...string) time.Duration {
+	return median(runs, func() time.Duration { return r.Run(args...).Took })
+}
+
+// report prints one figure, as a ratio too when it has a baseline.
+func report(what string, took, baseline time.Duration, more ...string) {
+	if baseline > 0 {
+		more = append([]string{fmt.Sprintf("%.3f × the baseline of %.3f s", took.Seconds()/baseline.Seconds(), baseline.Seconds())}, more...)
+	}
+	fmt.Printf("%-58s %7.3f s  %s\n", what, took.Seconds(), strings.Join(more, ", "))
+}
+
+func starterMemory(p *harness.Process) string {
+	return fmt.Sprint("kater ", p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10, " MB")
+}
+
+func workerMemory(r *harness.Root) string {
+	status, _ := os.ReadFile(fmt.Sprint("/proc/", r.Worker().PID, "/status"))
+	var kilobytes int
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(peak, &kilobytes)
+	return fmt.Sprint("worker ", kilobytes>>10, " MB")
+}
+
+// direct times opening the root's database, running statements one after another and fetching their rows.
+func direct(r *harness.Root, statements ...string) time.Duration {
+	began := time.Now()
+	db, err := sql.Open("duckdb", r.Database()+"?access_mode=read_only")
+	r.Must(err)
+	for _, statement := range statements {
+		rows, err := db.Query(statement)
+		r.Must(err)
+		for rows.Next() {
+		}
+		r.Must(rows.Err())
+	}
+	r.Must(db.Close())
+	return time.Since(began)
+}
+
+// warm starts the root's worker, and lets the disk finish with what the set-up wrote.
+func warm(r *harness.Root) {
+	r.Run("jobs", "list")
+	syscall.Sync()
+	time.Sleep(time.Second)
+}
+
+func BenchmarkStart(b *testing.B) {
+	report("kater --version", timed(harness.NewRoot(b, "SELECT 1"), 21, "--version"), 0)
+}

@@ -1,0 +1,67 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/kater/kater/test/harness"
+)
+
+// counting is sync's baseline: one statement for each table, with a count and a count(DISTINCT) for each column.
+func counting(r *harness.Root, tables, columns int) time.Duration {
+	counts := "count(*), count(id), count(DISTINCT id)"
+	for c := 1; c < columns; c++ {
+		counts += fmt.Sprintf(", count(c%d), count(DISTINCT c%[1]d)", c)
+	}
+	statements := make([]string, tables)
+	for t := range statements {
+		statements[t] = fmt.Sprint("SELECT ", counts, " FROM t", t)
+	}
+	return direct(r, statements...)
+}
+
+func syncs(b *testing.B, tables, columns, rows int) *harness.Root {
+	r, size := harness.NewRoot(b, harness.Tables(tables, columns, rows)), fmt.Sprintf("%d tables × %d columns × %d rows", tables, columns, rows)
+	warm(r)
+	baseline := counting(r, tables, columns)
+	report("first sync, "+size, r.Run("sync").Took, baseline, workerMemory(r))
+	report("unchanged sync, "+size, timed(r, 5, "sync"), baseline, workerMemory(r))
+	return r
+}
+
+func BenchmarkSync(b *testing.B) {
+	r, added := syncs(b, 1000, 30, 1000), 0
+	afterChange := func(args ...string) time.Duration {
+		return median(3, func() time.Duration {
+			added++
+			r.SQL(fmt.Sprint("ALTER TABLE t7 ADD COLUMN added", added, " INTEGER"))
+			return r.Run(args...).Took
+		})
+	}
+	report("sync of one changed table among 1000", afterChange("sync"), 0)
+	report("the same with --select", afterChange("sync", "--select", "t7"), 0)
+}
+
+func BenchmarkSyncTen(b *testing.B) {
+	var warmed []time.Duration
+	cold := median(3, func() time.Duration {
+		r := harness.NewRoot(b, harness.Tables(10, 30, 1000))
+		took := r.Run("sync").Took
+		time.Sleep(time.Second)
+		warmed = append(warmed, timed(r, 5, "sync", "--reprofile"))
+		harness.StopWorkers(r.Home)
+		return took
+	})
+	report("first sync of 10 tables, cold worker", cold, 0)
+	report("sync --reprofile of 10 tables, warm worker", warmed[1], 0)
+}
+
+func BenchmarkSyncWide(b *testing.B) { syncs(b, 10, 1000, 20_000) }
+
+func BenchmarkSyncMany(b *testing.B) {
+	r := harness.NewRoot(b, harness.Tables(20_000, 30, 100))
+	warm(r)
+	report("first sync, 20000 tables × 30 columns × 100 rows", r.Run("sync").Took, 0, workerMemory(r))
+	report("unchanged sync, 20000 tables", r.Run("sync").Took, 0, workerMemory(r))
+}
