@@ -24,7 +24,7 @@ lint:
 # BENCH picks benchmarks by name, as in `make bench BENCH=Sync`.
 BENCH ?= .
 bench: build
-	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+	go test ./test/bench -run '^$$' -bench '$(value BENCH)' -benchtime 1x -timeout 60m
 
 demo: build
 	@if [ -d demo ]; then bin/kater worker stop --kater-root demo; fi

@@ -110,12 +110,14 @@ func (p *Picker) atom(ctx context.Context, word string, strict bool) (set, error
 	for n := range graph.Reach(start, down, graph.Down) {
 		found[n] = true
 	}
+	// A word that asks for one type of object means only that type.
+	withTests := p.WithTests && !strings.HasPrefix(core, "resource_type:")
 	for n := range maps.Clone(found) {
-		if n.Kind == content.Scratch && !slices.Contains(start, n) || n.Kind == content.Scratch && family {
+		if n.Kind == content.Scratch && (family || !slices.Contains(start, n)) {
 			delete(found, n)
 		}
 		for _, child := range n.Children {
-			if p.WithTests && child.Kind == content.Test && child.Parents[0] == n {
+			if withTests && child.Kind == content.Test && child.Parents[0] == n {
 				found[child] = true
 			}
 		}

@@ -36,16 +36,27 @@ func report(what string, took, baseline time.Duration, more ...string) {
 	fmt.Printf("%-58s %7.3f s  %s\n", what, took.Seconds(), strings.Join(more, ", "))
 }
 
-func starterMemory(p *harness.Process) string {
-	return fmt.Sprint("kater ", p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10, " MB")
+// starterMemory runs a command again to watch its memory. The figure that wait gives would count this process's too.
+func starterMemory(r *harness.Root, args ...string) string {
+	p, most := r.Start(args...), 0
+	for now := 1; now > 0; now = peakMegabytes(p.Process.Pid) {
+		most = now
+		time.Sleep(time.Millisecond)
+	}
+	p.Exits(0)
+	return fmt.Sprint("kater ", most, " MB")
 }
 
 func workerMemory(r *harness.Root) string {
-	status, _ := os.ReadFile(fmt.Sprint("/proc/", r.Worker().PID, "/status"))
+	return fmt.Sprint("worker ", peakMegabytes(r.Worker().PID), " MB")
+}
+
+func peakMegabytes(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/status"))
 	var kilobytes int
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	_, _ = fmt.Sscan(peak, &kilobytes)
-	return fmt.Sprint("worker ", kilobytes>>10, " MB")
+	return kilobytes >> 10
 }
 
 // direct times opening the root's database, running statements one after another and fetching their rows.

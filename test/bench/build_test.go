@@ -38,17 +38,16 @@ FROM kater_dataset.t%d AS a LEFT JOIN kater_dataset.t%d AS b ON a.c6 = b.id`, 2*
 
 func BenchmarkCompile(b *testing.B) {
 	for _, size := range []struct{ units, depth int }{{4, 0}, {400, 0}, {1000, 0}, {25, 150}} {
-		r, memory := project(b, size.units, size.depth), ""
+		r := project(b, size.units, size.depth)
 		what := fmt.Sprintf("compile, %d objects in chains of %d", size.units*(10+size.depth), 5+size.depth)
 		cache := filepath.Join(r.Worker().StateDir, "compile-cache")
 		harness.StopWorkers(r.Home)
 		cold := median(5, func() time.Duration {
 			r.Must(os.RemoveAll(cache))
-			p := r.Run("compile")
-			memory = starterMemory(p)
-			return p.Took
+			return r.Run("compile").Took
 		})
-		report(what+", cold", cold, 0, memory)
+		r.Must(os.RemoveAll(cache))
+		report(what+", cold", cold, 0, starterMemory(r, "compile"))
 		report(what+", cached", timed(r, 5, "compile"), 0)
 	}
 }

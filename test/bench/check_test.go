@@ -45,7 +45,7 @@ func BenchmarkCheck(b *testing.B) {
 			asJSON()
 		}
 		p := asJSON()
-		report(what+", from the store, --json", p.Took, 0, starterMemory(p))
+		report(what+", from the store, --json", p.Took, 0, starterMemory(r, p.Args[1:]...))
 		harness.StopWorkers(r.Home)
 	}
 }

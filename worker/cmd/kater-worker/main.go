@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -24,6 +25,10 @@ func main() {
 	sample := flag.String("write-demo", "", "write the sample warehouse to this DuckDB file, and exit")
 	showVersion := flag.Bool("version", false, "print the version")
 	flag.Parse()
+	// The collector works harder as the heap nears this size, instead of letting it double.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(512 << 20)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	var err error
