@@ -5,6 +5,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -27,6 +28,7 @@ type Worker struct {
 	Store      store.Store
 	Temporal   client.Client
 	Warehouses *Pool
+	Logger     *slog.Logger
 
 	files datasync.Cache
 }
@@ -54,8 +56,10 @@ func attempt[T any](ctx context.Context, w *Worker, request jobs.Request, work f
 	j.log = joblog.NewWriter(w.Store, j.folder)
 	defer every(HeartbeatEvery, func() { activity.RecordHeartbeat(ctx) })()
 	stopFlushing := every(joblog.Pace, func() { _ = j.log.Flush(ctx) })
+	began := time.Now()
 	result, err := work(j)
 	stopFlushing()
+	w.Logger.Info("activity ended", "job", j.id, "activity", info.ActivityType.Name, "attempt", info.Attempt, "ms", time.Since(began).Milliseconds(), "failed", err != nil)
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	} else if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/diag"
@@ -17,7 +18,7 @@ type Pool struct {
 	// Open connects. Only the worker knows the drivers.
 	Open func(context.Context, *content.Connection) (warehouse.Warehouse, error)
 
-	slots sync.Map
+	slots, kept sync.Map
 }
 
 type slot struct {
@@ -28,6 +29,33 @@ type slot struct {
 
 // with runs use on a connection's warehouse.
 func (p *Pool) with(ctx context.Context, conn *content.Connection, use func(warehouse.Warehouse) error) error {
+	w, release, err := p.acquire(ctx, conn)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return use(w)
+}
+
+// linger is how long a warehouse stays open for a job's next activity.
+const linger = time.Second
+
+// keep holds a warehouse open until the job is let go, or a moment has passed. Opening costs more than a small sync's own work.
+func (p *Pool) keep(ctx context.Context, conn *content.Connection, job string) {
+	if _, release, err := p.acquire(ctx, conn); err == nil {
+		p.letGo(job)
+		p.kept.Store(job, release)
+		time.AfterFunc(linger, func() { p.letGo(job) })
+	}
+}
+
+func (p *Pool) letGo(job string) {
+	if release, held := p.kept.LoadAndDelete(job); held {
+		release.(func())()
+	}
+}
+
+func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehouse.Warehouse, release func(), err error) {
 	// An edited connection.yaml is another connection, and so is a database file that has been replaced.
 	key := conn.Name + "\x00" + conn.Text
 	if access, err := conn.Credentials(); err == nil && access.Path != "" {
@@ -35,12 +63,10 @@ func (p *Pool) with(ctx context.Context, conn *content.Connection, use func(ware
 	}
 	found, _ := p.slots.LoadOrStore(key, &slot{})
 	s := found.(*slot)
-	w, err := s.enter(func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) })
-	if err != nil {
-		return err
+	if w, err = s.enter(func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) }); err != nil {
+		return nil, nil, err
 	}
-	defer s.leave(func() { p.slots.CompareAndDelete(key, s) })
-	return use(readOnly{w, conn.Traits().Flavor})
+	return readOnly{w, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil
 }
 
 func (s *slot) enter(open func() (warehouse.Warehouse, error)) (warehouse.Warehouse, error) {

@@ -104,6 +104,7 @@ func (a *Sync) ListWarehouse(ctx context.Context, request jobs.Request) (int, er
 				return err
 			}
 			tables = len(listing.Tables)
+			s.Warehouses.keep(ctx, s.conn, s.id)
 			return store.Save(ctx, s.Store, s.work("listing"), listing)
 		})
 		return tables, err
@@ -268,6 +269,7 @@ func (a *Sync) UnlockConnection(ctx context.Context, request jobs.Request, ran b
 				return "", err
 			}
 		}
+		j.Warehouses.letGo(j.id)
 		return status, errors.Join(j.unlock(ctx), j.tidy(ctx))
 	})
 }

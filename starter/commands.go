@@ -17,7 +17,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.syncCommand(),
 		c.buildCommand(build.Build), c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test),
 		c.retryCommand(), c.lsCommand(), c.showCommand(),
-		c.compareCommand(), c.figureCommand(), c.appCommand(),
+		c.compareCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
 		c.jobsCommand(), c.workerCommand(),
 	}
 }
@@ -30,11 +30,12 @@ type jobKind struct {
 
 func (c *cli) kindOf(job *session.Job) (jobKind, bool) {
 	kind, known := map[jobs.Kind]jobKind{
-		jobs.Sync:  {"sync", c.syncAnswer},
-		jobs.Build: {"build", c.buildAnswer},
-		jobs.Show:  {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
-		jobs.Probe: {"connection test", c.debugAnswer},
-		jobs.Check: {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
+		jobs.Sync:    {"sync", c.syncAnswer},
+		jobs.Build:   {"build", c.buildAnswer},
+		jobs.Show:    {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
+		jobs.Probe:   {"connection test", c.debugAnswer},
+		jobs.Compare: {"comparison", c.compareAnswer},
+		jobs.Check:   {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
 	}[job.Kind]
 	return kind, known
 }

@@ -50,7 +50,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer dir.Withdraw()
-	shared := &activities.Worker{Root: root, State: dir, Warehouses: &activities.Pool{Open: drivers{dir}.open}}
+	shared := &activities.Worker{Root: root, State: dir, Logger: options.Logger, Warehouses: &activities.Pool{Open: drivers{dir}.open}}
 	if shared.Store, err = dir.Store(ctx); err != nil {
 		return err
 	}
@@ -94,6 +94,7 @@ func serve(shared *activities.Worker, queue string) worker.Worker {
 	w.RegisterActivity(&activities.Show{Worker: shared})
 	w.RegisterActivity(&activities.Probe{Worker: shared})
 	w.RegisterActivity(&activities.Check{Worker: shared})
+	w.RegisterActivity(&activities.Compare{Worker: shared})
 	return w
 }
 

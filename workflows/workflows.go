@@ -19,6 +19,7 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(Show, named(jobs.Show))
 	r.RegisterWorkflowWithOptions(Probe, named(jobs.Probe))
 	r.RegisterWorkflowWithOptions(Check, named(jobs.Check))
+	r.RegisterWorkflowWithOptions(Compare, named(jobs.Compare))
 }
 
 const (

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kater/kater/engine/answer"
@@ -179,17 +178,11 @@ func (v *verdict) againstQuery(other *answer.Table) {
 
 // report lists differences, in which the left side is what the test expects.
 func (v *verdict) report(found []rowdiff.Found, names []string, key []int) {
-	show := func(value warehouse.Value) string {
-		if value.Kind == warehouse.Text {
-			return strconv.Quote(value.Text)
-		}
-		return value.String()
-	}
 	describe := func(row rowdiff.Row, columns []int) string {
 		var cells []string
 		for i, value := range row {
 			if columns == nil || slices.Contains(columns, i) {
-				cells = append(cells, names[i]+"="+show(value))
+				cells = append(cells, names[i]+"="+value.Quoted())
 			}
 		}
 		return strings.Join(cells, ", ")
@@ -197,7 +190,7 @@ func (v *verdict) report(found []rowdiff.Found, names []string, key []int) {
 	for _, f := range found[:min(len(found), shownDifferences)] {
 		switch f.Kind {
 		case rowdiff.Value:
-			v.fail("%s is %s, expected %s, in the row %s", names[f.Column], show(f.Right[f.Column]), show(f.Left[f.Column]), describe(f.Right, key))
+			v.fail("%s is %s, expected %s, in the row %s", names[f.Column], f.Right[f.Column].Quoted(), f.Left[f.Column].Quoted(), describe(f.Right, key))
 		case rowdiff.OnlyLeft:
 			v.fail("expected but not returned: %s", describe(f.Left, nil))
 		case rowdiff.OnlyRight:

@@ -128,7 +128,13 @@ func Suggest(name string, known []string) string {
 		if max(len(k)-len(name), len(name)-len(k)) > limit {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(name, strings.ToLower(k)); d < limit || d == limit && k < best {
+		lower := strings.ToLower(k)
+		d := levenshtein.ComputeDistance(name, lower)
+		// Two letters typed in the wrong order are one slip, and the likeliest.
+		if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(lower)))) {
+			d = 0
+		}
+		if d < limit || d == limit && k < best {
 			best, limit = k, d
 		}
 	}

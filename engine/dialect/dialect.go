@@ -31,6 +31,10 @@ type Traits struct {
 	Fold func(string) string
 	// CaseBlind says that names match in any case, even in quotes.
 	CaseBlind bool
+	// Bytewise is the format that makes text compare byte for byte, whatever its collation.
+	Bytewise string
+	// Hashes says that hash(...) is a quick 64-bit hash of any values, and that a WITH item can be NOT MATERIALIZED.
+	Hashes bool
 	// Reserved holds the words, in lower case, that are names only in quotes.
 	Reserved map[string]bool
 	// Placeholder is the sign before a bound value's number.

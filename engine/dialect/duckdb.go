@@ -14,6 +14,8 @@ var duckdbTraits = Traits{
 	Flavor:      katersql.Flavor{NestedComments: true},
 	Fold:        func(name string) string { return name },
 	CaseBlind:   true,
+	Bytewise:    `%s COLLATE "C"`,
+	Hashes:      true,
 	Placeholder: "$",
 	Filter:      true,
 	Reserved: wordSet(`analyse analyze any array asc asymmetric at authorization between bigint binary bit boolean both by cast char

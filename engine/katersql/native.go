@@ -55,6 +55,19 @@ func CheckReadOnly(src Source) *Error {
 	return err
 }
 
+var costlyWords = words(`GROUP DISTINCT JOIN LIMIT FETCH OVER UNION INTERSECT EXCEPT PIVOT SAMPLE TABLESAMPLE RANDOM UUID UUIDV4 UUIDV7 GEN_RANDOM_UUID`)
+
+// OnlyScans reports whether a query only reads and filters rows, so that running it again is cheap and gives the same rows.
+func OnlyScans(src Source) bool {
+	scans, _ := parse(src, func(p *parser) bool {
+		for !p.done() && !costlyWords.has(p.text(0)) {
+			p.at++
+		}
+		return p.done()
+	})
+	return scans
+}
+
 // Reference is a name that a query reads from.
 type Reference struct {
 	Path    Path

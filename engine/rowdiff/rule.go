@@ -3,10 +3,12 @@ package rowdiff
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/kater/kater/engine/dialect"
 	"github.com/kater/kater/engine/numfmt"
 	"github.com/kater/kater/engine/warehouse"
 )
@@ -74,4 +76,19 @@ func (r Rule) near(a, b warehouse.Value) bool {
 		return distance.LessThanOrEqual(decimal.NewFromFloat(r.Within))
 	}
 	return distance.LessThanOrEqual(decimal.Max(x.Abs(), y.Abs()).Mul(decimal.NewFromFloat(Relative)))
+}
+
+// SQL is Same for two columns of one class, neither of them NULL, as a condition in the warehouse.
+func (r Rule) SQL(traits *dialect.Traits, class warehouse.Class, a, b string) string {
+	if class != warehouse.ClassDecimal && class != warehouse.ClassFloat {
+		return a + " = " + b
+	}
+	float := func(sql string) string { return traits.Cast(sql, warehouse.Float) }
+	distance := float("ABS(" + a + " - " + b + ")")
+	within := float(traits.String(strconv.FormatFloat(r.Within, 'f', -1, 64)))
+	if !r.Absolute {
+		within = float("GREATEST(ABS("+a+"), ABS("+b+"))") + " * " + float(traits.String(strconv.FormatFloat(Relative, 'f', -1, 64)))
+	}
+	// Every warehouse orders NaN above infinity, and takes it to equal itself.
+	return "CASE WHEN " + a + " = " + b + " THEN TRUE ELSE " + distance + " <= " + within + " AND " + distance + " < " + float("'inf'") + " END"
 }

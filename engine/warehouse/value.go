@@ -85,6 +85,14 @@ func (v Value) String() string {
 	return v.Text
 }
 
+// Quoted is String with text in quotes, so that NULL, empty text and the word NULL look different.
+func (v Value) Quoted() string {
+	if v.Kind == Text {
+		return strconv.Quote(v.Text)
+	}
+	return v.String()
+}
+
 func formatFloat(f float64) string {
 	switch size := math.Abs(f); {
 	case math.IsInf(f, 1):

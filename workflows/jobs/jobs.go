@@ -19,11 +19,12 @@ type Kind string
 
 // The kinds of job.
 const (
-	Sync  Kind = "sync"
-	Build Kind = "build"
-	Show  Kind = "show"
-	Probe Kind = "probe"
-	Check Kind = "check"
+	Sync    Kind = "sync"
+	Build   Kind = "build"
+	Show    Kind = "show"
+	Probe   Kind = "probe"
+	Check   Kind = "check"
+	Compare Kind = "compare"
 )
 
 // Request is the envelope that starts every job. It holds no secret and nothing large.

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kater/kater/engine/diag"
@@ -33,6 +34,14 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 		})
 	if err != nil {
 		return nil, err
+	}
+	// With few tables selected, fetching only their columns is quicker.
+	if len(index) <= 100 {
+		oids := []string{"-1"}
+		for oid := range index {
+			oids = append(oids, strconv.FormatInt(oid, 10))
+		}
+		here += " AND table_oid IN (" + strings.Join(oids, ", ") + ")"
 	}
 	types := map[string]string{}
 	_, err = w.Query(ctx, warehouse.Statement{SQL: `SELECT table_oid, column_name, data_type, is_nullable, comment FROM duckdb_columns()` + here},

@@ -1,0 +1,58 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/compare"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Compare holds the activity of kater compare --left --right.
+type Compare struct{ *Worker }
+
+// ComparePairs runs the pairs side by side and stores the answer. It stores each pair as it ends, so a retry runs only the rest.
+func (a *Compare) ComparePairs(ctx context.Context, request jobs.Request) (failed bool, err error) {
+	return attempt(ctx, a.Worker, request, func(j *job) (bool, error) {
+		plan, err := planOf[*compare.Plan](ctx, j)
+		if err != nil {
+			return false, err
+		}
+		pairs := make([]compare.PairResult, len(plan.Pairs))
+		var done atomic.Int64
+		run := func(runner *answer.Runner, traits *dialect.Traits, width int) error {
+			return parallel.Do(len(pairs), width, func(i int) (err error) {
+				key := j.work(fmt.Sprint("pair-", i))
+				if pairs[i], err = store.Load[compare.PairResult](ctx, j.Store, key); errors.Is(err, fs.ErrNotExist) {
+					if pairs[i], err = plan.Run(ctx, runner, traits, i); err == nil {
+						err = store.Save(ctx, j.Store, key, pairs[i])
+					}
+				}
+				j.log.Add(joblog.Event{Text: "Comparing pairs", Done: int(done.Add(1)), Total: len(pairs)})
+				return err
+			})
+		}
+		if j.log.Status("Comparing"); plan.Runs() {
+			err = j.warehouse(ctx, func(conn *content.Connection, w warehouse.Warehouse) error {
+				return run(&answer.Runner{Warehouse: w}, conn.Traits(), width(conn))
+			})
+		} else {
+			err = run(nil, nil, 1)
+		}
+		if err != nil {
+			return false, err
+		}
+		result := plan.Conclude(j.id, pairs)
+		return result.Failed, store.Save(ctx, j.Store, j.folder+jobs.ResultKey, result)
+	})
+}

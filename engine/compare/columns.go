@@ -1,0 +1,193 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// typed is one side's column, with the type that the warehouse gives it.
+type typed struct {
+	compile.Column
+	typeName string
+}
+
+// column is a left column and a right one that are compared.
+type column struct {
+	name string
+	// sql reads each side's column, as one type.
+	sql   [2]string
+	class warehouse.Class
+	rule  rowdiff.Rule
+	// wide marks a number that may be too long for 64 bits.
+	wide      bool
+	dimension bool
+}
+
+// layout says which columns pair rows and which are compared within a pair.
+type layout struct {
+	keys, values []column
+	// keyed is false for multisets. Their keys are the columns that compare exactly.
+	keyed bool
+}
+
+func find(columns []typed, name string) int {
+	if i := slices.IndexFunc(columns, func(c typed) bool { return c.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(columns, func(c typed) bool { return strings.EqualFold(c.Name, name) })
+}
+
+func namesOf(columns []typed) (names []string) {
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// pairColumns pairs the sides' columns by name, and notes in the result those that it cannot.
+// strict says that each option must apply, which those for a whole workspace need not.
+func pairColumns(traits *dialect.Traits, o Options, left, right []typed, strict bool, r *PairResult) (layout, error) {
+	partner, taken := slices.Repeat([]int{-1}, len(left)), make([]bool, len(right))
+	for _, names := range o.Columns {
+		if i, j := find(left, names[0]), find(right, names[1]); i >= 0 && j >= 0 && !taken[j] {
+			partner[i], taken[j] = j, true
+		} else if strict {
+			return layout{}, fmt.Errorf("--column %s=%s does not name a free column of each side. The left has %s; the right has %s",
+				names[0], names[1], strings.Join(namesOf(left), ", "), strings.Join(namesOf(right), ", "))
+		}
+	}
+	var paired []column
+	for i, l := range left {
+		for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+			for j := 0; j < len(right) && partner[i] < 0; j++ {
+				if !taken[j] && same(l.Name, right[j].Name) {
+					partner[i], taken[j] = j, true
+				}
+			}
+		}
+		if j := partner[i]; j < 0 {
+			r.LeftOnly = append(r.LeftOnly, l.Name)
+		} else if c, ok := unify(traits, o, [2]typed{l, right[j]}, [2]int{i, j}); ok {
+			paired = append(paired, c)
+		} else {
+			r.Incomparable = append(r.Incomparable, fmt.Sprintf("%s (%s and %s)", l.Name, l.typeName, right[j].typeName))
+		}
+	}
+	for j, c := range right {
+		if !taken[j] {
+			r.RightOnly = append(r.RightOnly, c.Name)
+		}
+	}
+	if len(paired) == 0 || len(paired) > MaxColumns {
+		return layout{}, fmt.Errorf("the sides have %s that can be compared, and need from 1 to %d. Pair columns with --column LEFT=RIGHT", diag.Count(len(paired), "column"), MaxColumns)
+	}
+	return chooseKeys(paired, o.Keys, strict)
+}
+
+func chooseKeys(paired []column, keys []string, strict bool) (layout, error) {
+	isKey := func(c column) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, c.name) })
+	}
+	var names []string
+	for _, c := range paired {
+		names = append(names, c.name)
+	}
+	for _, key := range keys {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }) {
+			continue
+		}
+		if strict {
+			return layout{}, fmt.Errorf("--key %s is not a column that both sides have, with types that compare.%s", key, diag.Suggest(key, names))
+		}
+		keys = nil
+	}
+	l := layout{keyed: true}
+	if len(keys) == 0 {
+		isKey = func(c column) bool { return c.dimension }
+	}
+	if l.keyed = slices.ContainsFunc(paired, isKey); !l.keyed {
+		isKey = func(c column) bool { return c.class != warehouse.ClassDecimal && c.class != warehouse.ClassFloat }
+	}
+	for _, c := range paired {
+		if isKey(c) {
+			l.keys = append(l.keys, c)
+		} else {
+			l.values = append(l.values, c)
+		}
+	}
+	return l, nil
+}
+
+// unify returns how to read two columns as one type, if their values can be compared at all.
+func unify(traits *dialect.Traits, o Options, sides [2]typed, at [2]int) (column, bool) {
+	a, b := warehouse.ClassOf(sides[0].typeName), warehouse.ClassOf(sides[1].typeName)
+	alike := sides[0].typeName == sides[1].typeName
+	c := column{name: sides[0].Name, class: a, dimension: sides[0].Dimension && sides[1].Dimension, rule: ruleFor(o, sides)}
+	convert := func(sql string) string { return sql }
+	cast := func(kind warehouse.Kind) func(string) string {
+		return func(sql string) string { return traits.Cast(sql, kind) }
+	}
+	switch {
+	case !a.Like(b):
+		return c, false
+	case a == warehouse.ClassFloat || b == warehouse.ClassFloat:
+		c.class, convert = warehouse.ClassFloat, cast(warehouse.Float)
+	case a.Numeric():
+		if b == warehouse.ClassDecimal {
+			c.class = b
+		}
+		c.wide = true
+		// Left to itself, a warehouse may drop decimal places to fit the two types into one.
+		if scale := max(scaleOf(sides[0].typeName), scaleOf(sides[1].typeName)); !alike && scale > 0 && strings.Contains(sides[0].typeName+sides[1].typeName, "(38") {
+			convert = func(sql string) string {
+				return fmt.Sprintf("CAST(%s AS %s(38, %d))", sql, traits.Types[warehouse.Decimal], scale)
+			}
+		} else if alike {
+			c.wide = strings.Contains(sides[0].typeName, "HUGE") || precisionOf(sides[0].typeName) > 18
+		}
+	case a.Temporal() && !alike:
+		convert = cast(warehouse.Timestamp)
+	case a == warehouse.ClassBoolean:
+		convert = func(sql string) string { return "CASE WHEN " + sql + " THEN 1 WHEN NOT " + sql + " THEN 0 END" }
+	case !a.Temporal():
+		convert = func(sql string) string { return fmt.Sprintf(traits.Bytewise, traits.Cast(sql, warehouse.Text)) }
+	}
+	for side := range sides {
+		c.sql[side] = convert("c" + strconv.Itoa(at[side]))
+	}
+	return c, true
+}
+
+func precisionOf(typeName string) (precision int) {
+	_, size, _ := strings.Cut(typeName, "(")
+	_, _ = fmt.Sscanf(size, "%d", &precision) // a type with no size leaves it 0
+	return precision
+}
+
+func scaleOf(typeName string) (scale int) {
+	_, size, _ := strings.Cut(typeName, ",")
+	_, _ = fmt.Sscanf(strings.TrimSpace(size), "%d", &scale)
+	return scale
+}
+
+// ruleFor takes the finest of the two formats and --precision.
+func ruleFor(o Options, sides [2]typed) rowdiff.Rule {
+	finest := o.Precision
+	for _, side := range sides {
+		if places, formatted := side.Format.ValuePlaces(); formatted {
+			finest = max(finest, places)
+		}
+	}
+	if finest < 0 {
+		return rowdiff.Rule{}
+	}
+	return rowdiff.AtPlaces(finest)
+}

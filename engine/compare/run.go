@@ -1,0 +1,168 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Run compares the plan's pair number i. A side that cannot run refuses the pair; only a fault of the warehouse itself is an error.
+func (p *Plan) Run(ctx context.Context, runner *answer.Runner, traits *dialect.Traits, i int) (PairResult, error) {
+	pair := p.Pairs[i]
+	r := PairResult{Name: pair.Name, Changed: pair.Changed, Verdict: pair.Verdict, Message: pair.Message}
+	if r.Verdict != "" {
+		return r, nil
+	}
+	err := p.run(ctx, runner, traits, pair, &r)
+	if err != nil && ctx.Err() == nil && !diag.Classify(err).Passing {
+		r.Verdict, r.Message, r.Differences, r.Alike, err = Refused, err.Error(), nil, nil, nil
+	}
+	return r, err
+}
+
+// describe asks the warehouse for a side's types. That reads no rows.
+func describe(ctx context.Context, runner *answer.Runner, which string, q *compile.Query) ([]typed, error) {
+	probe := *q
+	probe.SQL = "SELECT * FROM (\n" + q.SQL + "\n) AS q LIMIT 0"
+	outcome, err := runner.Stream(ctx, &probe, func([]warehouse.Value) error { return nil })
+	if err != nil {
+		return nil, fmt.Errorf("The %s side could not run: %w", which, err)
+	}
+	columns := make([]typed, len(outcome.Columns))
+	for i, c := range outcome.Columns {
+		if columns[i] = (typed{compile.Column{Name: c.Name}, c.Type}); i < len(q.Columns) {
+			columns[i].Column = q.Columns[i]
+		}
+	}
+	return columns, nil
+}
+
+func (p *Plan) run(ctx context.Context, runner *answer.Runner, traits *dialect.Traits, pair Pair, r *PairResult) error {
+	left, leftErr := describe(ctx, runner, "left", pair.Left)
+	right, rightErr := describe(ctx, runner, "right", pair.Right)
+	if err := errors.Join(leftErr, rightErr); err != nil {
+		return err
+	}
+	s := &statement{traits: traits, sides: [2]string{pair.Left.SQL, pair.After.SQL}, widths: [2]int{len(left), len(right)}}
+	var err error
+	if s.layout, err = pairColumns(traits, p.Options, left, right, len(p.Pairs) == 1, r); err != nil {
+		return diag.Errorf("not_comparable", "%v", err)
+	}
+	s.narrow = traits.Hashes && len(s.keys) > 0 && katersql.OnlyScans(katersql.Whole(s.sides[0]+"\n"+s.sides[1], traits.Flavor))
+	outcome, err := runner.Warehouse.Query(ctx, warehouse.Statement{SQL: s.sql(), Args: pair.After.Args}, func(row []warehouse.Value) error {
+		s.read(row, r)
+		return nil
+	})
+	if r.QueryID = outcome.QueryID; err == nil {
+		s.conclude(r)
+	}
+	return err
+}
+
+func count(v warehouse.Value) int64 {
+	if v.Kind == warehouse.Null {
+		return 0
+	}
+	return int64(v.Number())
+}
+
+func (c column) cell(v warehouse.Value) Cell {
+	if c.class == warehouse.ClassBoolean && v.Kind != warehouse.Null {
+		v = warehouse.BoolValue(count(v) != 0)
+	}
+	return Cell{c.name, v}
+}
+
+// read files one row of the statement's answer.
+func (l layout) read(row []warehouse.Value, r *PairResult) {
+	var key Cells
+	var sides [2]Cells
+	for i, c := range l.keys {
+		key = append(key, c.cell(row[colKeys+i]))
+	}
+	cells := row[colKeys+len(l.keys):]
+	for i, c := range l.values {
+		sides[0], sides[1] = append(sides[0], c.cell(cells[3*i])), append(sides[1], c.cell(cells[3*i+1]))
+	}
+	switch count(row[colPart]) {
+	case partAlike:
+		r.Alike = append(r.Alike, slices.Concat(key, sides[0]))
+		return
+	case partTotals:
+		r.Totals = Totals{count(row[colLeftRows]), count(row[colRightRows]), count(row[colOnlyLeft]), count(row[colOnlyRight]), count(row[colRepeated])}
+		r.Count = r.OnlyLeftRows + r.OnlyRightRows + r.RepeatedKeys
+		for i, c := range l.values {
+			if n := count(cells[3*i+2]); n > 0 {
+				r.Count, r.ByColumn = r.Count+n, append(r.ByColumn, ColumnCount{c.name, n})
+			}
+		}
+		return
+	}
+	add := func(d Difference, times int64) {
+		for ; times > 0 && len(r.Differences) < MostDifferences; times-- {
+			r.Differences = append(r.Differences, d)
+		}
+	}
+	whole := func(v warehouse.Value) warehouse.Value {
+		return warehouse.Value{Kind: warehouse.Integer, Int: count(v)}
+	}
+	add(Difference{Kind: rowdiff.DuplicateKey, Key: key, Left: whole(row[colLeftRows]), Right: whole(row[colRightRows])}, count(row[colRepeated]))
+	for side, kind := range [2]rowdiff.Kind{rowdiff.OnlyLeft, rowdiff.OnlyRight} {
+		d := Difference{Kind: kind, Key: key, Row: sides[side]}
+		if !l.keyed {
+			d.Key, d.Row = slices.Concat(key, sides[side]), nil
+		}
+		add(d, count(row[colOnlyLeft+side]))
+	}
+	for i, c := range l.values {
+		add(Difference{Kind: rowdiff.Value, Key: key, Column: c.name, Left: sides[0][i].Value, Right: sides[1][i].Value}, count(cells[3*i+2]))
+	}
+}
+
+// conclude gives the verdict and says why.
+func (l layout) conclude(r *PairResult) {
+	slices.SortStableFunc(r.Differences, func(a, b Difference) int {
+		return slices.CompareFunc(a.Key, b.Key, func(a, b Cell) int { return rowdiff.Compare(a.Value, b.Value) })
+	})
+	for _, c := range l.keys {
+		if l.keyed {
+			r.Key = append(r.Key, c.name)
+		}
+	}
+	how := "compared in any order"
+	if l.keyed {
+		how = "paired on " + strings.Join(r.Key, ", ")
+	}
+	var parts []string
+	for _, part := range []struct {
+		n          int64
+		noun, rest string
+	}{
+		{r.Count - r.OnlyLeftRows - r.OnlyRightRows - r.RepeatedKeys, "differing value", ""}, {r.OnlyLeftRows, "row", " only on the left"},
+		{r.OnlyRightRows, "row", " only on the right"}, {r.RepeatedKeys, "repeated key", ""},
+	} {
+		if part.n > 0 {
+			parts = append(parts, diag.Count(int(part.n), part.noun)+part.rest)
+		}
+	}
+	r.Verdict, r.Message = Same, fmt.Sprintf("Both sides have the same %s, %s.", diag.Count(int(r.LeftRows), "row"), how)
+	if r.Count > 0 {
+		r.Verdict, r.Message = Different, fmt.Sprintf("%s, in %s on the left and %d on the right, %s.", strings.Join(parts, ", "), diag.Count(int(r.LeftRows), "row"), r.RightRows, how)
+	}
+	if len(r.Incomparable) > 0 {
+		if r.Count == 0 {
+			r.Message = "The other columns match, " + how + "."
+		}
+		r.Verdict, r.Message = Different, "These columns have types that cannot be compared: "+strings.Join(r.Incomparable, ", ")+". "+r.Message
+	}
+}
