@@ -151,7 +151,7 @@ func unify(traits *dialect.Traits, o Options, sides [2]typed, at [2]int) (column
 				return fmt.Sprintf("CAST(%s AS %s(38, %d))", sql, traits.Types[warehouse.Decimal], scale)
 			}
 		} else if alike {
-			c.wide = strings.Contains(sides[0].typeName, "HUGE") || precisionOf(sides[0].typeName) > 18
+			c.wide = strings.Contains(sides[0].typeName, "HUGE") || sides[0].typeName == "BIGNUM" || precisionOf(sides[0].typeName) > 18
 		}
 	case a.Temporal() && !alike:
 		convert = cast(warehouse.Timestamp)

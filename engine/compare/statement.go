@@ -112,7 +112,11 @@ func (s *statement) sortedValues() int {
 
 // sideValues picks each value of each side out of a group that has at most one row of that side.
 func (s *statement) sideValues() []string {
-	return numbered("MAX(CASE WHEN side = 0 THEN v%[1]d END) AS l%[1]d, MAX(CASE WHEN side = 1 THEN v%[1]d END) AS r%[1]d", len(s.values))
+	pick := "MAX"
+	if s.traits.Hashes {
+		pick = "ANY_VALUE" // DuckDB's skips NULL, and compares nothing
+	}
+	return numbered(pick+"(CASE WHEN side = 0 THEN v%[1]d END) AS l%[1]d, "+pick+"(CASE WHEN side = 1 THEN v%[1]d END) AS r%[1]d", len(s.values))
 }
 
 // same returns the condition that a pair's two values of a column are the same.
@@ -171,6 +175,12 @@ func (s *statement) narrowing() string {
 	}
 	// Rows that may pair must share a bucket, so it depends only on what compares exactly.
 	bucket := fmt.Sprintf("hash(%s) %% %d", list(s.k()), buckets)
+	repeats := by("GROUP BY", s.k()) + " HAVING COUNT(*) > 1"
+	if first := s.keys[0]; len(s.keys) == 1 && first.class == warehouse.ClassInteger && !first.wide {
+		// Ids are mostly dense, so one bit for each, 64 to a group, finds repeats with far fewer groups.
+		bucket = fmt.Sprintf("hash(k0 >> 6) %% %d", buckets)
+		repeats = " GROUP BY k0 >> 6 HAVING COUNT(*) > COALESCE(bit_count(bit_or(CAST(1 AS UBIGINT) << CAST(k0 & 63 AS UBIGINT))), 1)"
+	}
 	row := "hash(hash(" + list(hashed(s.keys, s.k()), hashed(s.values, s.v())) + "))"
 	for _, side := range []string{"left", "right"} {
 		s.with("kater__"+side+"_sums", "MATERIALIZED (SELECT "+bucket+" AS bucket, COUNT(*) AS n, SUM("+row+") AS total FROM kater__"+side+" GROUP BY 1)")
@@ -179,7 +189,7 @@ func (s *statement) narrowing() string {
 		fmt.Sprintf(" UNION ALL (SELECT bucket FROM kater__left_sums JOIN kater__right_sums USING (bucket, n, total) ORDER BY bucket LIMIT %d)", MostAlike)
 	if s.keyed {
 		// Where the sums agree, the right side repeats what the left does.
-		suspects += " UNION ALL SELECT " + bucket + " FROM kater__left" + by("GROUP BY", s.k()) + " HAVING COUNT(*) > 1"
+		suspects += " UNION ALL SELECT " + bucket + " FROM kater__left" + repeats
 	}
 	s.with("kater__suspects", "MATERIALIZED ("+suspects+")")
 	return " WHERE " + bucket + " IN (SELECT bucket FROM kater__suspects)"
