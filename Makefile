@@ -14,6 +14,7 @@ worker:
 	go build $(LINK) -o bin/kater-worker ./worker/cmd/kater-worker
 
 test: build
+	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL's programs are not installed, so its tests are skipped."
 	go test -count=1 ./...
 
 lint:

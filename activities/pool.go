@@ -10,6 +10,7 @@ import (
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/katersql"
 	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/store"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -17,6 +18,8 @@ import (
 type Pool struct {
 	// Open connects. Only the worker knows the drivers.
 	Open func(context.Context, *content.Connection) (warehouse.Warehouse, error)
+	// Store keeps the ids of running statements.
+	Store store.Store
 
 	slots, kept sync.Map
 }
@@ -25,6 +28,9 @@ type slot struct {
 	sync.Mutex
 	warehouse warehouse.Warehouse
 	users     int
+	// refusal is why the job refused could not sign in. Its other activities do not try, since each try counts toward a lockout.
+	refused string
+	refusal error
 }
 
 // with runs use on a connection's warehouse.
@@ -63,18 +69,25 @@ func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehou
 	}
 	found, _ := p.slots.LoadOrStore(key, &slot{})
 	s := found.(*slot)
-	if w, err = s.enter(func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) }); err != nil {
+	job := p.jobOn(ctx, conn.Name)
+	if w, err = s.enter(job.Run, func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) }); err != nil {
 		return nil, nil, err
 	}
-	return readOnly{w, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil
+	return readOnly{tagged{w, job}, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil
 }
 
-func (s *slot) enter(open func() (warehouse.Warehouse, error)) (warehouse.Warehouse, error) {
+func (s *slot) enter(run string, open func() (warehouse.Warehouse, error)) (warehouse.Warehouse, error) {
 	s.Lock()
 	defer s.Unlock()
+	if s.refused == run {
+		return nil, s.refusal
+	}
 	if s.users == 0 {
 		var err error
 		if s.warehouse, err = open(); err != nil {
+			if diag.Classify(err).Code == warehouse.CodeSignIn {
+				s.refused, s.refusal = run, err
+			}
 			return nil, err
 		}
 	}

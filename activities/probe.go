@@ -2,9 +2,11 @@ package activities
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/parallel"
 	"github.com/kater/kater/engine/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
@@ -30,10 +32,24 @@ func (a *Probe) TestConnection(ctx context.Context, request jobs.Request) error 
 				return err
 			}
 			schemas := map[warehouse.Relation]bool{}
+			var tried []warehouse.Relation
 			for _, table := range listing.Tables {
-				schemas[table.Parent()] = true
+				// Seeing a table is not reading it, so one of each schema is read. A view may fail for reasons of its own.
+				if schemas[table.Parent()] = true; !table.View && !table.Empty && (len(tried) == 0 || tried[len(tried)-1].Parent() != table.Parent()) {
+					tried = append(tried, table.Relation)
+				}
 			}
-			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{Tables: len(listing.Tables), Schemas: len(schemas), Role: listing.Role})
+			err = parallel.Do(len(tried), width(conn), func(i int) error {
+				_, err := w.Query(ctx, warehouse.Statement{SQL: "SELECT 1 FROM " + conn.Traits().Relation(tried[i]) + " LIMIT 1"}, func([]warehouse.Value) error { return nil })
+				if err != nil {
+					return fmt.Errorf("%s cannot be read: %w%s", tried[i], err, warehouse.Grants(listing.Lacks))
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{Tables: len(listing.Tables), Schemas: len(schemas), Role: listing.Role, Lacks: listing.Lacks})
 		})
 	})
 }

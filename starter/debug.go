@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -33,5 +34,9 @@ func (c *cli) debugAnswer(ctx context.Context, job *session.Job) error {
 }
 
 func probeText(connection string, result jobs.ProbeResult) string {
-	return "The connection " + connection + " works: it selects " + diag.Count(result.Tables, "table") + " in " + diag.Count(result.Schemas, "schema") + "."
+	role := ""
+	if result.Role != "" {
+		role = ", as " + result.Role
+	}
+	return "The connection " + connection + " works: it selects " + diag.Count(result.Tables, "table") + " in " + diag.Count(result.Schemas, "schema") + role + "." + warehouse.Grants(result.Lacks)
 }

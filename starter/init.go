@@ -41,7 +41,9 @@ func (c *cli) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "init [DIR]", Short: "Make a content root and a connection, or add a connection to one", Args: cobra.MaximumNArgs(1),
 		Example: `  kater init --demo sample
-  kater init analytics --type duckdb --path shop.duckdb`,
+  kater init analytics --type duckdb --path shop.duckdb
+  kater init analytics --url postgres://kater@db.example.com/shop --password '${SHOP_PASSWORD}'
+  kater init analytics --account org-account --user KATER --private-key-file ~/.ssh/kater.p8 --select 'SHOP.*.*'`,
 		RunE: c.anywhere(func(ctx context.Context, args []string) error {
 			dir := cmp.Or(strings.Join(args, ""), c.root)
 			if root, err := content.FindRoot(""); dir == "" && err == nil && !o.demo {
@@ -57,7 +59,7 @@ func (c *cli) initCommand() *cobra.Command {
 	flags.BoolVar(&o.demo, "demo", false, "make a sample root, with three years of ad reporting in DuckDB")
 	flags.StringVar(&o.name, "connection", "", "the connection's name (default: the database file's, or the type)")
 	flags.StringVar((*string)(&o.Type), "type", "", "the warehouse: "+strings.Join(dialect.Names(), ", "))
-	flags.StringVar(&o.Access.Path, "path", "", "DuckDB: the database file")
+	accessFlags(command, &o.Access)
 	flags.StringArrayVar((*[]string)(&o.Select), "select", nil, "the tables to sync, as DATABASE.SCHEMA.TABLE with * (default: all)")
 	flags.StringArrayVar((*[]string)(&o.Exclude), "exclude", nil, "the tables to leave out")
 	flags.StringVar(&o.Timezone, "timezone", "", "where a day and a week begin (default: UTC)")
@@ -107,23 +109,14 @@ func (a *asker) ask(value *string, flag, question, fallback string) {
 
 func (c *cli) complete(ctx context.Context, o *initOptions) error {
 	a := &asker{cli: c, ctx: ctx}
-	if o.Type == "" && o.Access.Path != "" {
-		o.Type = "duckdb"
-	}
+	o.Type = cmp.Or(o.Type, typeOf(o.Access))
 	// A person who gave the settings as flags is not asked for the rest.
 	if term.Width(c.In) > 0 && !c.json && o.Access == (content.Access{}) {
 		a.lines = bufio.NewReader(c.In)
 	}
 	a.ask((*string)(&o.Type), "--type", "Warehouse ("+strings.Join(dialect.Names(), ", ")+")", "")
 	o.Type = yamlfile.Word(strings.ToLower(string(o.Type)))
-	name := string(o.Type)
-	if o.Type == "duckdb" {
-		a.ask(&o.Access.Path, "--path", "Database file", "")
-		if stem, _, _ := strings.Cut(filepath.Base(o.Access.Path), "."); content.FileName(stem) == stem && !strings.ContainsAny(stem, " ,") {
-			name = cmp.Or(stem, name)
-		}
-	}
-	a.ask(&o.name, "--connection", "Name for this connection", name)
+	a.ask(&o.name, "--connection", "Name for this connection", a.askAccess(o.Type, &o.Access))
 	if len(o.Select) == 0 {
 		o.Select = []string{""}
 		a.ask(&o.Select[0], "--select", "Tables to sync, as DATABASE.SCHEMA.TABLE", "*.*.*")
@@ -141,6 +134,13 @@ func (c *cli) init(ctx context.Context, dir string, o initOptions) error {
 		return err
 	}
 	o.Access.Path = scaffold.PathFrom(root, o.name, o.Access.Path)
+	o.Access.PrivateKeyFile = scaffold.PathFrom(root, o.name, o.Access.PrivateKeyFile)
+	withheld, err := withholdSecrets(o.name, &o.Access)
+	if err != nil {
+		return err
+	}
+	// A job records its command, and these flags may hold a secret.
+	c.args = []string{"init"}
 	conn, err := scaffold.Connection(root, o.name, o.Settings)
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (c *cli) init(ctx context.Context, dir string, o initOptions) error {
 		}
 		answer.Tables, tested = result.Tables, probeText(conn.Name, result)+"\n"
 	}
-	return reply(c, answer, "%sWrote %s\nNext: %skater sync", tested, filepath.Join(dir, conn.Path(content.ConnectionFile)), changeTo(root, dir))
+	return reply(c, answer, "%sWrote %s\n%sNext: %skater sync", tested, filepath.Join(dir, conn.Path(content.ConnectionFile)), withheld, changeTo(root, dir))
 }
 
 // changeTo returns the cd that leads into a root, when the current folder is not in it.

@@ -8,6 +8,8 @@ import (
 	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/duckdb"
+	"github.com/kater/kater/engine/warehouse/postgres"
+	"github.com/kater/kater/engine/warehouse/snowflake"
 )
 
 // scratchFolder is where, in the root's private state, large queries spill.
@@ -20,6 +22,16 @@ func (d drivers) open(ctx context.Context, conn *content.Connection) (warehouse.
 	access, err := conn.Credentials()
 	if err != nil {
 		return nil, err
+	}
+	switch conn.Type {
+	case "snowflake":
+		if access.PrivateKeyFile != "" {
+			access.PrivateKeyFile = conn.Locate(access.PrivateKeyFile)
+		}
+		return snowflake.Open(ctx, access, conn.Zone)
+	case "postgres":
+		w, err := postgres.Open(ctx, access, conn.Zone)
+		return w, access.Redact(err)
 	}
 	return duckdb.Open(ctx, duckdb.Options{Path: conn.Locate(access.Path), Zone: conn.Zone, Scratch: d.dir.Path(scratchFolder, rand.Text())})
 }

@@ -54,6 +54,7 @@ func Run(ctx context.Context, options Options) error {
 	if shared.Store, err = dir.Store(ctx); err != nil {
 		return err
 	}
+	shared.Warehouses.Store = shared.Store
 	if !jobs.Outside() {
 		if about.Address, err = embedded.Start(dir); err != nil {
 			return fmt.Errorf("starting the embedded Temporal server: %w", err)
@@ -89,6 +90,7 @@ func serve(shared *activities.Worker, queue string) worker.Worker {
 		DeadlockDetectionTimeout: 30 * time.Second,
 	})
 	workflows.Register(w)
+	w.RegisterActivity(&activities.Statements{Worker: shared})
 	w.RegisterActivity(&activities.Sync{Worker: shared})
 	w.RegisterActivity(&activities.Build{Worker: shared})
 	w.RegisterActivity(&activities.Show{Worker: shared})

@@ -14,12 +14,12 @@ import (
 // Register registers each workflow under its job's kind.
 func Register(r worker.WorkflowRegistry) {
 	named := func(kind jobs.Kind) workflow.RegisterOptions { return workflow.RegisterOptions{Name: string(kind)} }
-	r.RegisterWorkflowWithOptions(Sync, named(jobs.Sync))
-	r.RegisterWorkflowWithOptions(Build, named(jobs.Build))
-	r.RegisterWorkflowWithOptions(Show, named(jobs.Show))
+	r.RegisterWorkflowWithOptions(aborting(Sync), named(jobs.Sync))
+	r.RegisterWorkflowWithOptions(aborting(Build), named(jobs.Build))
+	r.RegisterWorkflowWithOptions(aborting(Show), named(jobs.Show))
 	r.RegisterWorkflowWithOptions(Probe, named(jobs.Probe))
-	r.RegisterWorkflowWithOptions(Check, named(jobs.Check))
-	r.RegisterWorkflowWithOptions(Compare, named(jobs.Compare))
+	r.RegisterWorkflowWithOptions(aborting(Check), named(jobs.Check))
+	r.RegisterWorkflowWithOptions(aborting(Compare), named(jobs.Compare))
 }
 
 const (

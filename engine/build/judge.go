@@ -30,10 +30,9 @@ func judge(ctx context.Context, runner *answer.Runner, t *compile.Test, r *proje
 	}
 	for _, form := range t.Forms {
 		got, err := runner.Collect(ctx, form.Query)
-		if err != nil {
+		if r.Response = (project.Response{Rows: int64(len(got.Rows)), QueryID: got.QueryID}); err != nil {
 			return err
 		}
-		r.Response = project.Response{Rows: int64(len(got.Rows)), QueryID: got.QueryID}
 		v := &verdict{form: form.Name, expect: t.Expect, got: got, result: r}
 		if t.Expect.Rows != nil || t.Expect.NoRows || t.Expect.Columns != nil {
 			v.againstRows(form.Query.Ordered)

@@ -356,6 +356,10 @@ func (g *generator) bind(p *parameter) []string {
 	}
 	var sql []string
 	for _, value := range g.values(p) {
+		if value.Kind == warehouse.Text && g.traits.StrictText {
+			sql = append(sql, strings.ReplaceAll(g.traits.String(strings.ReplaceAll(value.Text, keptNewline, "")), "\n", keptNewline))
+			continue
+		}
 		typeName := g.traits.Types[classKinds[parameterClasses[p.Type]]]
 		if value.Kind == warehouse.Decimal {
 			_, fraction, _ := strings.Cut(value.Text, ".")

@@ -174,6 +174,7 @@ func (b *binder) windowed(e *katersql.Expr) *term {
 		args = args[1:]
 	}
 	t := b.passThrough(e, e.Span.End, args)
+	b.fullAverage(e, t)
 	if inDimension := len(b.defining) > 0 && b.defining[len(b.defining)-1].Role == Dimension; e.Window && inDimension {
 		t.level |= levelRow
 	} else if e.Window {
@@ -193,14 +194,15 @@ func (b *binder) countRows(args []*katersql.Expr) *term {
 
 func (b *binder) median(e *katersql.Expr, value *term) *term {
 	if value.class.Temporal() {
-		return b.aggregate(e, "MEDIAN", b.template("MEDIAN("+hole(0)+")", value))
+		seconds := b.template(b.dialect.Median(b.dialect.Seconds(b.traits.Cast(b.traits.Local(hole(0)), warehouse.Timestamp))), value)
+		return b.template(b.dialect.FromSeconds(hole(0)), b.aggregate(e, "MEDIAN", seconds))
 	}
 	return b.aggregate(e, "MEDIAN", b.template(b.dialect.Median(hole(0)), value))
 }
 
 // aggregate makes t, the bound call e, an aggregate over rows.
 func (b *binder) aggregate(e *katersql.Expr, name string, t *term) *term {
-	if b.raw {
+	if b.fullAverage(e, t); b.raw {
 		t.level = levelRow
 		return t
 	}
@@ -216,6 +218,14 @@ func (b *binder) aggregate(e *katersql.Expr, name string, t *term) *term {
 		t.class = t.args[0].class
 	}
 	return t
+}
+
+// fullAverage has AVG work on floats where the warehouse would round its answer.
+func (b *binder) fullAverage(e *katersql.Expr, t *term) {
+	if b.traits.ShortAverages && strings.TrimPrefix(e.Text, katerPrefix) == "AVG" && len(t.args) > 0 {
+		before, after, _ := strings.Cut(b.traits.Cast("\x00", warehouse.Float), "\x00")
+		t.text[0], t.text[1] = t.text[0]+before, after+t.text[1]
+	}
 }
 
 func (b *binder) eval(e *katersql.Expr) *term {

@@ -39,13 +39,6 @@ type Settings struct {
 	Meta     yamlfile.Meta    `yaml:"meta,omitempty"`
 }
 
-// Access says how to reach the warehouse. Its values may be secret once their variables are filled in.
-type Access struct {
-	Path string `yaml:"path,omitempty"`
-}
-
-func (a *Access) values() []*string { return []*string{&a.Path} }
-
 // Profile holds the settings for profiling.
 type Profile struct {
 	// ConfirmUniqueRows is the size of the largest table that is counted in full to confirm @unique.
@@ -129,8 +122,8 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if c.Zone, err = time.LoadLocation(cmp.Or(zone, "UTC")); err != nil || zone == "Local" {
 		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
 	}
-	if c.Type == "duckdb" && c.Access.Path == "" {
-		return nil, c.Faultf("type", "a duckdb connection needs path: the database file, from this folder")
+	if err := c.checkAccess(c.Access); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
@@ -162,28 +155,6 @@ func (c *Connection) Variables() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// Credentials returns Access with its variables filled in from this process's environment.
-func (c *Connection) Credentials() (Access, error) {
-	access := c.Access
-	for _, value := range access.values() {
-		var err error
-		if *value, err = c.expand("", *value); err != nil {
-			return Access{}, err
-		}
-	}
-	return access, nil
-}
-
-// Identity says which data the connection sees: the warehouse and the role, with no secret.
-// Where a variable is not set, it holds the variable's name.
-func (c *Connection) Identity() string {
-	access, err := c.Credentials()
-	if err != nil {
-		access = c.Access
-	}
-	return strings.Join([]string{string(c.Type), c.Zone.String(), c.Locate(access.Path)}, "\n")
 }
 
 // Locate returns the place on disk of a file that connection.yaml names.

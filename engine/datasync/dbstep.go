@@ -51,6 +51,7 @@ func (c *Checkout) PlanDB(o Options, target Target, listing *warehouse.Listing, 
 		return nil, err
 	}
 	s.readFiles()
+	s.stopDenied()
 	work := s.match()
 	gone := s.leftovers(work)
 	s.place(work, gone)
@@ -89,14 +90,24 @@ func CheckListing(target Target, listing *warehouse.Listing) error {
 			for _, schema := range listing.Schemas[:min(len(listing.Schemas), 10)] {
 				seen = append(seen, schema.Database+"."+schema.Schema)
 			}
-			return diag.Errorf("schema_not_visible", "connection.yaml selects %s.%s, which the warehouse does not show (it shows: %s). Check the name and your access; nothing was changed",
-				pattern.Database.Text, pattern.Schema.Text, cmp.Or(strings.Join(seen, ", "), "nothing"))
+			return diag.Errorf("schema_not_visible", "connection.yaml selects %s.%s, which the warehouse does not show (it shows: %s). Check the name and your access; nothing was changed%s",
+				pattern.Database.Text, pattern.Schema.Text, cmp.Or(strings.Join(seen, ", "), "nothing"), warehouse.Grants(listing.Lacks))
 		}
 	}
 	if len(listing.Tables) == 0 && len(listed.Only) == 0 {
-		return diag.Errorf("no_tables", "connection.yaml selects no table that the warehouse shows. Check select, exclude and your access; nothing was changed")
+		return diag.Errorf("no_tables", "connection.yaml selects no table that the warehouse shows. Check select, exclude and your access; nothing was changed%s", warehouse.Grants(listing.Lacks))
 	}
 	return nil
+}
+
+// stopDenied keeps a synced table that the role may no longer read from passing for one that is gone.
+func (s *dbStep) stopDenied() {
+	for _, r := range s.listing.Denied {
+		if b := s.files[r]; b != nil && s.covers(r) {
+			s.troubled[r] = true
+			s.note(r).stop("access_denied", b.File.Path, "%s still exists, but %s may not read it. Restore the grant (kater debug names it), or exclude the table in connection.yaml", r, s.listing.Role)
+		}
+	}
 }
 
 // readListing checks and indexes the listing.

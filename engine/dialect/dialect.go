@@ -21,6 +21,9 @@ type Dialect interface {
 	// Divide divides without dropping the fraction.
 	Divide(left, right string) string
 	Median(value string) string
+	// Seconds counts from 1970 to a timestamp, and FromSeconds turns that count back.
+	Seconds(timestamp string) string
+	FromSeconds(n string) string
 }
 
 // Traits are the facts about a warehouse's SQL.
@@ -41,11 +44,17 @@ type Traits struct {
 	Placeholder string
 	// Filter says that aggregates take FILTER (WHERE ...).
 	Filter bool
+	// StrictText says that a value cast to text no longer compares with an enum or a uuid, as a literal does.
+	StrictText bool
+	// ShortAverages says that the average of exact numbers is rounded to a few places.
+	ShortAverages bool
+	// SessionTime is the type that moves a timestamp from an offset of its own to the session's zone, where timestamps keep one.
+	SessionTime string
 	// Types names the type that holds each kind of value.
 	Types map[warehouse.Kind]string
 }
 
-var dialects = map[string]Dialect{"duckdb": DuckDB{}}
+var dialects = map[string]Dialect{"duckdb": DuckDB{}, "postgres": Postgres{}, "snowflake": Snowflake{}}
 
 // Named returns the dialect for a connection's type.
 func Named(name string) (Dialect, bool) {
@@ -142,7 +151,15 @@ func (t *Traits) Cast(value string, kind warehouse.Kind) string {
 
 // Period returns the start of a value's period. Each driver sets its session's zone, and weeks that start on Monday.
 func (t *Traits) Period(grain calendar.Grain, value string) string {
-	return t.Cast("DATE_TRUNC('"+string(grain)+"', "+value+")", KindOf(grain))
+	return t.Cast("DATE_TRUNC('"+string(grain)+"', "+t.Local(value)+")", KindOf(grain))
+}
+
+// Local moves a date or a timestamp into the session's zone.
+func (t *Traits) Local(value string) string {
+	if t.SessionTime == "" {
+		return value
+	}
+	return "CAST(" + value + " AS " + t.SessionTime + ")"
 }
 
 // Instant writes a period's start as a literal.

@@ -45,3 +45,11 @@ func (DuckDB) Divide(left, right string) string { return left + " / " + right }
 
 // Median implements Dialect. DuckDB would cut the median of decimals to their scale.
 func (DuckDB) Median(value string) string { return "MEDIAN(CAST(" + value + " AS DOUBLE))" }
+
+// Seconds implements Dialect.
+func (DuckDB) Seconds(timestamp string) string { return "EPOCH(" + timestamp + ")" }
+
+// FromSeconds implements Dialect.
+func (DuckDB) FromSeconds(n string) string {
+	return "MAKE_TIMESTAMP(CAST(" + n + " * 1000000 AS BIGINT))"
+}

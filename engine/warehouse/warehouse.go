@@ -26,6 +26,12 @@ const SampleRows = 100_000
 // CodeQuery marks a statement that the warehouse refused or could not finish.
 const CodeQuery = "query_failed"
 
+// CodeSignIn marks credentials that the warehouse refused, and CodeUnreachable a warehouse that did not answer.
+const (
+	CodeSignIn      = "sign_in_failed"
+	CodeUnreachable = "warehouse_unreachable"
+)
+
 // Relation names a table exactly as the warehouse stores it.
 type Relation struct {
 	Database string `json:"database"`
@@ -71,6 +77,18 @@ type Listing struct {
 	Schemas []Relation
 	// Tables is sorted by name.
 	Tables []Table
+	// Denied lists the tables in scope that are known to exist, and that the role may not read.
+	Denied []Relation
+	// Lacks lists the statements that would grant what the role is missing.
+	Lacks []string
+}
+
+// Grants writes a listing's Lacks as lines that follow a message.
+func Grants(lacks []string) string {
+	if len(lacks) == 0 {
+		return ""
+	}
+	return "\nThe role may be missing these grants:\n  " + strings.Join(lacks, ";\n  ") + ";"
 }
 
 // Counts describes the values in some of a table's rows.

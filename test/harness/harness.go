@@ -74,7 +74,7 @@ func DuckDB(file, script string) error {
 	return err
 }
 
-// Root is a content root with one DuckDB connection, shop, and private state of its own.
+// Root is a content root with one connection, shop, and private state of its own.
 type Root struct {
 	testing.TB
 	Dir, Home string
@@ -84,11 +84,17 @@ type Root struct {
 
 // NewRoot makes a root whose warehouse a script fills.
 func NewRoot(t testing.TB, script string) *Root {
+	r := RootWith(t, "type: duckdb\npath: ../../shop.duckdb\nselect: [shop.*.*]\n")
+	r.SQL(script)
+	return r
+}
+
+// RootWith makes a root from the text of its connection.yaml.
+func RootWith(t testing.TB, connection string) *Root {
 	r := &Root{TB: t, Dir: t.TempDir(), Home: t.TempDir()}
 	t.Cleanup(func() { StopWorkers(r.Home) })
 	r.Write("../../kater.config.yaml", "project: test\n")
-	r.Write("connection.yaml", "type: duckdb\npath: ../../shop.duckdb\nselect: [shop.*.*]\n")
-	r.SQL(script)
+	r.Write("connection.yaml", connection)
 	return r
 }
 

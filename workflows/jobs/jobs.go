@@ -70,6 +70,8 @@ const (
 	// BasisKey holds what a check's answer rests on, and SeenKey says that someone has been shown that answer.
 	BasisKey = "/basis"
 	SeenKey  = "/seen"
+	// Statements holds, for each connection, the warehouse's ids of the job's statements.
+	Statements = "/statements"
 	// Work holds what only the running job needs.
 	Work = "/work"
 )

@@ -23,4 +23,6 @@ type ProbeResult struct {
 	Tables  int    `json:"tables"`
 	Schemas int    `json:"schemas"`
 	Role    string `json:"role,omitempty"`
+	// Lacks lists the statements that would grant what the role is missing.
+	Lacks []string `json:"lacks,omitempty"`
 }

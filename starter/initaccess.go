@@ -1,0 +1,117 @@
+package starter
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/yamlfile"
+)
+
+// accessFlags gives kater init a flag for each way to reach a warehouse.
+func accessFlags(command *cobra.Command, access *content.Access) {
+	for _, key := range access.Keys() {
+		command.Flags().StringVar(key.Value, strings.ReplaceAll(key.Name, "_", "-"), "", strings.ReplaceAll(key.Types, " ", ", ")+": "+key.Help)
+	}
+}
+
+// typeOf returns the only type of warehouse that the given flags fit, or "".
+func typeOf(access content.Access) yamlfile.Word {
+	for _, key := range access.Keys() {
+		if *key.Value != "" && !strings.Contains(key.Types, " ") {
+			return yamlfile.Word(key.Types)
+		}
+	}
+	return ""
+}
+
+// askAccess asks how to reach the warehouse, and returns the name to suggest for the connection.
+func (a *asker) askAccess(kind yamlfile.Word, access *content.Access) string {
+	switch kind {
+	case "duckdb":
+		a.ask(&access.Path, "--path", "Database file", "")
+		if stem, _, _ := strings.Cut(filepath.Base(access.Path), "."); content.FileName(stem) == stem && !strings.ContainsAny(stem, " ,") {
+			return cmp.Or(stem, string(kind))
+		}
+	case "postgres":
+		if a.ask(&access.URL, "--url", "Address, as postgres://USER@HOST:PORT/DATABASE", ""); a.lines != nil {
+			a.askSecret(&access.Password, "password")
+		}
+	case "snowflake":
+		if a.lines != nil {
+			a.askSnowflake(access)
+		}
+	}
+	return string(kind)
+}
+
+func (a *asker) askSnowflake(access *content.Access) {
+	ways, way := []string{"key", "token", "browser", "password", "connections.toml"}, ""
+	for a.err == nil && !slices.Contains(ways, strings.ToLower(way)) {
+		way = ""
+		a.ask(&way, "a way to sign in", "Sign in by ("+strings.Join(ways, ", ")+")", "key")
+	}
+	if way = strings.ToLower(way); way == "connections.toml" {
+		a.ask(&access.ConnectionName, "--connection-name", "Entry of connections.toml", "default")
+		return
+	}
+	a.ask(&access.Account, "--account", "Account, as ORGANIZATION-ACCOUNT", "")
+	a.ask(&access.User, "--user", "User", "")
+	a.askOptional(&access.Role, "Role", "the user's default")
+	a.askOptional(&access.Warehouse, "Warehouse", "the user's default")
+	switch way {
+	case "key":
+		a.ask(&access.PrivateKeyFile, "--private-key-file", "Private key file", "")
+		a.askSecret(&access.PrivateKeyPassphrase, "key's passphrase")
+	case "token":
+		a.askSecret(&access.Token, "token")
+	case "password":
+		a.askSecret(&access.Password, "password")
+	default:
+		access.Authenticator = "externalbrowser"
+	}
+}
+
+func (a *asker) askOptional(value *string, question, none string) {
+	if a.ask(value, question, question, none); *value == none {
+		*value = ""
+	}
+}
+
+// askSecret asks for a variable's name, so that no secret is typed in the open or saved.
+func (a *asker) askSecret(value *string, what string) {
+	if a.askOptional(value, "Environment variable that holds the "+what, "none"); *value == "" {
+		return
+	}
+	name := strings.Trim(*value, "${}")
+	if _, set := os.LookupEnv(name); !set && a.err == nil {
+		a.err = diag.Usagef("no environment variable has that name. Export one that holds the %s, then run kater init again", what)
+	}
+	*value = "${" + name + "}"
+}
+
+// withholdSecrets swaps each secret that was given outright for a variable, since connection.yaml is committed.
+// It sets those variables for this command, and returns a line for each that tells the person to set it too.
+func withholdSecrets(connection string, access *content.Access) (said string, err error) {
+	if rest, password := content.SplitPassword(access.URL); password != "" && !strings.Contains(password, "${") {
+		access.URL, access.Password = rest, cmp.Or(access.Password, password)
+	}
+	for _, key := range access.Keys() {
+		if !key.Secret || *key.Value == "" || content.IsVariable(*key.Value) {
+			continue
+		}
+		name := strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString("kater_"+connection+"_"+key.Name, "_"))
+		if err := os.Setenv(name, *key.Value); err != nil {
+			return "", err
+		}
+		*key.Value, said = "${"+name+"}", said+"The "+key.Name+" was not saved. Put it in the environment variable "+name+".\n"
+	}
+	return said, nil
+}
