@@ -62,8 +62,8 @@ func (p *Pool) letGo(job string) {
 }
 
 func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehouse.Warehouse, release func(), err error) {
-	// An edited connection.yaml is another connection, and so is a database file that has been replaced.
-	key := conn.Name + "\x00" + conn.Text
+	// An edited connection.yaml or dbt profile is another connection, and so is a database file that has been replaced.
+	key := conn.Name + "\x00" + conn.Text + conn.Identity()
 	if access, err := conn.Credentials(); err == nil && access.Path != "" {
 		key += state.FileStamp(conn.Locate(access.Path))
 	}

@@ -125,8 +125,14 @@ func (c *cli) printSync(result datasync.Result) error {
 	var out strings.Builder
 	saved := false
 	for _, step := range result.Steps {
-		writeStep(&out, step, result.Status == datasync.OutOfDate)
+		writeStep(&out, step, result.Status == datasync.OutOfDate, result.Tables != nil)
 		saved = saved || step.Applied
+	}
+	if t := result.Tables; t != nil {
+		fmt.Fprintf(&out, "\nTables: %d (%s)\n", t.Total, t)
+		if t.UnknownTypes > 0 {
+			fmt.Fprintf(&out, "The types of %s are unknown. Run dbt build, then sync with the warehouse.\n", diag.Count(t.UnknownTypes, "column"))
+		}
 	}
 	if len(result.RenameMap) > 0 {
 		renames, err := jsondoc.Line(result.RenameMap)
@@ -148,7 +154,8 @@ func (c *cli) printSync(result datasync.Result) error {
 	return nil
 }
 
-func writeStep(out *strings.Builder, step datasync.Step, checking bool) {
+// writeStep lists a step's changes. When brief, it only counts the files that it has made, if they are many.
+func writeStep(out *strings.Builder, step datasync.Step, checking, brief bool) {
 	var parts []string
 	switch changes := diag.Count(len(step.Changes), "change"); {
 	case step.Applied:
@@ -165,6 +172,9 @@ func writeStep(out *strings.Builder, step datasync.Step, checking bool) {
 	}
 	fmt.Fprintf(out, "%s: %s\n", stepNames[step.Step], strings.Join(parts, ", "))
 	for _, change := range step.Changes {
+		if brief && step.Applied && len(step.Changes) > 20 && change.Action == datasync.Create {
+			continue
+		}
 		fmt.Fprintf(out, "  %-6s  %s", change.Action, change.Path)
 		if change.Summary != "" {
 			fmt.Fprintf(out, " (%s)", change.Summary)

@@ -246,7 +246,7 @@ func (b *binder) spreadNotes() {
 	}
 }
 
-var noteWords = []string{"categorical", "continuous", "unique", "primary_key", "foreign_key", "description", "tag", "sensitivity", "format"}
+var noteWords = []string{"categorical", "continuous", "unique", "primary_key", "foreign_key", "description", "tag", "sensitivity", "format", "doc", "test", "constraint", "dbt"}
 
 func (b *binder) notes(f *Field, entry katersql.Entry) {
 	for _, note := range entry.Notes(b.m.src.Text) {
@@ -264,9 +264,12 @@ func (b *binder) notes(f *Field, entry katersql.Entry) {
 		case "description":
 			// Several lines make one text.
 			if f.Description != "" {
-				f.Description += "\n"
+				f.Description += "\n" + note.Argument
+			} else {
+				f.Description = strings.TrimSpace(note.Argument)
 			}
-			f.Description += note.Argument
+		case "doc", "test", "constraint", "dbt":
+			f.DBT = append(f.DBT, note)
 		case "sensitivity":
 			f.Sensitivity = strings.ToLower(note.Argument)
 		case "tag":

@@ -91,6 +91,8 @@ type Notes struct {
 	Sensitivity string
 	Tags        content.Tags
 	Format      numfmt.Format
+	// DBT holds the notes that only dbt acts on: @doc, @test, @constraint and @dbt.
+	DBT []katersql.Note
 }
 
 // Model returns the model that has the field.

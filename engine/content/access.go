@@ -93,7 +93,12 @@ func (c *Connection) checkAccess(a Access) error {
 }
 
 // Credentials returns Access with its variables filled in from this process's environment.
-func (c *Connection) Credentials() (Access, error) { return c.fill(c.Access) }
+func (c *Connection) Credentials() (Access, error) {
+	if c.FollowsProfile() {
+		return c.profileAccess()
+	}
+	return c.fill(c.Access)
+}
 
 func (c *Connection) fill(access Access) (Access, error) {
 	// A password in a variable is the password itself, so it may hold characters that would end a part of a URL.
@@ -161,6 +166,9 @@ func (a Access) Redact(err error) error {
 // Where a variable is not set, it holds the variable's name.
 func (c *Connection) Identity() string {
 	a := c.Access
+	if c.FollowsProfile() {
+		a, _ = c.profileAccess()
+	}
 	a.URL, _ = SplitPassword(a.URL)
 	a.Password, a.Token, a.PrivateKeyPassphrase, a.PrivateKeyFile = "", "", "", ""
 	if filled, err := c.fill(a); err == nil {

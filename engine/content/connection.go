@@ -32,6 +32,7 @@ const (
 type Settings struct {
 	Type     yamlfile.Word    `yaml:"type"`
 	Access   Access           `yaml:",inline"`
+	DBT      *DBTLink         `yaml:"dbt,omitempty"`
 	Select   yamlfile.Strings `yaml:"select,omitempty"`
 	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
 	Timezone string           `yaml:"timezone,omitempty"`
@@ -111,8 +112,7 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if err := yamlfile.Decode(c.Path(ConnectionFile), text, 1, &c.Settings).Err(); err != nil {
 		return nil, err
 	}
-	var known bool
-	if c.Dialect, known = dialect.Named(string(c.Type)); !known {
+	if c.Dialect = DialectFor(string(c.Type)); !c.HasDriver() && (!c.FollowsProfile() || c.Type == "") {
 		return nil, c.Faultf("type", "type must be one of %s.%s", strings.Join(dialect.Names(), ", "), diag.Suggest(string(c.Type), dialect.Names()))
 	}
 	zone, err := c.expand("timezone", c.Timezone)
@@ -122,7 +122,7 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if c.Zone, err = time.LoadLocation(cmp.Or(zone, "UTC")); err != nil || zone == "Local" {
 		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
 	}
-	if err := c.checkAccess(c.Access); err != nil {
+	if err := c.checkAccess(c.Access); err != nil && !c.FollowsProfile() {
 		return nil, err
 	}
 	return c, nil
@@ -152,6 +152,10 @@ func (c *Connection) Variables() []string {
 	var names []string
 	for _, match := range variable.FindAllStringSubmatch(c.Text, -1) {
 		names = append(names, match[1])
+	}
+	if c.FollowsProfile() {
+		target, _ := c.DBTTarget()
+		names = append(names, target.Variables...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

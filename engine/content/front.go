@@ -45,6 +45,11 @@ type Front struct {
 	Database string `yaml:"database"`
 	Schema   string `yaml:"schema"`
 	Table    string `yaml:"table"`
+	// DBT lists the table's dbt nodes. Docs, Tests and Constraints are written as the notes @doc, @test and @constraint are.
+	DBT         []DBTNode        `yaml:"dbt"`
+	Docs        yamlfile.Strings `yaml:"docs"`
+	Tests       yamlfile.Strings `yaml:"tests"`
+	Constraints yamlfile.Strings `yaml:"constraints"`
 
 	CustomSQL      bool            `yaml:"custom_sql"`
 	ComparisonDate *ComparisonDate `yaml:"comparison_date"`
@@ -63,12 +68,20 @@ type Front struct {
 // keyOwners lists the keys that only some kinds of block may have.
 var keyOwners = map[string][]Kind{
 	"database": {DBDataset}, "schema": {DBDataset}, "table": {DBDataset},
+	"dbt": {DBDataset}, "docs": {DBDataset}, "tests": {DBDataset}, "constraints": {DBDataset},
 	"custom_sql": {KaterDataset}, "comparison_date": {Workspace}, "parameters": {Workspace, Query, Scratch}, "chart": {Chart},
 	"model": {Test}, "expect": {Test}, "picker": {Test}, "given": {Test}, "as_of": {Test}, "inputs": {Test}, "severity": {Test},
 }
 
 // Tag is a tag, with a value when the tags were written as a map.
 type Tag struct{ Key, Value string }
+
+func (t Tag) String() string {
+	if t.Value == "" {
+		return t.Key
+	}
+	return t.Key + "=" + t.Value
+}
 
 // Tags are written as a list, or as a map of key to value.
 type Tags []Tag

@@ -40,11 +40,16 @@ func FindRoot(dir string) (*Root, error) {
 	if dir = cmp.Or(dir, os.Getenv("KATER_ROOT")); dir != "" {
 		return OpenRoot(dir)
 	}
-	here, err := os.Getwd()
+	return RootAround(".")
+}
+
+// RootAround opens the nearest root at or above a file or a folder.
+func RootAround(place string) (*Root, error) {
+	here, err := filepath.Abs(place)
 	if err != nil {
 		return nil, err
 	}
-	for dir = here; ; dir = filepath.Dir(dir) {
+	for dir := here; ; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ConfigFile)); err == nil {
 			return OpenRoot(dir)
 		}
@@ -61,6 +66,16 @@ func RealPath(path string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(absolute)
+}
+
+// FuturePath is RealPath for a place that need not exist yet.
+func FuturePath(path string) (string, error) {
+	resolved, err := RealPath(path)
+	if path = filepath.Clean(path); errors.Is(err, fs.ErrNotExist) && filepath.Dir(path) != path {
+		resolved, err = FuturePath(filepath.Dir(path))
+		resolved = filepath.Join(resolved, filepath.Base(path))
+	}
+	return resolved, err
 }
 
 // OpenRoot opens the root at exactly dir.

@@ -39,13 +39,14 @@ func (c *Cache) Open(conn *content.Connection) (*Checkout, error) {
 
 // After returns the checkout as a plan would leave it.
 func (c *Checkout) After(p *Plan) (*Checkout, error) {
-	next := &Checkout{c.conn, c.tree.With(p.Save.Writes), c.apps, &record{baseline: c.record.baseline, baselineText: c.record.baselineText, entries: maps.Clone(c.record.entries)}}
+	next := &Checkout{c.conn, c.tree.With(p.Save.Writes), c.apps, &record{baseline: c.record.baseline, baselineText: c.record.baselineText, indexText: c.record.indexText, entries: maps.Clone(c.record.entries)}}
 	maps.DeleteFunc(next.record.entries, func(_ warehouse.Relation, e *entry) bool {
 		_, written := p.Save.Writes[e.path]
 		return written
 	})
+	folder := c.conn.Path(entriesDir)
 	for path, text := range p.Save.Writes {
-		if text != "" && strings.HasPrefix(path, c.conn.Path(entriesDir)) {
+		if text != "" && strings.HasPrefix(path, folder) {
 			e, err := decodeEntry(path, text)
 			if err != nil {
 				return nil, err
@@ -62,6 +63,9 @@ func (c *Checkout) hashes() map[string]string {
 	hashes[c.conn.Path(content.ConnectionFile)] = content.Hash(c.conn.Text)
 	if c.record.baselineText != "" {
 		hashes[c.conn.Path(baselineFile)] = content.Hash(c.record.baselineText)
+	}
+	if c.record.indexText != "" {
+		hashes[c.conn.Path(dbtIndexFile)] = content.Hash(c.record.indexText)
 	}
 	for _, e := range c.record.entries {
 		hashes[e.path] = content.Hash(e.text)
@@ -182,6 +186,9 @@ func (c *Cache) Aim(ctx context.Context, conn *content.Connection, o Options) (T
 	t := Target{Scope: scope, Chosen: len(o.Select)+len(o.Sources) > 0}
 	if err != nil {
 		return t, err
+	}
+	if o.DBT != nil {
+		return Target{Scope: o.DBT.scope(conn, scope)}, nil
 	}
 	for _, source := range o.Sources {
 		pattern, err := conn.Traits().Pattern(source)

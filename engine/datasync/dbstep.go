@@ -30,6 +30,9 @@ type dbStep struct {
 	// troubled holds the tables whose files have a stop of their own.
 	troubled map[warehouse.Relation]bool
 	outcomes []*outcome
+	// declared and origins are set in a dbt sync.
+	declared map[warehouse.Relation]declaration
+	origins  *Origins
 }
 
 // tableWork is one table of the warehouse, and what the checkout had for it.
@@ -47,10 +50,12 @@ type tableWork struct {
 // PlanDB plans the DB step. profiles is nil until the columns in a first plan's Profile have been profiled.
 func (c *Checkout) PlanDB(o Options, target Target, listing *warehouse.Listing, profiles map[warehouse.Relation]profile.Result) (*Plan, error) {
 	s := &dbStep{Checkout: c, options: o, target: target, covers: target.covers(), traits: c.conn.Traits(), listing: listing, profiles: profiles}
-	if err := s.readListing(); err != nil {
+	if s.readFiles(); o.DBT != nil {
+		s.declare()
+		s.indexListing()
+	} else if err := s.readListing(); err != nil {
 		return nil, err
 	}
-	s.readFiles()
 	s.stopDenied()
 	work := s.match()
 	gone := s.leftovers(work)
@@ -64,10 +69,11 @@ func (c *Checkout) PlanDB(o Options, target Target, listing *warehouse.Listing, 
 		s.outcomes = append(s.outcomes, &w.outcome)
 	}
 	// A role is trusted for pruning only once it has seen every table.
-	if s.record.baselineText == "" || s.record.baseline.Role != listing.Role && len(gone) == 0 && !target.Chosen && len(target.Left) == 0 {
+	if s.record.baselineText == "" || s.record.baseline.Role != listing.Role && len(gone) == 0 && !s.target.Chosen && len(target.Left) == 0 {
 		s.note(warehouse.Relation{}).write(c.conn.Path(baselineFile), baseline{Role: listing.Role}.encode())
 	}
 	plan := assemble(content.DBDataset, o, s.outcomes, c.textOf)
+	plan.Step.Origins = s.origins
 	c.seal(plan, o, listing, true)
 	return plan, nil
 }
@@ -112,16 +118,13 @@ func (s *dbStep) stopDenied() {
 
 // readListing checks and indexes the listing.
 func (s *dbStep) readListing() error {
-	if err := CheckListing(s.target, s.listing); err != nil {
+	if err := CheckListing(s.target, &warehouse.Listing{Schemas: slices.Concat(s.listing.Schemas, s.unbuilt()), Tables: s.listing.Tables}); err != nil {
 		return err
 	}
 	if role := s.record.baseline.Role; s.options.Prune && role != "" && role != s.listing.Role {
 		return diag.Errorf("role_changed", "the last sync ran as %s and this one runs as %s, which may see fewer tables. Prune as %s, or first sync once without --prune", role, s.listing.Role, role)
 	}
-	s.listed = make(map[warehouse.Relation]*warehouse.Table, len(s.listing.Tables))
-	for i := range s.listing.Tables {
-		s.listed[s.listing.Tables[i].Relation] = &s.listing.Tables[i]
-	}
+	s.indexListing()
 	for _, source := range s.target.Sources {
 		if slices.ContainsFunc(s.listing.Tables, func(t warehouse.Table) bool { return source.Matches(t.Relation) }) {
 			continue
@@ -134,6 +137,13 @@ func (s *dbStep) readListing() error {
 		}
 	}
 	return nil
+}
+
+func (s *dbStep) indexListing() {
+	s.listed = make(map[warehouse.Relation]*warehouse.Table, len(s.listing.Tables))
+	for i := range s.listing.Tables {
+		s.listed[s.listing.Tables[i].Relation] = &s.listing.Tables[i]
+	}
 }
 
 // readFiles indexes the DB datasets, and stops at each file that is not one DB dataset in its place.
@@ -204,7 +214,7 @@ func (s *dbStep) match() []*tableWork {
 	// A file that a person made may spell its table in another case.
 	loose := map[string]*content.Block{}
 	for r, b := range s.files {
-		if s.listed[r] == nil && !s.owns(r) {
+		if s.listed[r] == nil && (!s.owns(r) || s.record.entries[r].From != "" && s.traits.CaseBlind) {
 			loose[strings.ToLower(r.String())] = b
 		}
 	}
@@ -219,7 +229,7 @@ func (s *dbStep) match() []*tableWork {
 		if w.block, w.entry = s.files[was], s.record.entries[was]; w.block == nil && len(loose) > 0 {
 			key := strings.ToLower(was.String())
 			if w.block = loose[key]; w.block != nil {
-				was = w.block.Relation()
+				was, w.entry = w.block.Relation(), cmp.Or(s.record.entries[w.block.Relation()], w.entry)
 				delete(loose, key)
 			}
 		}
@@ -277,6 +287,8 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 		b, e, out := s.files[r], s.record.entries[r], s.note(r)
 		selected := s.target.Scope.Includes(r)
 		switch {
+		case s.keptForDBT(r, out):
+			continue
 		case !s.owns(r):
 			if b != nil {
 				out.warn("%s was kept: sync did not write it, and %s", b.File.Path, strings.Replace(absence(r, selected), "gone from", "not in", 1))
@@ -292,10 +304,10 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 				out.change(Change{Path: b.File.Path, Action: Delete, Summary: absence(r, selected)}, "")
 			}
 			after := e.next(r, e.path)
-			after.Owned, after.Pruned, after.Columns = false, true, nil
+			after.Owned, after.Pruned, after.Columns, after.DBT = false, true, nil, ""
 			out.keep(e, after)
 		}
-		if gone[r] = out; selected && b != nil {
+		if gone[r] = out; selected && b != nil && e.From == "" {
 			departures = append(departures, warehouse.Table{Relation: r, Columns: e.plain()})
 		}
 	}
@@ -347,16 +359,37 @@ func (s *dbStep) table(w *tableWork) {
 		return
 	}
 	columns := s.mark(w, file, was)
-	after.Owned, after.Pruned, after.Columns = true, false, make([]recordedColumn, len(columns))
-	for i, c := range columns {
-		after.Columns[i] = recordedColumn{c.Name, c.Type, c.marks}
-	}
-	w.keep(w.entry, after)
+	declared, fromDBT := s.declared[w.relation]
+	after.Owned, after.Pruned, after.From, after.Columns = true, false, declared.origin, make([]recordedColumn, len(columns))
+	var recorded map[string]recordedColumn
 	if file == nil {
-		w.change(Change{Path: w.path, Action: Create, Summary: diag.Count(len(columns), "column")}, writeTable(s.traits, w.name, *w.table, columns))
+		after.DBT = ""
+	} else if after.DBT != "" || fromDBT {
+		recorded = w.entry.byName()
+	}
+	for i, c := range columns {
+		var old recordedColumn
+		if was[i] >= 0 {
+			old = recorded[before[was[i]].Name]
+		}
+		after.Columns[i] = recordedColumn{c.Name, declared.recordType(c.Column, old), c.marks, old.DBT}
+	}
+	var text string
+	var said summary
+	if table := s.withoutComments(w, columns, after); file == nil {
+		text = writeTable(s.traits, w.name, table, columns)
+	} else {
+		text, said = file.patch(s.traits, w.name, table, columns, was, adopting)
+	}
+	if plain := text; fromDBT {
+		if text = s.annotate(w, file, text, after); text != plain {
+			said = append(said, "follows dbt")
+		}
+	}
+	if w.keep(w.entry, after); file == nil {
+		w.change(Change{Path: w.path, Action: Create, Summary: diag.Count(len(columns), "column")}, text)
 		return
 	}
-	text, said := file.patch(s.traits, w.name, *w.table, columns, was, adopting)
 	change := Change{Path: w.path, Action: Update}
 	if w.path != file.File.Path {
 		change.Action, change.From, said = Move, file.File.Path, append(summary{"was " + file.Relation().String()}, said...)
@@ -388,7 +421,7 @@ func (s *dbStep) pair(w *tableWork, file *tableFile, before []warehouse.Column, 
 		}
 	}
 	was = pairColumns(before, w.table.Columns, renames)
-	if !s.options.Mapped && after.Owned && file != nil {
+	if !s.options.Mapped && after.Owned && after.From == "" && file != nil {
 		likely := likelyColumns(before, w.table.Columns, was)
 		// Alone, this step leaves the question to the Kater step, unless a person's notes would be lost.
 		annotated := slices.ContainsFunc(likely, func(r ColumnRename) bool {
@@ -414,7 +447,7 @@ func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
 		old := recordedColumn{Name: column.Name}
 		if was[i] >= 0 {
 			c := file.columns[was[i]]
-			old = recordedColumn{c.Name, c.Type, c.marks}
+			old = recordedColumn{Name: c.Name, Type: c.Type, Marks: c.marks}
 		}
 		if !old.Marks.Profiled() && w.entry != nil {
 			if j := slices.IndexFunc(w.entry.Columns, func(c recordedColumn) bool { return c.Name == old.Name }); j >= 0 && (was[i] >= 0 || file == nil) && w.entry.Columns[j].Marks != 0 {

@@ -67,6 +67,9 @@ func (c *Checkout) PlanKater(o Options, target Target, held []warehouse.Relation
 	if err := s.findAdoptions(); err != nil {
 		return nil, err
 	}
+	if o.DBT != nil {
+		target = c.fromDBT(target)
+	}
 	target.Left = slices.Concat(target.Left, held)
 	s.gather(target.covers())
 	parallel.Each(len(s.work), func(i int) { s.decide(s.work[i]) })
@@ -244,7 +247,7 @@ func (s *katerStep) unreadable(w *sourceWork, k kept, path, why string) {
 // dataset decides what one dataset needs.
 func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
 	n, fresh := d.node, d.before.Path == ""
-	d.after = kept{Path: strings.TrimPrefix(n.File.Path, content.ConnectionDir(s.conn.Name)+"/"), Name: n.Name, Written: d.before.Written}
+	d.after = kept{Path: strings.TrimPrefix(n.File.Path, content.ConnectionDir(s.conn.Name)+"/"), Name: n.Name, Written: d.before.Written, Provisional: w.provisional()}
 	if w.table == nil {
 		s.orphan(w, d)
 		return
@@ -270,7 +273,7 @@ func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
 		return
 	}
 	was := pairColumns(before, w.columns, renames)
-	if likely := likelyColumns(before, w.columns, was); len(likely) > 0 && !s.options.Mapped && !fresh {
+	if likely := likelyColumns(before, w.columns, was); len(likely) > 0 && !s.options.Mapped && !fresh && !d.before.Provisional {
 		w.suspect(n.File.Path, Rename{w.relation, w.relation, likely})
 		return
 	}
@@ -284,6 +287,8 @@ func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
 	}
 	w.datasets = append(w.datasets, d)
 }
+
+func (w *sourceWork) provisional() bool { return w.entry != nil && w.entry.From != "" }
 
 func sameColumn(a, b warehouse.Column) bool { return a.Name == b.Name && a.Type == b.Type }
 
@@ -331,7 +336,7 @@ func (d *datasetWork) compare(traits *dialect.Traits, before, columns []warehous
 		if stays[was[i]] = true; old.Name != c.Name {
 			d.renamed = append(d.renamed, ColumnRename{old.Name, c.Name})
 		}
-		if old.Type != c.Type {
+		if old.Type != c.Type && !d.before.Provisional {
 			d.retyped = append(d.retyped, c.Name+" from "+old.Type+" to "+c.Type)
 		}
 		if items[was[i]] < 0 && present[i] < 0 && !d.file.star {

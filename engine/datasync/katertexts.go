@@ -96,7 +96,7 @@ func (s *katerStep) draft(work []*sourceWork) *draft {
 	created := make([]outcome, len(work))
 	parallel.Each(len(work), func(i int) {
 		if w := work[i]; w.create {
-			k := kept{Path: s.datasetPath(w.table.Name), Name: strings.ToLower(w.table.Name)}
+			k := kept{Path: s.datasetPath(w.table.Name), Name: strings.ToLower(w.table.Name), Provisional: w.provisional()}
 			text := writeDataset(s.traits, k.Name, w.relation, w.columns)
 			for _, c := range w.columns {
 				k.Base = append(k.Base, baseColumn{Name: c.Name, Type: c.Type})

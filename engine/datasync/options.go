@@ -31,6 +31,8 @@ type Options struct {
 	RenameMap []Rename   `json:"rename_map,omitempty"`
 	Mapped    bool       `json:"mapped,omitzero"`
 	Revisions *Revisions `json:"revisions,omitempty"`
+	// DBT makes the sync one over a dbt project's tables. Only kater dbt sync sets it.
+	DBT *Declarations `json:"dbt,omitempty"`
 }
 
 // Rename says that a table, or some of its columns, or both, have new names.

@@ -39,8 +39,12 @@ type entry struct {
 	Version            int `json:"version"`
 	warehouse.Relation `json:",inline"`
 	// Owned says that sync wrote or took over the DB dataset; Pruned, that it has deleted it.
-	Owned    bool             `json:"owned,omitzero"`
-	Pruned   bool             `json:"pruned,omitzero"`
+	Owned  bool `json:"owned,omitzero"`
+	Pruned bool `json:"pruned,omitzero"`
+	// From is set until the warehouse has shown the table.
+	From Origin `json:"columns_from,omitempty"`
+	// DBT, here and in a column, holds the hashes of what dbt said at the last sync. It is empty for a table that dbt does not declare.
+	DBT      string           `json:"dbt,omitempty"`
 	Columns  []recordedColumn `json:"columns"`
 	Datasets []kept           `json:"datasets,omitempty"`
 	// Pending is a rename that the DB step has made and the Kater step has not.
@@ -55,6 +59,7 @@ type recordedColumn struct {
 	Name  string        `json:"name"`
 	Type  string        `json:"type"`
 	Marks profile.Marks `json:"marks,omitzero"`
+	DBT   string        `json:"dbt,omitempty"`
 }
 
 // kept is a Kater dataset that sync keeps up to date.
@@ -64,6 +69,8 @@ type kept struct {
 	Name string `json:"name"`
 	// Written is the checksum of the file for as long as only sync has written it.
 	Written string `json:"written,omitempty"`
+	// Provisional says that Base came from dbt, so that other names and types are no change in the warehouse.
+	Provisional bool `json:"provisional,omitzero"`
 	// Base is the table's columns when the dataset was last synced.
 	Base []baseColumn `json:"base"`
 }
@@ -90,6 +97,7 @@ var recordLayout = strings.NewReplacer(
 type record struct {
 	baseline     baseline
 	baselineText string
+	indexText    string
 	entries      map[warehouse.Relation]*entry
 }
 
@@ -107,6 +115,9 @@ func (c *Cache) record(conn *content.Connection) (*record, error) {
 		err = decodeRecord(conn.Path(baselineFile), text, &r.baseline, &r.baseline.Version)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if r.indexText, err = readIndexText(conn); err != nil {
 		return nil, err
 	}
 	paths, err := entryPaths(conn)
@@ -208,9 +219,9 @@ func (o *outcome) keep(before, after *entry) {
 
 func (e *entry) equal(other *entry) bool {
 	return e.Relation == other.Relation && e.Owned == other.Owned && e.Pruned == other.Pruned && e.Pending == other.Pending && e.Renamed == other.Renamed &&
-		slices.Equal(e.Columns, other.Columns) &&
+		e.From == other.From && e.DBT == other.DBT && slices.Equal(e.Columns, other.Columns) &&
 		slices.EqualFunc(e.Datasets, other.Datasets, func(a, b kept) bool {
-			return a.Path == b.Path && a.Name == b.Name && a.Written == b.Written && slices.Equal(a.Base, b.Base)
+			return a.Path == b.Path && a.Name == b.Name && a.Written == b.Written && a.Provisional == b.Provisional && slices.Equal(a.Base, b.Base)
 		})
 }
 

@@ -104,9 +104,13 @@ func repairEntry(g *graph.Graph, table *graph.Node, path, text string) (string, 
 			versions = append(versions, e)
 		}
 	}
-	merged := &entry{}
+	merged, fromDBT := &entry{}, map[string]string{}
 	for _, e := range versions {
 		merged.Relation, merged.Owned, merged.Pruned = e.Relation, merged.Owned || e.Owned, merged.Pruned || e.Pruned
+		merged.From, merged.DBT = e.From, strings.TrimSpace(merged.DBT+" "+e.DBT)
+		for _, c := range e.Columns {
+			fromDBT[c.Name] = strings.TrimSpace(fromDBT[c.Name] + " " + c.DBT)
+		}
 		if e.Pending != nil {
 			merged.Pending = e.Pending
 		}
@@ -129,7 +133,7 @@ func repairEntry(g *graph.Graph, table *graph.Node, path, text string) (string, 
 	}
 	merged.Relation, merged.Pruned = table.Relation(), false
 	for _, c := range file.columns {
-		merged.Columns = append(merged.Columns, recordedColumn{c.Name, c.Type, c.marks})
+		merged.Columns = append(merged.Columns, recordedColumn{c.Name, c.Type, c.marks, fromDBT[c.Name]})
 	}
 	if len(versions) == 0 {
 		// With nothing to go by, a file is sync's only when it shows it.

@@ -37,6 +37,8 @@ type Result struct {
 	Revisions  Revisions `json:"revisions"`
 	// RenameMap holds the renames that sync thinks likely, in the form that --rename-map takes.
 	RenameMap []Rename `json:"rename_map"`
+	// Tables is set by a dbt sync.
+	Tables *Origins `json:"tables,omitempty"`
 }
 
 // Step is what one step changed, or would change.
@@ -51,6 +53,7 @@ type Step struct {
 	// Applied says that the changes were saved, which --keep-going allows beside stops.
 	Applied bool `json:"saved"`
 
+	Origins   *Origins  `json:"-"`
 	Likely    []Rename  `json:"-"`
 	Revisions Revisions `json:"-"`
 }
@@ -104,7 +107,7 @@ func Conclude(job, connection string, o Options, steps []Step) Result {
 	r := Result{Job: job, Connection: connection, Status: Unchanged, Steps: steps}
 	for i, step := range steps {
 		if i == 0 {
-			r.Revisions = step.Revisions
+			r.Revisions, r.Tables = step.Revisions, step.Origins
 		}
 		if r.RenameMap = append(r.RenameMap, step.Likely...); r.Status != Stopped && step.Status != Unchanged {
 			r.Status = step.Status

@@ -3,6 +3,7 @@ package datasync
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/dialect"
@@ -80,13 +81,23 @@ func (c fileColumn) authored(text string) []string {
 	return lines
 }
 
+// CleanText returns a description as notes can hold it: with no blank space around it or at the end of a line.
+func CleanText(text string) string {
+	if !strings.ContainsAny(text, "\r\n\x00") {
+		return strings.TrimSpace(text)
+	}
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(text), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
 // DescriptionNotes writes a description as notes, one for each of its lines.
 func DescriptionNotes(description string) []string {
 	var lines []string
-	for _, line := range strings.FieldsFunc(description, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(strings.ReplaceAll(line, "\x00", "")); line != "" {
-			lines = append(lines, "-- @description "+line)
-		}
+	for line := range strings.Lines(CleanText(description)) {
+		lines = append(lines, strings.TrimSpace("-- @description "+line))
 	}
 	return lines
 }

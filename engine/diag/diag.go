@@ -155,3 +155,9 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
+
+// Listed returns the diagnostics that an error holds, if any.
+func Listed(err error) List {
+	list, _ := errors.AsType[List](err)
+	return list
+}

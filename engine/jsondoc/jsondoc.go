@@ -64,3 +64,23 @@ func decode[T any](file string, data []byte, out *T, options ...json.Options) er
 	}
 	return diag.List{diag.At(file, string(data), int(offset), "invalid_json", "%s", message)}
 }
+
+// Members reads an object's values into a list, in the order in which they are written. Null has none.
+func Members[T any](decoder *jsontext.Decoder, into *[]T) error {
+	if decoder.PeekKind() != '{' {
+		return decoder.SkipValue()
+	}
+	for {
+		// The first turn reads the opening brace.
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err
+		}
+		if token.Kind() == '"' {
+			*into = append(*into, *new(T))
+			if err := json.UnmarshalDecode(decoder, &(*into)[len(*into)-1]); err != nil {
+				return err
+			}
+		}
+	}
+}

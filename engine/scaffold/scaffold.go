@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,8 +55,8 @@ func Root(dir string) (*content.Root, error) {
 	return root, disk.Replace(root.Abs(".gitignore"), []byte(after), 0o644, false)
 }
 
-// Connection writes a new connection.yaml, once its settings are sound.
-func Connection(root *content.Root, name string, settings content.Settings) (*content.Connection, error) {
+// Draft returns a new connection, once its settings are sound. It writes nothing.
+func Draft(root *content.Root, name string, settings content.Settings) (*content.Connection, error) {
 	if name == "" || content.FileName(name) != name || strings.ContainsAny(name, " ,") {
 		return nil, diag.Usagef("%q cannot name a connection. Use letters, digits, _ and -", name)
 	}
@@ -71,6 +72,15 @@ func Connection(root *content.Root, name string, settings content.Settings) (*co
 	}
 	if faults, placed := errors.AsType[diag.List](err); placed {
 		return nil, diag.Usagef("%s", faults[0].Message)
+	}
+	return conn, err
+}
+
+// Connection writes a new connection.yaml.
+func Connection(root *content.Root, name string, settings content.Settings) (*content.Connection, error) {
+	conn, err := Draft(root, name, settings)
+	if err != nil {
+		return nil, err
 	}
 	if err = disk.Create(root.Abs(conn.Path(content.ConnectionFile)), []byte(conn.Text), 0o644); errors.Is(err, fs.ErrExist) {
 		return nil, diag.Errorf("exists", "the connection %s already exists. Edit %s, or give another name", name, conn.Path(content.ConnectionFile))
@@ -95,5 +105,5 @@ func PathFrom(root *content.Root, connection, file string) string {
 		absolute, _ := filepath.Abs(file)
 		return absolute
 	}
-	return strings.Repeat("../", strings.Count(content.ConnectionDir(connection), "/")+1) + inRoot
+	return path.Clean(strings.Repeat("../", strings.Count(content.ConnectionDir(connection), "/")+1) + inRoot)
 }

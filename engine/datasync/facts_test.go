@@ -1,0 +1,52 @@
+package datasync
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+func TestFactsFollowDBTAndAPersonsStay(t *testing.T) {
+	t.Parallel()
+	traits := dialect.DuckDB{}.Traits()
+	read := func(t *rapid.T, text string) *tableFile {
+		parsed := content.ParseFile("t.sql", text, traits.Flavor)
+		file, err := readTable(parsed.Blocks[0], traits)
+		if err != nil || len(parsed.Blocks) != 1 || len(parsed.AllFaults()) > 0 {
+			t.Fatalf("%v %v in\n%s", err, parsed.AllFaults(), text)
+		}
+		return file
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		columns := []marked{{Column: warehouse.Column{Name: "id", Type: "INT"}}}
+		text, hashes := writeTable(traits, "t", warehouse.Table{Relation: warehouse.Relation{Database: "d", Schema: "s", Table: "t"}}, columns), [2]string{}
+		mine, first := []Fact{{Tag, "mine"}}, read(t, text)
+		text = katersql.Apply(text, append(first.setHead(nil, mine), first.setFacts(first.columns[0], nil, mine)...))
+		for range 4 {
+			var dbt []Fact
+			if description := CleanText(rapid.StringOf(rapid.SampledFrom([]rune("a é$'\"\\-:#@\n\r\t"))).Draw(t, "description")); description != "" {
+				dbt = append(dbt, Fact{Description, description})
+			}
+			for _, tag := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"mine", "a", "b=c", "true"}), rapid.ID).Draw(t, "tags") {
+				dbt = append(dbt, Fact{Tag, tag})
+			}
+			file := read(t, text)
+			var head, column []Fact
+			head, hashes[0] = mergeFacts(file.facts(), dbt, hashes[0], "")
+			column, hashes[1] = mergeFacts(file.columns[0].facts(), dbt, hashes[1], "")
+			text = katersql.Apply(text, append(file.setHead(file.facts(), head), file.setFacts(file.columns[0], file.columns[0].facts(), column)...))
+			want, file := slices.Concat(dbt, mine), read(t, text)
+			for _, got := range [][]Fact{file.facts(), file.columns[0].facts()} {
+				if slices.ContainsFunc(got, func(f Fact) bool { return !slices.Contains(want, f) }) || slices.ContainsFunc(want, func(f Fact) bool { return !slices.Contains(got, f) }) {
+					t.Fatalf("the file holds %q, want %q\n%s", got, want, text)
+				}
+			}
+		}
+	})
+}

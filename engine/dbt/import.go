@@ -1,0 +1,239 @@
+package dbt
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/dbtproject"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Imported is a dbt project as sync takes it.
+type Imported struct {
+	datasync.Declarations
+	Project *dbtproject.Project
+	// Adapter is dbt's name for the warehouse, which is also the connection's type.
+	Adapter string
+}
+
+type importer struct {
+	project *dbtproject.Project
+	index   datasync.DBTIndex
+	adapter string
+	traits  *dialect.Traits
+	catalog catalog
+	docs    *docBlocks
+	tests   map[string][]*node
+	written map[string]entries
+}
+
+// Import reads the project in a folder. manifestFile is empty for the one that dbt wrote there. A catalog.json beside it is read too.
+func Import(dir, manifestFile string) (*Imported, error) {
+	project, err := dbtproject.Open(dir)
+	if err == nil && manifestFile == "" {
+		manifestFile, err = project.Manifest()
+	}
+	if err != nil {
+		return nil, err
+	}
+	im, out := &importer{project: project}, &Imported{Project: project}
+	var m *manifest
+	var files map[string]string
+	err = parallel.Both(
+		func() (err error) { m, out.Warnings, err = readManifest(manifestFile); return err },
+		func() (err error) {
+			if err = readArtifact(filepath.Join(filepath.Dir(manifestFile), "catalog.json"), &im.catalog); err == nil || errors.Is(err, fs.ErrNotExist) {
+				files, err = project.Docs()
+			}
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	nodes := m.tables()
+	if len(nodes) == 0 {
+		return nil, diag.Errorf("no_tables", "%s has no source, model, seed or snapshot that is a table. Run dbt parse in the dbt project", manifestFile)
+	}
+	im.index = datasync.DBTIndex{Project: cmp.Or(m.project(nodes), project.Name, nodes[0].Package), Syntax: m.syntax()}
+	im.adapter = strings.ToLower(cmp.Or(m.Metadata.Adapter, "unknown"))
+	im.traits, im.tests, im.docs = content.DialectFor(im.adapter).Traits(), m.testsByNode(), newDocBlocks(m, im.index.Project, files)
+	im.readProperties(nodes)
+	sharing := im.byTable(nodes)
+	out.Tables = make([]datasync.Declared, len(sharing))
+	parallel.Each(len(sharing), func(i int) { out.Tables[i] = im.table(sharing[i]) })
+	slices.SortFunc(out.Tables, func(a, b datasync.Declared) int { return a.Compare(b.Relation) })
+	im.index.Docs = im.docs.now
+	out.Index, out.Adapter = im.index, im.adapter
+	return out, nil
+}
+
+// relation returns a node's table as the warehouse stores its name. dbt quotes names by default, except on Snowflake.
+func (im *importer) relation(n *node) warehouse.Relation {
+	rest := n.RelationName
+	stored := func(name string) string {
+		quoted := n.RelationName == "" && im.adapter != "snowflake"
+		if after, found := strings.CutPrefix(rest, `"`+name+`"`); found {
+			quoted, rest = true, after
+		}
+		_, rest, _ = strings.Cut(rest, ".")
+		return im.traits.Stored(katersql.Ident{Name: name, Quoted: quoted})
+	}
+	// Some warehouses have no level above the schema.
+	r := warehouse.Relation{Database: "default"}
+	if n.Database != "" {
+		r.Database = stored(n.Database)
+	}
+	r.Schema = stored(cmp.Or(n.Schema, "default"))
+	r.Table = stored(cmp.Or(n.Identifier, n.Alias, n.Name))
+	return r
+}
+
+// byTable groups the nodes that share a table, as a seed and a source may.
+func (im *importer) byTable(nodes []*node) (groups [][]*node) {
+	place := map[string]int{}
+	for _, n := range nodes {
+		key := im.relation(n).String()
+		if im.traits.CaseBlind {
+			key = strings.ToLower(key)
+		}
+		if _, known := place[key]; !known {
+			place[key], groups = len(groups), append(groups, nil)
+		}
+		groups[place[key]] = append(groups[place[key]], n)
+	}
+	return groups
+}
+
+// addFacts adds those that a list lacks. The first description counts, and the doc blocks that go with it.
+func addFacts(list []datasync.Fact, more ...datasync.Fact) []datasync.Fact {
+	described := slices.ContainsFunc(list, func(f datasync.Fact) bool { return f.Word == datasync.Description })
+	for _, f := range more {
+		if f.Word != datasync.Description {
+			f.Value = strings.Join(strings.FieldsFunc(datasync.CleanText(f.Value), func(r rune) bool { return r == '\n' }), " ")
+		}
+		taken := slices.ContainsFunc(list, func(other datasync.Fact) bool {
+			return other == f || other.Word == f.Word && (f.Single() || f.Word == datasync.Other)
+		})
+		if !taken && f.Value != "" && (f.Word != datasync.Doc || !described) {
+			list = append(list, f)
+		}
+	}
+	return list
+}
+
+func (im *importer) facts(about described, pkg string, written mapping) []datasync.Fact {
+	facts := im.docs.facts(about, pkg, written)
+	for _, tag := range about.Tags {
+		facts = append(facts, datasync.Fact{Word: datasync.Tag, Value: tag})
+	}
+	for _, constraint := range about.Constraints {
+		facts = append(facts, constraintFact(constraint))
+	}
+	return facts
+}
+
+func (im *importer) table(nodes []*node) datasync.Declared {
+	d := datasync.Declared{Table: warehouse.Table{Relation: im.relation(nodes[0])}, From: datasync.FromManifest, ColumnFacts: map[string][]datasync.Fact{}}
+	place := map[string]int{}
+	column := func(name string, quoted bool, typeName string) string {
+		name = im.traits.Stored(katersql.Ident{Name: strings.Trim(name, "\"`"), Quoted: quoted || strings.HasPrefix(name, `"`)})
+		key := name
+		if !quoted || im.traits.CaseBlind {
+			key = strings.ToLower(name)
+		}
+		i, known := place[key]
+		if !known {
+			i, place[key], d.Columns = len(d.Columns), len(d.Columns), append(d.Columns, warehouse.Column{Name: name, Type: content.UnknownType})
+		}
+		if d.Columns[i].Type == content.UnknownType {
+			d.Columns[i].Type = im.typeText(typeName)
+		}
+		return d.Columns[i].Name
+	}
+	for _, n := range nodes {
+		declared, entry, written := im.properties(n)
+		d.Nodes, d.Facts = append(d.Nodes, declared), addFacts(d.Facts, im.facts(n.described, n.Package, entry)...)
+		for _, c := range n.Columns {
+			if strings.Trim(c.Name, "\"`") != "" {
+				name := column(c.Name, c.Quote, c.Type)
+				d.ColumnFacts[name] = addFacts(d.ColumnFacts[name], im.columnFacts(c, n.Package, written[c.Name])...)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(n.Config.ColumnTypes)) {
+			column(name, false, n.Config.ColumnTypes[name])
+		}
+		for _, test := range im.tests[n.ID] {
+			if i := slices.IndexFunc(n.Columns, test.isOn); i < 0 {
+				d.Facts = addFacts(d.Facts, test.testFact(false))
+			} else {
+				name := column(n.Columns[i].Name, n.Columns[i].Quote, "")
+				d.ColumnFacts[name] = addFacts(d.ColumnFacts[name], test.testFact(true))
+			}
+		}
+	}
+	im.useCatalog(&d, nodes)
+	return d
+}
+
+func (n *node) isOn(c column) bool {
+	return n.Column != "" && strings.Trim(n.Column, "\"`") == strings.Trim(c.Name, "\"`")
+}
+
+func (im *importer) columnFacts(c column, pkg string, written mapping) []datasync.Fact {
+	facts := im.facts(c.described, pkg, written)
+	if written.Node == nil {
+		written = newMapping()
+		im.addMeta(written, c.Meta)
+	}
+	other := written.without(slices.Concat(modelled, []string{"quote", "meta.sensitivity", "config.meta.sensitivity"})...)
+	return append(facts, datasync.Fact{Word: datasync.Sensitivity, Value: stringOf(c.Meta, "sensitivity")}, datasync.Fact{Word: datasync.Other, Value: other.line()})
+}
+
+// useCatalog takes the columns that dbt docs generate saw in the warehouse, when it saw the table.
+func (im *importer) useCatalog(d *datasync.Declared, nodes []*node) {
+	for _, n := range nodes {
+		seen := slices.Concat(slices.Collect(maps.Values(im.catalog.Nodes[n.ID].Columns)), slices.Collect(maps.Values(im.catalog.Sources[n.ID].Columns)))
+		if len(seen) == 0 {
+			continue
+		}
+		slices.SortFunc(seen, func(a, b catalogColumn) int { return cmp.Or(a.Index-b.Index, strings.Compare(a.Name, b.Name)) })
+		declared := d.Columns
+		d.From, d.Columns = datasync.FromCatalog, make([]warehouse.Column, len(seen))
+		for i, c := range seen {
+			// Snowflake's catalog drops a number's precision, which the manifest may have.
+			d.Columns[i] = warehouse.Column{Name: c.Name, Type: im.typeText(c.Type)}
+			if unsized(c.Type) {
+				if j := slices.IndexFunc(declared, func(own warehouse.Column) bool { return strings.EqualFold(own.Name, c.Name) }); j >= 0 && strings.Contains(declared[j].Type, "(") {
+					d.Columns[i].Type = declared[j].Type
+				}
+			}
+		}
+		return
+	}
+}
+
+// typeText writes a type for a DB dataset's DDL. One such as STRUCT<a INT64, b STRING> goes in quotes, since its comma would end the column.
+func (im *importer) typeText(name string) string {
+	if name = strings.Join(strings.Fields(name), " "); name == "" || strings.EqualFold(name, content.UnknownType) {
+		return content.UnknownType
+	}
+	if strings.Contains(name, "<") {
+		return dialect.Quoted(name)
+	}
+	ddl := "CREATE TABLE t (c " + name + "\n)"
+	if table, err := katersql.ParseCreateTable(katersql.Whole(ddl, im.traits.Flavor)); err != nil || table.Columns[0].Type.Of(ddl) != name {
+		return content.UnknownType
+	}
+	return name
+}

@@ -1,0 +1,148 @@
+package dbt
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/parallel"
+)
+
+// This file keeps the parts of dbt's YAML that mean nothing to kater, such as a model's config, so that emit can hand them back.
+// They come from the project's own files, with their Jinja. Where those are not at hand, the manifest gives the little that emit needs.
+
+// modelled lists the keys that become facts of their own.
+var modelled = []string{
+	"name", "description", "columns", "tests", "data_tests", "constraints", "data_type", "tags", "config.tags", "config.contract.enforced",
+	"tables", "versions",
+}
+
+func (n *node) yamlFile() string {
+	_, file, _ := strings.Cut(n.PatchPath, "://")
+	if n.Kind == "source" {
+		file = n.File
+	}
+	return filepath.FromSlash(strings.ReplaceAll(file, `\`, "/"))
+}
+
+// entries holds the sources, models, seeds and snapshots of one YAML file, by kind and then by name.
+type entries map[string]map[string]mapping
+
+// readProperties reads the project's own YAML files. One that is not there, or that dbt could not read either, has no entries.
+func (im *importer) readProperties(nodes []*node) {
+	im.written = map[string]entries{}
+	for _, n := range nodes {
+		if n.Package == im.index.Project && filepath.IsLocal(n.yamlFile()) {
+			im.written[n.yamlFile()] = entries{}
+		}
+	}
+	files := slices.Collect(maps.Keys(im.written))
+	parallel.Each(len(files), func(i int) {
+		var doc yaml.Node
+		data, _ := os.ReadFile(im.project.Locate(files[i]))
+		if yaml.Unmarshal(data, &doc) != nil || len(doc.Content) == 0 {
+			return
+		}
+		// Decoding is what refuses an anchor that holds itself, or that expands without bound.
+		if slices.Contains(data, '&') && doc.Decode(new(any)) != nil {
+			return
+		}
+		for _, kind := range []string{"source", "model", "seed", "snapshot"} {
+			im.written[files[i]][kind] = mapping{doc.Content[0]}.items(kind+"s", "name")
+		}
+	})
+}
+
+// properties returns a node as its DB dataset holds it, and its entry and those of its columns in the project's YAML.
+func (im *importer) properties(n *node) (content.DBTNode, mapping, map[string]mapping) {
+	out := content.DBTNode{ID: n.ID, Installed: n.Package != im.index.Project}
+	if !strings.HasSuffix(n.ID, "."+n.Name) || strings.Contains(n.Name, ".") {
+		out.Name = n.Name
+	}
+	switch {
+	case n.Kind != "model":
+	case n.Language == "python":
+		out.Uncontracted = n.Language
+	case !slices.Contains([]string{"table", "view", "incremental", ""}, n.Config.Materialized):
+		out.Uncontracted = n.Config.Materialized
+	}
+	var entry, group mapping
+	if !out.Installed {
+		entry = im.written[n.yamlFile()][n.Kind][cmp.Or(n.SourceName, n.Name)]
+	}
+	version, columns := strings.Trim(string(n.Version), `"`), entry.items("columns", "name")
+	if version == "null" || n.Kind != "model" {
+		version = ""
+	}
+	if n.Kind == "source" {
+		group, entry = entry, entry.items("tables", "name")[n.Name]
+	} else if version != "" {
+		group, entry = entry, entry.items("versions", "v")[version]
+	}
+	maps.Copy(columns, entry.items("columns", "name"))
+	if entry.Node == nil {
+		entry, group = im.fromManifest(n, version)
+	}
+	own, shared := entry.without(modelled...), group.without(modelled...)
+	if n.Kind == "source" {
+		shared = group.without("name", "tables")
+	}
+	// dbt refuses a contract on an incremental model that ignores new columns.
+	if n.Config.Materialized == "incremental" && out.Uncontracted == "" && n.Config.OnSchemaChange != "fail" && n.Config.OnSchemaChange != "append_new_columns" {
+		own = mapping{plain(own.Node, 0)}
+		own.child("config").setText("on_schema_change", "append_new_columns")
+	}
+	out.Properties, out.Group = own.line(), shared.line()
+	return out, entry, columns
+}
+
+func (im *importer) fromManifest(n *node, version string) (entry, group mapping) {
+	entry, group = newMapping(), newMapping()
+	switch {
+	case n.Kind == "source":
+		if n.Identifier != n.Name {
+			entry.setText("identifier", n.Identifier)
+		}
+		group.setText("description", escape(n.SourceDescription))
+		group.setText("database", n.Database)
+		group.setText("schema", n.Schema)
+		group.setText("loader", n.Loader)
+		if im.traits.Fold(n.Identifier) != im.relation(n).Table {
+			entry.child("quoting").set("identifier", yes())
+		}
+	case version != "":
+		entry = mappingOf(object{"v": n.Version})
+		if file := path.Base(filepath.ToSlash(n.File)); n.File != "" {
+			entry.setText("defined_in", strings.TrimSuffix(file, path.Ext(file)))
+		}
+		if n.Config.Alias != "" {
+			entry.child("config").setText("alias", n.Config.Alias)
+		}
+		if len(n.LatestVersion) > 0 {
+			group = mappingOf(object{"latest_version": n.LatestVersion})
+		}
+	}
+	im.addMeta(entry, n.Meta)
+	return entry, group
+}
+
+func (im *importer) addMeta(entry mapping, meta object) {
+	if len(meta) > 0 {
+		holder(entry, im.index.Syntax).set("meta", mappingOf(meta).Node)
+	}
+}
+
+// holder returns the mapping in which a form of dbt's YAML keeps tags and meta.
+func holder(entry mapping, syntax string) mapping {
+	if syntax == syntaxArguments {
+		return entry.child("config")
+	}
+	return entry
+}

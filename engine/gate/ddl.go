@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/graph"
+)
+
+// DDL writes the statements that make the DB datasets' tables in a dialect. Only Snowflake's names have their database,
+// since a PostgreSQL or DuckDB session is in one already.
+func DDL(c *compile.Compiler, nodes []*graph.Node, to dialect.Dialect) (sql string, tables int, err error) {
+	conn, traits := c.Graph.Connection(), to.Traits()
+	// A name whose case never mattered takes the case that the other warehouse gives names.
+	name := func(stored string) string {
+		if own := conn.Traits(); own.Name != traits.Name && own.Fold(strings.ToLower(stored)) == stored {
+			stored = traits.Fold(strings.ToLower(stored))
+		}
+		return traits.Quote(stored)
+	}
+	var out strings.Builder
+	var faults, unknown diag.List
+	made := map[string]*graph.Node{}
+	for _, n := range nodes {
+		if n.Kind != content.DBDataset {
+			continue
+		}
+		table, schema := c.Describe(n), name(n.Schema)
+		if faults = append(faults, c.Model(n).Faults.Errors()...); traits.Name == "snowflake" {
+			schema = name(n.Database) + "." + schema
+		}
+		full := schema + "." + name(n.Table)
+		if other := made[full]; other != nil {
+			faults = append(faults, n.File.At(n.KeyAt("table"), "name_clash", "this table and %s would both be %s. Emit each database by itself, with --select", other.Relation(), full))
+		}
+		if made[schema] == nil {
+			fmt.Fprintf(&out, "CREATE SCHEMA IF NOT EXISTS %s;\n\n", schema)
+		}
+		if made[schema], made[full], tables = n, n, tables+1; len(table.Columns) == 0 {
+			unknown = append(unknown, n.File.At(n.Body.Start, "unknown_type", "the columns of %s are unknown", n.Name))
+		}
+		var lines, key, comments []string
+		if table.Description != "" {
+			comments = append(comments, fmt.Sprintf("COMMENT ON TABLE %s IS %s;\n", full, traits.String(table.Description)))
+		}
+		for _, column := range table.Columns {
+			if strings.EqualFold(column.Type, content.UnknownType) {
+				unknown = append(unknown, n.File.At(column.Offset(), "unknown_type", "the type of %s.%s is unknown", n.Name, column.Name))
+			}
+			line, constraints := name(column.Name)+" "+translate(column.Type, string(conn.Type), traits.Name), column.Said(datasync.Constraint)
+			if column.NotNull || slices.Contains(constraints, "not_null") {
+				line += " NOT NULL"
+			}
+			if lines = append(lines, line); column.PrimaryKey || slices.Contains(constraints, "primary_key") {
+				key = append(key, name(column.Name))
+			}
+			if column.Description != "" {
+				comments = append(comments, fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s;\n", full, name(column.Name), traits.String(column.Description)))
+			}
+		}
+		if len(key) > 0 {
+			lines = append(lines, "PRIMARY KEY ("+strings.Join(key, ", ")+")")
+		}
+		fmt.Fprintf(&out, "CREATE TABLE %s (\n  %s\n);\n%s\n", full, strings.Join(lines, ",\n  "), strings.Join(comments, ""))
+	}
+	switch {
+	case len(faults) > 0:
+		return "", 0, faults
+	case len(unknown) > 0:
+		return "", 0, errors.Join(diag.Errorf("unknown_type", "DDL needs the type of every column. Sync with the warehouse, or leave these tables out with --exclude"), unknown)
+	}
+	return strings.TrimSuffix(out.String(), "\n"), tables, nil
+}

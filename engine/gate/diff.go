@@ -1,0 +1,282 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Change is one difference between two states of a root.
+type Change struct {
+	Connection string `json:"connection"`
+	Object     string `json:"object"`
+	Field      string `json:"field,omitempty"`
+	// Kind is added, removed, retyped, constraint or changed.
+	Kind     string `json:"kind"`
+	Detail   string `json:"detail,omitempty"`
+	Path     string `json:"path"`
+	Breaking bool   `json:"breaking"`
+	// Queries and Apps are those that the change breaks.
+	Queries []string `json:"queries"`
+	Apps    []string `json:"apps"`
+}
+
+// Difference is all that differs between two states of a root.
+type Difference struct {
+	Breaking int      `json:"breaking"`
+	Changes  []Change `json:"changes"`
+	// Queries and Apps gather those of the changes.
+	Queries []string `json:"broken_queries"`
+	Apps    []string `json:"broken_apps"`
+}
+
+// Diff compares two states of a root by what they mean, so a moved file or another line end is no change.
+func Diff(before, after []Connection) Difference {
+	var all Difference
+	for _, old := range before {
+		if i := slices.IndexFunc(after, func(c Connection) bool { return c.Name == old.Name }); i >= 0 {
+			all.Changes = append(all.Changes, newDiffer(old, after[i]).changes()...)
+			continue
+		}
+		change := Change{Connection: old.Name, Object: "connection." + old.Name, Kind: "removed", Path: content.ConnectionDir(old.Name)}
+		d := newDiffer(old, old)
+		d.blame(&change, old.Graph.Nodes, func(*graph.Node) bool { return true }, nil)
+		all.Changes = append(all.Changes, change)
+	}
+	for _, c := range after {
+		if !slices.ContainsFunc(before, func(old Connection) bool { return old.Name == c.Name }) {
+			all.Changes = append(all.Changes, Change{Connection: c.Name, Object: "connection." + c.Name, Kind: "added", Path: content.ConnectionDir(c.Name)})
+		}
+	}
+	for _, change := range all.Changes {
+		if all.Queries, all.Apps = append(all.Queries, change.Queries...), append(all.Apps, change.Apps...); change.Breaking {
+			all.Breaking++
+		}
+	}
+	all.Queries, all.Apps = distinct(all.Queries), distinct(all.Apps)
+	return all
+}
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+type differ struct {
+	old, now Connection
+	// next maps each old node to what it is now, if it is still there.
+	next map[*graph.Node]*graph.Node
+	// broken holds the old nodes that compiled and no longer do, each with its own first error if it has one.
+	broken map[*graph.Node]string
+	uses   map[*content.App][]use
+	needs  map[*graph.Node]map[*compile.Field]bool
+}
+
+func newDiffer(old, now Connection) *differ {
+	d := &differ{
+		old: old, now: now, next: map[*graph.Node]*graph.Node{}, broken: map[*graph.Node]string{},
+		uses: map[*content.App][]use{}, needs: map[*graph.Node]map[*compile.Field]bool{},
+	}
+	byID, before, after := map[string]*graph.Node{}, old.faults(), now.faults()
+	for _, n := range now.Graph.Nodes {
+		byID[n.ID] = n
+	}
+	for _, n := range old.Graph.Nodes {
+		next := byID[n.ID]
+		if d.next[n] = next; next == nil || n.Kind == content.Scratch || old.Model(n).Failed() || before[n.Index].Err() != nil {
+			continue
+		}
+		if errors := after[next.Index].Errors(); len(errors) > 0 {
+			d.broken[n] = errors[0].Message
+		} else if now.Model(next).Failed() {
+			d.broken[n] = ""
+		}
+	}
+	for _, app := range old.Apps {
+		d.uses[app], _ = old.uses(app)
+	}
+	return d
+}
+
+func (d *differ) change(n *graph.Node, field, kind, detail string) Change {
+	return Change{Connection: d.now.Name, Object: n.Address(), Field: field, Kind: kind, Detail: detail, Path: n.File.Path}
+}
+
+// blame marks a change as breaking, and names the queries that it hits, from some nodes down, and the apps that read those.
+// spared says that an app's use of a query does not suffer.
+func (d *differ) blame(change *Change, from []*graph.Node, hits func(*graph.Node) bool, spared func(use) bool) {
+	change.Breaking = true
+	hit := map[*graph.Node]bool{}
+	for n := range graph.Reach(from, -1, graph.Down) {
+		if hit[n] = n.Kind == content.Query && hits(n); hit[n] {
+			change.Queries = append(change.Queries, n.Address())
+		}
+	}
+	for app, uses := range d.uses {
+		if slices.ContainsFunc(uses, func(u use) bool { return hit[u.query] && (spared == nil || !spared(u)) }) {
+			change.Apps = append(change.Apps, app.Name)
+		}
+	}
+	change.Queries, change.Apps = distinct(change.Queries), distinct(change.Apps)
+}
+
+func (d *differ) fails(n *graph.Node) bool {
+	_, broken := d.broken[n]
+	return broken || d.next[n] == nil
+}
+
+func (d *differ) reads(n *graph.Node, f *compile.Field) bool {
+	if d.needs[n] == nil {
+		d.needs[n] = d.old.Model(n).Needs()
+	}
+	return d.needs[n][f]
+}
+
+func (d *differ) changes() (changes []Change) {
+	known := map[*graph.Node]bool{}
+	for _, n := range d.old.Graph.Nodes {
+		next := d.next[n]
+		switch known[next] = true; {
+		case n.Kind == content.Scratch:
+		case next == nil:
+			change := d.change(n, "", "removed", "")
+			if n.Kind != content.Test && n.Kind != content.Chart {
+				d.blame(&change, []*graph.Node{n}, d.fails, nil)
+			}
+			changes = append(changes, change)
+		case next.Checksum != n.Checksum:
+			changes = append(changes, d.edited(n, next)...)
+		}
+	}
+	for _, n := range d.now.Graph.Nodes {
+		if !known[n] && n.Kind != content.Scratch {
+			change := d.change(n, "", "added", "")
+			if errors := d.now.Check(n).Errors(); len(errors) > 0 {
+				change.Breaking, change.Detail = true, "it does not compile: "+errors[0].Message
+			}
+			changes = append(changes, change)
+		}
+	}
+	return append(changes, d.apps()...)
+}
+
+// edited compares a block whose text has changed, field by field.
+func (d *differ) edited(n, next *graph.Node) (changes []Change) {
+	old, now, from := d.old.Model(n), d.now.Model(next), []*graph.Node{n}
+	if len(now.Fields) > 0 || !now.Failed() {
+		for _, f := range old.Fields {
+			kind, detail, breaking := compareFields(f, now.Called(f.Name))
+			if kind == "" {
+				continue
+			}
+			change := d.change(next, f.Name, kind, detail)
+			if breaking {
+				d.blame(&change, from, func(q *graph.Node) bool { return d.reads(q, f) || kind == "removed" && d.fails(q) }, func(u use) bool {
+					return u.query == n && !d.fails(n) && f.Role != compile.Dimension && len(u.fields) > 0 && !slices.ContainsFunc(u.fields, func(name string) bool { return old.Called(name) == f })
+				})
+			}
+			changes = append(changes, change)
+		}
+		for _, f := range now.Fields {
+			if old.Called(f.Name) == nil {
+				changes = append(changes, d.change(next, f.Name, "added", f.Type))
+			}
+		}
+	}
+	if slices.ContainsFunc(changes, func(c Change) bool { return c.Breaking && c.Kind == "removed" }) {
+		return changes
+	}
+	whole := d.change(next, "", "changed", "")
+	if n.Relation() != next.Relation() {
+		whole.Detail = "it was " + n.Relation().String() + ", and is " + next.Relation().String()
+	}
+	if lost := missing(n.Constraints, next.Constraints); len(lost) > 0 {
+		whole.Kind, whole.Detail, whole.Breaking = "constraint", "it lost the constraint "+strings.Join(lost, ", "), true
+	}
+	// An error further down is this block's doing when the block that has it was not edited itself.
+	below := graph.Reach(from, -1, graph.Down)
+	for _, other := range d.old.Graph.Nodes[n.Index:] {
+		if why := d.broken[other]; why != "" && below[other] && (other == n || other.Checksum == d.next[other].Checksum) {
+			whole.Detail = other.Address() + " no longer compiles: " + why
+			d.blame(&whole, from, d.fails, nil)
+			break
+		}
+	}
+	if whole.Breaking || whole.Detail != "" || len(changes) == 0 {
+		changes = append(changes, whole)
+	}
+	return changes
+}
+
+func missing(before, after []string) []string {
+	return slices.DeleteFunc(slices.Clone(before), func(item string) bool { return slices.Contains(after, item) })
+}
+
+// compareFields says how a field changed. A change is breaking when it takes back something that readers could count on.
+func compareFields(old, now *compile.Field) (kind, detail string, breaking bool) {
+	if now == nil {
+		return "removed", "", true
+	}
+	retyped := !strings.EqualFold(strings.ReplaceAll(old.Type, " ", ""), strings.ReplaceAll(now.Type, " ", ""))
+	switch lost := missing(old.Said(datasync.Constraint), now.Said(datasync.Constraint)); {
+	case retyped && !widens(old.Type, now.Type):
+		return "retyped", old.Type + " to " + now.Type, true
+	case old.Role != now.Role:
+		return "retyped", fmt.Sprint("a ", old.Role, " to a ", now.Role), true
+	case old.Type == "" && old.Declared && old.Class != "" && now.Class != "" && old.Class != warehouse.ClassOther && now.Class != warehouse.ClassOther && !old.Class.Like(now.Class):
+		return "retyped", fmt.Sprint(old.Class, " to ", now.Class), true
+	case old.NotNull && !now.NotNull:
+		return "constraint", "it may now be NULL", true
+	case old.PrimaryKey && !now.PrimaryKey:
+		return "constraint", "it is no longer in the primary key", true
+	case len(lost) > 0:
+		return "constraint", "it lost the constraint " + strings.Join(lost, ", "), true
+	case retyped:
+		return "retyped", old.Type + " to " + now.Type, false
+	case !old.NotNull && now.NotNull:
+		return "constraint", "it is now NOT NULL", false
+	case old.Sensitivity != now.Sensitivity && old.Declared:
+		return "changed", "its sensitivity was " + cmp.Or(old.Sensitivity, "not set") + ", and is " + cmp.Or(now.Sensitivity, "not set"), false
+	}
+	return "", "", false
+}
+
+// apps compares the apps, by id. An edit that leaves one reading what is not there breaks it.
+func (d *differ) apps() (changes []Change) {
+	sum := func(app *content.App) string {
+		text := app.Text
+		for _, decision := range app.Decisions {
+			text += decision.Text
+		}
+		return content.Checksum(text)
+	}
+	find := func(apps []*content.App, app *content.App) int {
+		return slices.IndexFunc(apps, func(other *content.App) bool { return other.ID == app.ID || other.ID == "" && other.Path == app.Path })
+	}
+	for _, app := range d.old.Apps {
+		if find(d.now.Apps, app) < 0 {
+			changes = append(changes, Change{Connection: d.now.Name, Object: "app." + app.Name, Kind: "removed", Path: app.Path, Breaking: true, Apps: []string{app.Name}})
+		}
+	}
+	for _, app := range d.now.Apps {
+		change := Change{Connection: d.now.Name, Object: "app." + app.Name, Kind: "added", Path: app.Path}
+		_, faults := d.now.uses(app)
+		if i := find(d.old.Apps, app); i >= 0 {
+			if change.Kind = "changed"; sum(d.old.Apps[i]) == sum(app) {
+				continue
+			}
+			if _, before := d.old.uses(d.old.Apps[i]); len(before) >= len(faults) {
+				faults = nil
+			}
+		}
+		if len(faults) > 0 {
+			change.Breaking, change.Detail, change.Apps = true, faults[0].Message, []string{app.Name}
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}

@@ -1,0 +1,110 @@
+// Package gate holds the checks that a change passes before it is merged: validation, the semantic diff,
+// policies and the readiness score. All of them need only files.
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/project"
+)
+
+// Connection is one connection's models and apps.
+type Connection struct {
+	*compile.Compiler
+	Name string
+	Apps []*content.App
+}
+
+// Load reads one of a root's connections, or all of them when span is empty.
+func Load(root *content.Root, span string) ([]Connection, error) {
+	p, err := project.Open(root, strings.Fields(span)...)
+	if err != nil {
+		return nil, err
+	}
+	var all []Connection
+	for _, c := range p.Compilers {
+		if conn := c.Graph.Connection(); span == "" || conn.Name == span {
+			apps, err := conn.Apps()
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, Connection{c, conn.Name, apps})
+		}
+	}
+	return all, nil
+}
+
+// faults returns each node's own faults, by its index.
+func (c Connection) faults() []diag.List {
+	faults := make([]diag.List, len(c.Graph.Nodes))
+	parallel.Each(len(faults), func(i int) { faults[i] = c.Check(c.Graph.Nodes[i]) })
+	return faults
+}
+
+// use is a query that an app reads, with the measures that it names.
+type use struct {
+	query  *graph.Node
+	fields []string
+}
+
+// uses returns what an app and its open decisions read, and the faults in them.
+func (c Connection) uses(app *content.App) (uses []use, faults diag.List) {
+	add := func(d *content.Document, list, fieldKey string, item int, address string, fields ...string) {
+		n, err := c.Graph.QueryAt(d.Path, address)
+		if err != nil {
+			faults = append(faults, d.At(list+".query", item, "unknown_query", "%v", err))
+			return
+		}
+		uses = append(uses, use{n, fields})
+		for _, name := range fields {
+			if m := c.Model(n); !m.Failed() && m.Called(name) == nil {
+				faults = append(faults, d.At(list+"."+fieldKey, item, "unknown_field", "%s has no measure %s.%s", n.Address(), name, diag.Suggest(name, m.FieldNames())))
+			}
+		}
+	}
+	faults = slices.Clone(app.Faults)
+	for i, figure := range app.Figures {
+		add(&app.Document, "figures", "fields", i, figure.Query, figure.Fields...)
+	}
+	for _, d := range app.Decisions {
+		faults = append(faults, d.Faults...)
+		for i, w := range d.Watches {
+			if d.Status != "closed" {
+				add(&d.Document, "watches", "field", i, w.Query, w.Field)
+			}
+		}
+	}
+	return uses, faults
+}
+
+// Validate returns every fault in the connections' files. Those in scratch files are only warnings.
+func Validate(connections []Connection) diag.List {
+	var all diag.List
+	ids := map[string]string{}
+	for _, c := range connections {
+		if _, err := c.Graph.Connection().Scope(); err != nil && diag.Classify(err).Code != "missing_variable" {
+			all = append(all, diag.Listed(err)...)
+		}
+		all = append(all, c.Graph.Faults...)
+		for i, faults := range c.faults() {
+			for _, fault := range faults {
+				fault.Warning = fault.Warning || c.Graph.Nodes[i].Kind == content.Scratch
+				all = append(all, fault)
+			}
+		}
+		for _, app := range c.Apps {
+			_, faults := c.uses(app)
+			if other := ids[strings.ToLower(app.ID)]; other != "" && app.ID != "" {
+				faults = append(faults, app.At("id", 0, "duplicate_name", "%s has this id too. Give each app its own", other))
+			}
+			all, ids[strings.ToLower(app.ID)] = append(all, faults...), app.Path
+		}
+	}
+	return all.Sorted()
+}

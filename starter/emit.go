@@ -1,0 +1,58 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/gate"
+	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/starter/term"
+)
+
+func (c *cli) emitCommand() *cobra.Command {
+	var name, file string
+	var words selector.Selection
+	command := c.onRoot("ddl", "Write the statements that make the DB datasets' tables", func(ctx context.Context, _ []string) error {
+		compiler, nodes, err := c.tables(ctx, words)
+		if err != nil {
+			return err
+		}
+		name = strings.ToLower(cmp.Or(name, string(compiler.Graph.Connection().Type)))
+		to, known := dialect.Named(name)
+		if !known {
+			return diag.Usagef("--dialect is one of %s.%s", strings.Join(dialect.Names(), ", "), diag.Suggest(name, dialect.Names()))
+		}
+		answer := struct {
+			Dialect string `json:"dialect"`
+			Tables  int    `json:"tables"`
+			SQL     string `json:"sql"`
+		}{Dialect: name}
+		switch answer.SQL, answer.Tables, err = gate.DDL(compiler, nodes, to); {
+		case err != nil:
+		case file != "":
+			err = disk.Replace(file, []byte(answer.SQL), 0o644, false)
+		case !c.json && term.Width(c.Out) == 0:
+			// SQL that goes to a program keeps every byte.
+			_, err = io.WriteString(c.Out, answer.SQL)
+			return err
+		default:
+			return reply(c, answer, "%s", answer.SQL)
+		}
+		if err != nil {
+			return err
+		}
+		return reply(c, answer, "Wrote %s to %s", diag.Count(answer.Tables, "table"), file)
+	})
+	c.narrows(command, &words)
+	command.Flags().StringVar(&name, "dialect", "", "one of "+strings.Join(dialect.Names(), ", ")+" (default: the connection's)")
+	command.Flags().StringVar(&file, "out", "", "the file to write (default: standard output)")
+	completeFrom(command, "dialect", dialect.Names()...)
+	return group("emit", "Write the models in another form", command)
+}
