@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 LINK := -ldflags '-s -w'
 PLATFORM := $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build kater worker test lint bench demo install dist clean
+.PHONY: build kater worker test test-snowflake lint bench demo install dist clean
 
 build: kater worker
 
@@ -16,6 +16,11 @@ worker:
 test: build
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL's programs are not installed, so its tests are skipped."
 	go test -count=1 ./...
+
+# KATER_TEST_SNOWFLAKE names an entry of connections.toml. The suite makes databases of its own there, and drops them.
+test-snowflake: build
+	@[ -n "$$KATER_TEST_SNOWFLAKE" ] || { echo "Set KATER_TEST_SNOWFLAKE to an entry of connections.toml."; exit 2; }
+	go test -count=1 -timeout 30m ./test/conformance -run 'TestConformance/live' -v
 
 lint:
 	go vet ./...

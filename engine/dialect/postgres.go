@@ -24,7 +24,7 @@ var postgresTraits = Traits{
 		}, name)
 	},
 	Placeholder: "$",
-	Bytewise:    `CAST(%s AS TEXT) COLLATE "C"`,
+	Bytewise:    `%s COLLATE "C"`,
 	Filter:      true,
 	StrictText:  true,
 	Reserved: wordSet(`analyse analyze any array asc asymmetric authorization between bigint binary bit boolean both cast char character

@@ -1,0 +1,109 @@
+package snowflaketest
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const macros = `
+CREATE MACRO DATEADD(unit, n, x) AS x + n * CASE unit WHEN 'quarter' THEN INTERVAL 3 MONTH ELSE CAST('1 ' || unit AS INTERVAL) END;
+CREATE MACRO TO_TIMESTAMP_NTZ(n, scale) AS make_timestamp(CAST(n * 10 ^ (6 - scale) AS BIGINT));
+CREATE MACRO EPOCH_PART(part, x) AS CASE part WHEN 'epoch_microsecond' THEN epoch_us(x) END;
+CREATE MACRO BYTEWISE(x, specification) AS x;
+CREATE MACRO IFF(c, a, b) AS CASE WHEN c THEN a ELSE b END`
+
+var (
+	tokens = regexp.MustCompile(`(?s)` + text + `|--[^\n]*|/\*.*?\*/|` + word + `|[:$]\d+|\d[\d.]*(?:[eE][-+]?\d+)?|::|==|\S`)
+
+	// callable holds the words that may stand before a parenthesis: Snowflake's functions, types and keywords that tests use.
+	callable = strings.Fields(`ABS ANY_VALUE AVG CAST CEIL COALESCE COLLATE COUNT COUNT_IF DATEADD DATE_PART DATE_TRUNC DENSE_RANK EXTRACT FLOOR GREATEST GROUPING
+		HASH IFF LAG LEAD LEAST LENGTH LOWER MAX MEDIAN MIN NULLIF RANK ROUND ROW_NUMBER SUM TO_TIMESTAMP_NTZ TRY_CAST UPPER
+		DECIMAL NUMBER VARCHAR TIMESTAMP_NTZ TIMESTAMP_TZ TIMESTAMP_LTZ
+		ALL AND AS BETWEEN BY CASE DISTINCT ELSE EXCEPT EXISTS FROM HAVING IN JOIN NOT ON OR OVER SELECT SETS THEN UNION USING VALUES WHEN WHERE`)
+
+	// reserved is the list on the page "Reserved & limited keywords", less the words that may name a column.
+	reserved = strings.Fields(`ALL ALTER AND ANY AS BETWEEN BY CHECK COLUMN CONNECT CREATE CURRENT DELETE DISTINCT DROP ELSE EXISTS FOLLOWING FOR FROM GRANT
+		GROUP HAVING ILIKE IN INCREMENT INSERT INTERSECT INTO IS LIKE MINUS NOT NULL OF ON OR ORDER QUALIFY REGEXP REVOKE RLIKE ROW ROWS SAMPLE
+		SET SOME START TABLE TABLESAMPLE THEN TO TRIGGER UNION UNIQUE UPDATE VALUES WHENEVER WHERE`)
+
+	duckWords = map[string]string{
+		"TIMESTAMP_NTZ": "TIMESTAMP", "TIMESTAMP_LTZ": "TIMESTAMPTZ", "TIMESTAMP_TZ": "TIMESTAMPTZ", "NUMBER": "DECIMAL", "FLOAT": "DOUBLE",
+		"VARIANT": "VARCHAR", "DATE_PART": "EPOCH_PART", "COLLATE": "BYTEWISE",
+	}
+	timePrecision = regexp.MustCompile(`(TIMESTAMP_\w+)\(\d\)`)
+	blockSample   = regexp.MustCompile(`(` + word + `\.` + word + `\.` + word + `) SAMPLE SYSTEM \(([\d.]+)\) SEED \(\d+\)`)
+)
+
+// check refuses what DuckDB would run and Snowflake would not.
+func check(sql string, bindings map[string]binding) error {
+	all := tokens.FindAllString(sql, -1)
+	at := func(i int) string {
+		if i < 0 || i >= len(all) {
+			return ""
+		}
+		return strings.ToUpper(all[i])
+	}
+	for i := range all {
+		token := at(i)
+		isWord := token[0] == '_' || token[0] >= 'A' && token[0] <= 'Z'
+		closing := i + slices.Index(all[i:], ")")
+		_, bound := bindings[token[1:]]
+		switch {
+		case token == "==", token[0] == '$', token == "[", token == ";", token == "MATERIALIZED", token == "INTERVAL" && at(i-1) == "*",
+			isWord && (at(i-1) == "AS" || at(i-1) == ".") && slices.Contains(reserved, token):
+			return syntax("unexpected '%s'", all[i])
+		case len(token) > 1 && token[0] == ':' && token != "::" && !bound:
+			return faultf(2049, "SQL compilation error:\nBind variable %s not set.", token)
+		case isWord && at(i+1) == "(" && (at(i-1) != "AS" || at(i-2) != ")") && !slices.Contains(callable, token) && (at(closing+1) != "AS" || at(closing+2) != "("):
+			return faultf(2140, "SQL compilation error:\nUnknown function %s", token)
+		}
+	}
+	return nil
+}
+
+// caseMark sets apart a quoted name that is not in upper case, since DuckDB would take it for one that is.
+var caseMark = regexp.MustCompile(`~[0-9a-f]{8}`)
+
+func translate(sql string, bindings map[string]binding) string {
+	literal := func(value string) string { return "'" + strings.ReplaceAll(value, "'", "''") + "'" }
+	return tokens.ReplaceAllStringFunc(timePrecision.ReplaceAllString(sql, "$1"), func(token string) string {
+		switch b, bound := bindings[token[1:]]; {
+		case token[0] == '\'':
+			return literal(unquote(token))
+		case token[0] == '"' && token != strings.ToUpper(token):
+			return fmt.Sprintf(`%s~%08x"`, token[:len(token)-1], crc32.ChecksumIEEE([]byte(token)))
+		case token[0] == ':' && bound && b.Value != nil:
+			return literal(*b.Value)
+		case token[0] == ':' && bound:
+			return "NULL"
+		}
+		return cmp.Or(duckWords[strings.ToUpper(token)], strings.ToUpper(token))
+	})
+}
+
+func (s *Server) query(open *session, sql string, bindings map[string]binding) (*answer, error) {
+	refusal := s.needWarehouse()
+	s.Change(func(b *Behaviour) {
+		if b.Unreadable != "" && strings.Contains(sql, b.Unreadable) {
+			refusal = missing("Object", b.Unreadable)
+		}
+	})
+	// The server's tables are small, so a block sample is all of a table.
+	sql = blockSample.ReplaceAllStringFunc(sql, func(clause string) string {
+		s.catalog.Lock()
+		defer s.catalog.Unlock()
+		name := blockSample.FindStringSubmatch(clause)[1]
+		if table, err := s.table(name); err != nil || table.Kind == "VIEW" {
+			refusal = faultf(2, "Sampling with a seed, or by block, is not supported on views")
+		}
+		return name
+	})
+	if err := cmp.Or(refusal, check(sql, bindings)); err != nil {
+		return nil, err
+	}
+	return s.ask(open.zone, translate(sql, bindings))
+}
