@@ -5,6 +5,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/kater/kater/engine/access"
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/diag"
@@ -29,6 +31,11 @@ type Worker struct {
 	Temporal   client.Client
 	Warehouses *Pool
 	Logger     *slog.Logger
+	// Queue is the checkout's own, and Key signs the requests that it takes.
+	Queue string
+	Key   access.Key
+	// AccessFile is the admin's file, when the worker is one of a fleet.
+	AccessFile string
 
 	files datasync.Cache
 }
@@ -57,7 +64,11 @@ func attempt[T any](ctx context.Context, w *Worker, request jobs.Request, work f
 	defer every(HeartbeatEvery, func() { activity.RecordHeartbeat(ctx) })()
 	stopFlushing := every(joblog.Pace, func() { _ = j.log.Flush(ctx) })
 	began := time.Now()
-	result, err := work(j)
+	var result T
+	err := j.admit(info)
+	if err == nil {
+		result, err = work(j)
+	}
 	stopFlushing()
 	w.Logger.Info("activity ended", "job", j.id, "activity", info.ActivityType.Name, "attempt", info.Attempt, "ms", time.Since(began).Milliseconds(), "failed", err != nil)
 	if err != nil && ctx.Err() != nil {
@@ -110,16 +121,36 @@ func every(interval time.Duration, tick func()) (stop func()) {
 }
 
 // planOf loads the job's plan.
-func planOf[T any](ctx context.Context, j *job) (T, error) {
-	return store.Load[T](ctx, j.Store, jobs.PlanKey(j.Plan))
+func planOf[T any](ctx context.Context, j *job) (plan T, err error) {
+	data, err := j.fetch(ctx, jobs.PlanKey(j.Plan))
+	if err == nil {
+		err = j.vouch(data)
+	}
+	if err != nil {
+		return plan, err
+	}
+	return store.Decode[T](j.Plan, data)
 }
+
+// fetch reads something that another process has put in the store for this one.
+func (j *job) fetch(ctx context.Context, key string) ([]byte, error) {
+	data, err := j.Store.Get(ctx, key)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = diag.Errorf(jobs.CodeStoreNotShared, "the worker cannot find the job's data in its store, %s. Workers on other machines need the same KATER_STORE as the command: s3://bucket/prefix", j.State.StoreLocation())
+	}
+	return data, err
+}
+
+// local is a store that only this checkout's worker can write. What will become files is kept there, never in a shared store.
+func (j *job) local() store.Store { return store.Folder(j.State.Path("local")) }
 
 // work returns the key of something that only the running job needs.
 func (j *job) work(name string) string { return j.folder + jobs.Work + "/" + name }
 
 // tidy deletes what only the running job needed.
 func (j *job) tidy(ctx context.Context) error {
-	return store.Sweep(ctx, j.Store, j.folder+jobs.Work, func(store.Object) bool { return true })
+	all := func(store.Object) bool { return true }
+	return errors.Join(store.Sweep(ctx, j.Store, j.folder+jobs.Work, all), store.Sweep(ctx, j.local(), j.folder+jobs.Work, all))
 }
 
 // connection reads the settings of a job's only connection from the worker's own root.

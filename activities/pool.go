@@ -18,6 +18,8 @@ import (
 type Pool struct {
 	// Open connects. Only the worker knows the drivers.
 	Open func(context.Context, *content.Connection) (warehouse.Warehouse, error)
+	// Gate returns a warehouse whose statements wait their turn, and are timed.
+	Gate func(*content.Connection, warehouse.Warehouse) warehouse.Warehouse
 	// Store keeps the ids of running statements.
 	Store store.Store
 
@@ -73,7 +75,7 @@ func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehou
 	if w, err = s.enter(job.Run, func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) }); err != nil {
 		return nil, nil, err
 	}
-	return readOnly{tagged{w, job}, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil
+	return readOnly{tagged{p.Gate(conn, w), job}, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil
 }
 
 func (s *slot) enter(run string, open func() (warehouse.Warehouse, error)) (warehouse.Warehouse, error) {

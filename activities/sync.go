@@ -56,7 +56,11 @@ func resumeSync[T any](ctx context.Context, a *Sync, request jobs.Request, work 
 		if s.conn, err = j.connection(); err != nil {
 			return none, err
 		}
-		if s.aimed, err = store.Load[aimed](ctx, j.Store, j.work("target")); err != nil {
+		data, err := j.fetch(ctx, j.work("target"))
+		if err == nil {
+			s.aimed, err = store.Decode[aimed]("target", data)
+		}
+		if err != nil {
 			return none, err
 		}
 		return work(s)
@@ -154,7 +158,7 @@ func (s syncing) keep(ctx context.Context, plan *datasync.Plan) (Planned, error)
 	step := string(plan.Step.Step)
 	planned := Planned{Save: s.Options.Saves() && len(plan.Save.Writes) > 0, Proceeds: plan.Step.Proceeds(s.Options)}
 	if planned.Save {
-		if err := store.Save(ctx, s.Store, s.work(step+".save"), plan.Save); err != nil {
+		if err := store.Save(ctx, s.local(), s.work(step+".save"), plan.Save); err != nil {
 			return planned, err
 		}
 	}
@@ -248,7 +252,7 @@ func (a *Sync) PlanKaterDatasets(ctx context.Context, request jobs.Request) (Pla
 // SaveDatasets saves a step's plan, all of it or none.
 func (a *Sync) SaveDatasets(ctx context.Context, request jobs.Request, step content.Kind) (int, error) {
 	return resumeSync(ctx, a, request, func(s syncing) (int, error) {
-		plan, err := store.Load[journal.Plan](ctx, s.Store, s.work(string(step)+".save"))
+		plan, err := store.Load[journal.Plan](ctx, s.local(), s.work(string(step)+".save"))
 		if err != nil {
 			return 0, err
 		}

@@ -20,6 +20,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.compareCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
 		c.dbtCommand(), c.validateCommand(), c.infoCommand(), c.diffCommand(), c.emitCommand(), c.policyCommand(), c.readinessCommand(),
 		c.jobsCommand(), c.workerCommand(),
+		c.scheduleCommand(), c.loginCommand(), c.logoutCommand(), c.whoamiCommand(),
 	}
 }
 
@@ -31,12 +32,13 @@ type jobKind struct {
 
 func (c *cli) kindOf(job *session.Job) (jobKind, bool) {
 	kind, known := map[jobs.Kind]jobKind{
-		jobs.Sync:    {"sync", c.syncAnswer},
-		jobs.Build:   {"build", c.buildAnswer},
-		jobs.Show:    {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
-		jobs.Probe:   {"connection test", c.debugAnswer},
-		jobs.Compare: {"comparison", c.compareAnswer},
-		jobs.Check:   {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
+		jobs.Sync:     {"sync", c.syncAnswer},
+		jobs.Build:    {"build", c.buildAnswer},
+		jobs.Show:     {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
+		jobs.Probe:    {"connection test", c.debugAnswer},
+		jobs.Schedule: {"run", c.scheduleAnswer},
+		jobs.Compare:  {"comparison", c.compareAnswer},
+		jobs.Check:    {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
 	}[job.Kind]
 	return kind, known
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/disk"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/project"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/engine/gitops"
 )
 
 // This file holds the two gates that apply policies.
@@ -86,7 +86,7 @@ func (c *cli) readinessCommand() *cobra.Command {
 			word = fmt.Sprintf("Failed, since the score is below %d.", least)
 		}
 		if sarif != "" {
-			prefix, _ := project.Git(ctx, root, "", "rev-parse", "--show-prefix") // outside a repository, paths are from the root
+			prefix, _ := gitops.Repo{Dir: root.Dir}.Run(ctx, "", "rev-parse", "--show-prefix") // outside a repository, paths are from the root
 			log, err := r.SARIF(strings.TrimSpace(string(prefix)))
 			if err = cmp.Or(err, disk.Replace(sarif, log, 0o644, false)); err != nil {
 				return err

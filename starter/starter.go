@@ -19,6 +19,7 @@ import (
 	"github.com/kater/kater/engine/version"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/telemetry"
 )
 
 // Streams are a command's standard input, output and error.
@@ -159,7 +160,15 @@ type runner func(ctx context.Context, args []string) error
 func (c *cli) anywhere(run runner) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		c.valid = true
-		return run(command.Context(), args)
+		defer telemetry.Start(command.Context(), "kater", func(err error) { c.note("Telemetry: %v", err) })()
+		ctx, end := telemetry.Span(telemetry.Inherit(command.Context()), command.CommandPath())
+		err := run(ctx, args)
+		if errors.Is(err, exit(0)) {
+			end(nil)
+		} else {
+			end(err)
+		}
+		return err
 	}
 }
 

@@ -16,7 +16,11 @@ import (
 const scratchFolder = "scratch"
 
 // drivers connects to each type of warehouse.
-type drivers struct{ dir state.Dir }
+type drivers struct {
+	dir state.Dir
+	// confined keeps other people's queries from reading the worker's own files.
+	confined bool
+}
 
 func (d drivers) open(ctx context.Context, conn *content.Connection) (warehouse.Warehouse, error) {
 	access, err := conn.Credentials()
@@ -33,5 +37,5 @@ func (d drivers) open(ctx context.Context, conn *content.Connection) (warehouse.
 		w, err := postgres.Open(ctx, access, conn.Zone)
 		return w, access.Redact(err)
 	}
-	return duckdb.Open(ctx, duckdb.Options{Path: conn.Locate(access.Path), Zone: conn.Zone, Scratch: d.dir.Path(scratchFolder, rand.Text())})
+	return duckdb.Open(ctx, duckdb.Options{Path: conn.Locate(access.Path), Zone: conn.Zone, Scratch: d.dir.Path(scratchFolder, rand.Text()), Confined: d.confined})
 }

@@ -2,10 +2,12 @@ package worker
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"regexp"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,9 +26,18 @@ import (
 var held []*flock.Flock
 
 // claim makes this process the root's only worker.
-func claim(ctx context.Context, dir state.Dir) error {
+func claim(ctx context.Context, dir state.Dir, managed bool) error {
 	// A command that only looks holds the lock for an instant.
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	patience := time.Second
+	// A worker that a person starts takes the place of one that a command launched.
+	if other := dir.Worker(); other != nil && other.Managed && !managed {
+		launch := dir.Lock(state.LaunchLock)
+		defer launch.Close()
+		if launch.Lock() == nil && syscall.Kill(other.PID, syscall.SIGTERM) == nil {
+			patience = 15 * time.Second
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	lock := dir.Lock(state.WorkerLock)
 	if locked, _ := lock.TryLockContext(ctx, 5*time.Millisecond); !locked {
@@ -46,7 +57,7 @@ func idleLimit() time.Duration {
 }
 
 // stay returns, with the reason, when the worker should leave.
-func stay(ctx context.Context, w *activities.Worker, queue string, managed bool) string {
+func stay(ctx context.Context, w *activities.Worker, managed bool) string {
 	const look = time.Second
 	use, limit, idleSince, trimmed := w.State.Lock(state.UseLock), idleLimit(), time.Now(), false
 	for {
@@ -71,7 +82,7 @@ func stay(ctx context.Context, w *activities.Worker, queue string, managed bool)
 			continue
 		}
 		// With the lock held, no command can come between this look and the worker's leaving.
-		if alone, _ := use.TryLock(); alone && !busy(ctx, w, queue) {
+		if alone, _ := use.TryLock(); alone && !busy(ctx, w) {
 			held = append(held, use)
 			return "idle"
 		}
@@ -80,12 +91,20 @@ func stay(ctx context.Context, w *activities.Worker, queue string, managed bool)
 	}
 }
 
-// busy reports whether a job is running, or may be.
-func busy(ctx context.Context, w *activities.Worker, queue string) bool {
+// busy reports whether the checkout has schedules, or may have a job running: its own, or one on a fleet that still needs its files.
+func busy(ctx context.Context, w *activities.Worker) bool {
+	if w.State.Get(state.Schedules) != "" {
+		return true
+	}
 	running, err := w.Temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
-		PageSize: 1, Query: "TaskQueue = '" + queue + "' AND ExecutionStatus = 'Running'",
+		PageSize: 1000, Query: fmt.Sprintf("TaskQueue IN ('%s', '%s') AND ExecutionStatus = 'Running'", w.Queue, jobs.FleetQueue(w.Root.Project)),
 	})
-	return err != nil || len(running.GetExecutions()) > 0
+	for _, job := range running.GetExecutions() {
+		if job.GetTaskQueue() == w.Queue || w.State.Get(state.JobMarker(jobs.ID(job.GetExecution().GetWorkflowId()))) != "" {
+			return true
+		}
+	}
+	return err != nil
 }
 
 // ours matches the keys that jobs write. A store may be a folder or a bucket that holds other things too.

@@ -2,18 +2,23 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"time"
 
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/kater/kater/activities"
 	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/parallel"
 	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/telemetry"
 	"github.com/kater/kater/worker/embedded"
 	"github.com/kater/kater/workflows"
 	"github.com/kater/kater/workflows/jobs"
@@ -22,13 +27,20 @@ import (
 // Options says which root to serve, and how.
 type Options struct {
 	Root *content.Root
-	// Managed says that a command launched the worker, which then leaves when it is idle.
+	// Managed says that a command launched the worker, which then leaves when it is idle and never joins a fleet.
 	Managed bool
-	Logger  *slog.Logger
+	// AccessFile is the admin's file, without which no fleet starts.
+	AccessFile string
+	// Health is the address of the health endpoints, or "" for none.
+	Health string
+	// MaxQueries is how many statements run at once on each connection.
+	MaxQueries int
+	// Drain is how long a stopping worker lets its activities finish. Another worker resumes the rest.
+	Drain  time.Duration
+	Logger *slog.Logger
 }
 
-// drain is how long a stopping worker lets its activities finish. The next worker resumes the rest.
-const drain = 2 * time.Second
+func (o Options) inFleet() bool { return !o.Managed && jobs.OnFleet(o.Root) }
 
 // Run serves a root until the context ends, or a managed worker has been idle for long enough.
 func Run(ctx context.Context, options Options) error {
@@ -37,24 +49,20 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	about := state.Worker{PID: os.Getpid(), StartedAt: time.Now().UTC(), Version: version.Version, Managed: options.Managed, Program: state.FileStamp(program)}
-	root := options.Root
-	dir, err := state.Of(root)
+	shared, err := prepare(ctx, options)
 	if err != nil {
 		return err
 	}
-	checkout, err := dir.Prepare(root)
-	if err != nil {
-		return err
-	}
-	if err := claim(ctx, dir); err != nil {
+	dir := shared.State
+	if err := claim(ctx, dir, options.Managed); err != nil {
 		return err
 	}
 	defer dir.Withdraw()
-	shared := &activities.Worker{Root: root, State: dir, Logger: options.Logger, Warehouses: &activities.Pool{Open: drivers{dir}.open}}
-	if shared.Store, err = dir.Store(ctx); err != nil {
+	var checks health
+	if err := checks.listen(options.Health); err != nil {
 		return err
 	}
-	shared.Warehouses.Store = shared.Store
+	defer telemetry.Start(ctx, "kater-worker", func(err error) { options.Logger.Warn("telemetry failed", "error", err) })()
 	if !jobs.Outside() {
 		if about.Address, err = embedded.Start(dir); err != nil {
 			return fmt.Errorf("starting the embedded Temporal server: %w", err)
@@ -63,31 +71,69 @@ func Run(ctx context.Context, options Options) error {
 	if shared.Temporal, err = jobs.Dial(ctx, dir, about.Address, options.Logger); err != nil {
 		return err
 	}
-	w := serve(shared, jobs.Queue(checkout))
-	if err := w.Start(); err != nil {
-		return err
+	workers := []worker.Worker{serve(shared, shared.Queue, options)}
+	if options.inFleet() {
+		workers = append(workers, serve(shared, jobs.FleetQueue(options.Root.Project), options))
+	}
+	for _, w := range workers {
+		if err := w.Start(); err != nil {
+			return diag.Errorf("invalid_temporal", "polling Temporal: %v", err)
+		}
 	}
 	about.Store, about.Environment = dir.StoreLocation(), dir.Environment()
 	if err := dir.Announce(about); err != nil {
 		return err
 	}
-	options.Logger.Info("worker ready", "root", root.Dir, "version", version.Version, "pid", about.PID)
+	checks.serving.Store(shared)
+	options.Logger.Info("worker ready", "root", options.Root.Dir, "version", version.Version, "pid", about.PID, "fleet", options.inFleet())
 	go sweep(ctx, shared, options.Logger)
-	reason := stay(ctx, shared, jobs.Queue(checkout), options.Managed)
+	reason := stay(ctx, shared, options.Managed)
+	checks.serving.Store(nil)
 	dir.Withdraw()
 	options.Logger.Info("worker stopping", "reason", reason)
-	stop(w)
+	stop(workers, options.Drain)
 	return nil
 }
 
-func serve(shared *activities.Worker, queue string) worker.Worker {
+// prepare gathers what the activities need, and refuses a fleet that would not be safe or would not work.
+func prepare(ctx context.Context, options Options) (*activities.Worker, error) {
+	dir, err := state.Of(options.Root)
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := dir.Prepare(options.Root)
+	if err != nil {
+		return nil, err
+	}
+	pool := &activities.Pool{Open: drivers{dir: dir, confined: options.inFleet()}.open, Gate: (&gate{most: options.MaxQueries}).around}
+	shared := &activities.Worker{
+		Root: options.Root, State: dir, Queue: jobs.Queue(checkout), AccessFile: options.AccessFile, Logger: options.Logger, Warehouses: pool,
+	}
+	if shared.Key, err = dir.CheckoutKey(); err != nil {
+		return nil, err
+	}
+	shared.Store, err = dir.Store(ctx)
+	if pool.Store = shared.Store; err != nil || !options.inFleet() {
+		return shared, err
+	}
+	if options.AccessFile == "" {
+		return nil, diag.Errorf("no_access_file", "a fleet does not start without the admin's file that maps people to roles. Give --access FILE")
+	}
+	_, err = activities.PolicyOf(shared)
+	return shared, cmp.Or(err, jobs.NeedsSharedStore())
+}
+
+func serve(shared *activities.Worker, queue string, options Options) worker.Worker {
 	w := worker.New(shared.Temporal, queue, worker.Options{
-		WorkerStopTimeout:            drain,
+		WorkerStopTimeout:            options.Drain,
 		MaxHeartbeatThrottleInterval: activities.HeartbeatEvery,
 		// After a crash, a workflow's next task waits this long for the worker that had it cached.
 		StickyScheduleToStartTimeout: time.Second,
 		// A busy laptop can keep a goroutine waiting for longer than the default second.
 		DeadlockDetectionTimeout: 30 * time.Second,
+		// Work that a full worker cannot start stays in the queue for another.
+		MaxConcurrentActivityExecutionSize: max(64, 4*options.MaxQueries),
+		Interceptors:                       []interceptor.WorkerInterceptor{&counting{}},
 	})
 	workflows.Register(w)
 	w.RegisterActivity(&activities.Statements{Worker: shared})
@@ -97,18 +143,19 @@ func serve(shared *activities.Worker, queue string) worker.Worker {
 	w.RegisterActivity(&activities.Probe{Worker: shared})
 	w.RegisterActivity(&activities.Check{Worker: shared})
 	w.RegisterActivity(&activities.Compare{Worker: shared})
+	w.RegisterActivity(&activities.Schedule{Worker: shared})
 	return w
 }
 
-// stop drains the worker, but does not wait long for an activity that ignores its cancel.
-func stop(w worker.Worker) {
+// stop drains the workers, but does not wait long for an activity that ignores its cancel.
+func stop(workers []worker.Worker, drain time.Duration) {
 	stopped := make(chan struct{})
 	go func() {
-		w.Stop()
+		_ = parallel.Do(len(workers), len(workers), func(i int) error { workers[i].Stop(); return nil })
 		close(stopped)
 	}()
 	select {
 	case <-stopped:
-	case <-time.After(3 * drain):
+	case <-time.After(drain + 4*time.Second):
 	}
 }

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/kater/kater/activities"
@@ -14,7 +15,8 @@ func Build(ctx workflow.Context, request jobs.Request) error {
 	if err := workflow.ExecuteActivity(onWarehouse(ctx), a.RunObjects, request, began(ctx)).Get(ctx, &failed); err != nil {
 		return err
 	}
-	if err := workflow.ExecuteActivity(onFiles(ctx, request), a.RecordRun, request).Get(ctx, nil); err != nil {
+	// On a fleet the laptop may be off by now. The answer is in the store all the same.
+	if err := workflow.ExecuteActivity(onFiles(ctx, request), a.RecordRun, request).Get(ctx, nil); err != nil && !temporal.IsTimeoutError(err) {
 		return err
 	}
 	if failed {

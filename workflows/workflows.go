@@ -20,6 +20,8 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(Probe, named(jobs.Probe))
 	r.RegisterWorkflowWithOptions(aborting(Check), named(jobs.Check))
 	r.RegisterWorkflowWithOptions(aborting(Compare), named(jobs.Compare))
+	r.RegisterWorkflowWithOptions(Schedule, named(jobs.Schedule))
+	r.RegisterWorkflowWithOptions(Tick, named(jobs.Tick))
 }
 
 const (

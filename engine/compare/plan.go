@@ -152,3 +152,13 @@ func sources(n *graph.Node) map[string]bool {
 func (p *Plan) Runs() bool {
 	return slices.ContainsFunc(p.Pairs, func(pair Pair) bool { return pair.Verdict == "" })
 }
+
+// Paths lists the files that the sides come from.
+func (p *Plan) Paths() (paths []string) {
+	for _, pair := range p.Pairs {
+		if pair.Verdict == "" {
+			paths = slices.Concat(paths, pair.Left.Paths, pair.Right.Paths)
+		}
+	}
+	return paths
+}

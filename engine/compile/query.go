@@ -21,6 +21,8 @@ type Query struct {
 	Guards []Guard `json:"guards,omitempty"`
 	// Ordered says that the order of the rows is part of the answer.
 	Ordered bool `json:"ordered,omitempty"`
+	// Paths lists the files of the workspaces, queries and statements that it comes from.
+	Paths []string `json:"paths,omitempty"`
 	// Incomplete says that NULL stands in for a parameter with no value, which only Checking allows.
 	Incomplete bool `json:"incomplete,omitempty"`
 }
@@ -100,6 +102,12 @@ func (g *generator) finish(q *Query, final string) (*Query, diag.List) {
 		return nil, faults
 	}
 	q.Statement, q.Guards, q.Incomplete = g.statement(final), g.guards(), g.incomplete
+	q.Paths = []string{g.top.Node.File.Path}
+	for _, s := range g.order {
+		if s.model != nil && s.model != g.top && s.model.Node.Workspace != "" {
+			q.Paths = append(q.Paths, s.model.Node.File.Path)
+		}
+	}
 	return q, faults
 }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -133,26 +132,18 @@ func (c *Connection) Faultf(key, format string, args ...any) error {
 	return diag.List{diag.At(c.Path(ConnectionFile), c.Text, keyOffset(c.Text, key), "invalid_connection", format, args...)}
 }
 
-var variable = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
-
 func (c *Connection) expand(key, value string) (string, error) {
-	var err error
-	return variable.ReplaceAllStringFunc(value, func(match string) string {
-		value, set := os.LookupEnv(match[2 : len(match)-1])
-		if !set {
-			at := max(strings.Index(c.Text, match), keyOffset(c.Text, key))
-			err = diag.List{diag.At(c.Path(ConnectionFile), c.Text, at, "missing_variable", "%s is not set in the environment", match)}
-		}
-		return value
-	}), err
+	value, missing := Expand(value)
+	if missing == "" {
+		return value, nil
+	}
+	at := max(strings.Index(c.Text, missing), keyOffset(c.Text, key))
+	return value, diag.List{diag.At(c.Path(ConnectionFile), c.Text, at, "missing_variable", "%s is not set in the environment", missing)}
 }
 
 // Variables lists the environment variables that connection.yaml names.
 func (c *Connection) Variables() []string {
-	var names []string
-	for _, match := range variable.FindAllStringSubmatch(c.Text, -1) {
-		names = append(names, match[1])
-	}
+	names := variablesIn(c.Text)
 	if c.FollowsProfile() {
 		target, _ := c.DBTTarget()
 		names = append(names, target.Variables...)

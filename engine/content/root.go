@@ -23,12 +23,6 @@ const ConfigFile = "kater.config.yaml"
 // MaxFileBytes is the size of the largest file that kater reads from a content root.
 const MaxFileBytes = 8 << 20
 
-// Config is kater.config.yaml.
-type Config struct {
-	Project string        `yaml:"project"`
-	Meta    yamlfile.Meta `yaml:"meta"`
-}
-
 // Root is a content root. Dir is its real path.
 type Root struct {
 	Dir string

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -15,20 +14,8 @@ import (
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/gitops"
 )
-
-// Git runs git in a root and returns what it printed.
-func Git(ctx context.Context, root *content.Root, input string, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, "git", args...)
-	var complaint bytes.Buffer
-	command.Dir, command.Stdin, command.Stderr = root.Dir, strings.NewReader(input), &complaint
-	command.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
-	out, err := command.Output()
-	if err != nil {
-		return nil, diag.Errorf("git_failed", "git %s: %s", args[0], strings.TrimSpace(complaint.String()+" "+err.Error()))
-	}
-	return out, nil
-}
 
 // AtCommit loads the project as it was at a git ref. The result's files are in memory only.
 func AtCommit(ctx context.Context, root *content.Root, ref string) (*Project, error) {
@@ -46,11 +33,12 @@ func AtCommit(ctx context.Context, root *content.Root, ref string) (*Project, er
 
 // Checkout writes a root's content files, as they were at a git ref, into an empty folder.
 func Checkout(ctx context.Context, root *content.Root, ref, dir string) (*content.Root, error) {
-	commit, err := Git(ctx, root, "", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
+	repo := gitops.Repo{Dir: root.Dir}
+	commit, err := repo.Run(ctx, "", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
 		return nil, diag.Errorf("no_state", "git:%s is not a commit of the repository around %s (%v)", ref, root.Dir, err)
 	}
-	listing, err := Git(ctx, root, "", "ls-tree", "-r", "-z", strings.TrimSpace(string(commit)), "--", "connections")
+	listing, err := repo.Run(ctx, "", "ls-tree", "-r", "-z", strings.TrimSpace(string(commit)), "--", "connections")
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +50,7 @@ func Checkout(ctx context.Context, root *content.Root, ref, dir string) (*conten
 			files, objects = append(files, file), append(objects, fields[2]+"\n")
 		}
 	}
-	blobs, err := Git(ctx, root, strings.Join(objects, ""), "cat-file", "--batch")
+	blobs, err := repo.Run(ctx, strings.Join(objects, ""), "cat-file", "--batch")
 	if err != nil {
 		return nil, err
 	}

@@ -61,9 +61,11 @@ func (d Dir) Set(name, value string) error {
 // Names of saved values.
 const (
 	// Scope is the connection chosen with kater scope set.
-	Scope    = "scope"
-	rootPath = "root"
-	checkout = "checkout"
+	Scope = "scope"
+	// Schedules lists the jobs that this checkout has applied.
+	Schedules = "schedules"
+	rootPath  = "root"
+	checkout  = "checkout"
 )
 
 // Prepare makes the folder and returns the checkout's id: random, so that a copy of a root is another checkout.
@@ -123,3 +125,6 @@ func LastSync(connection string, step content.Kind) string {
 
 // ConnectionLock names the saved id of the job that holds a connection.
 func ConnectionLock(connection string) string { return filepath.Join("locks", connection) }
+
+// LastRun names the saved time, job and outcome of a declared job's last run.
+func LastRun(name string) string { return filepath.Join("runs", filepath.Base(name)) }

@@ -6,12 +6,15 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/jsondoc"
 )
 
@@ -101,7 +104,7 @@ func (d Dir) Environment() map[string]string {
 }
 
 // workerPrefixes start the variables that a worker reads for itself or through a library.
-var workerPrefixes = []string{"KATER_STORE", "TEMPORAL_", "AWS_", "OTEL_", "PG", "SNOWFLAKE_"}
+var workerPrefixes = []string{"KATER_STORE", "TEMPORAL_", "AWS_", "OTEL_", "KATER_KEY", "PG", "SNOWFLAKE_"}
 
 // Stale reports whether the worker's program, or a variable that matters to it, differs from this process's.
 func (d Dir) Stale(w *Worker, program string, variables []string) bool {
@@ -121,4 +124,20 @@ func (d Dir) Stale(w *Worker, program string, variables []string) bool {
 		}
 	}
 	return false
+}
+
+// Program finds one of the two programs: beside this program, or else on the PATH.
+func Program(name string) (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if self, err = filepath.EvalSymlinks(self); err == nil {
+			if program, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
+				return program, nil
+			}
+		}
+	}
+	program, err := exec.LookPath(name)
+	if err != nil {
+		return "", diag.Errorf("missing_program", "%s is neither beside this program nor on the PATH. Install kater and kater-worker in one folder", name)
+	}
+	return program, nil
 }

@@ -32,6 +32,8 @@ type Plan struct {
 	Refresh       periods.Refresh
 	Queries       []Query
 	Warnings      []string
+	// Paths lists the files of the app and of its queries.
+	Paths []string
 	// Trend is the series key of the one figure whose history is wanted, in place of a check.
 	Trend string
 }
@@ -134,6 +136,7 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 		}
 		if q.History != nil {
 			p.want(&q, entries[i], r.App)
+			p.Paths = append(p.Paths, q.History.Query.Paths...)
 		}
 		p.Queries = append(p.Queries, q)
 	}
@@ -184,6 +187,7 @@ func (p *Plan) gather(g *graph.Graph, r Request) ([]*entry, error) {
 	if app == nil {
 		return entries, nil
 	}
+	p.Paths = []string{app.Path}
 	faults := slices.Clone(app.Faults)
 	for _, d := range app.Decisions {
 		faults = append(faults, d.Faults...)

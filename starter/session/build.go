@@ -38,6 +38,9 @@ func (s *Session) Request(args project.RunArgs) (build.Request, error) {
 	}
 	var err error
 	args.State = AbsoluteState(args.State)
+	if !strings.Contains(strings.Join(args.Select, " "), "users/") {
+		args.Exclude = append(args.Exclude, s.othersFolders()...)
+	}
 	args.Scope, err = s.Span(args.Select...)
 	return build.Request{Args: args, Here: s.Here, Now: time.Now()}, err
 }
@@ -97,8 +100,11 @@ func (s *Session) Compile(ctx context.Context, plan *build.Plan, began time.Time
 // Build prepares the job that runs a plan.
 func (s *Session) Build(plan *build.Plan) (*Submission, error) {
 	sub, err := Submit(jobs.Build, plan, plan.Connections()...)
-	if err == nil {
-		sub.Command = strings.Join(append([]string{"kater", plan.Args.Which}, plan.Args.Select...), " ")
+	if err != nil {
+		return nil, err
 	}
-	return sub, err
+	for _, u := range plan.Units {
+		sub.Paths = append(sub.Paths, u.Path)
+	}
+	return sub, nil
 }

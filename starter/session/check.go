@@ -225,7 +225,7 @@ func (s *Session) Check(plan *weekcheck.Plan) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
-	if plan.Refresh == periods.NoRefresh && plan.Trend == "" {
+	if sub.Paths = plan.Paths; plan.Refresh == periods.NoRefresh && plan.Trend == "" {
 		sub.Why = "Kater has not checked these 2 " + string(plan.Grain) + "s yet."
 	}
 	sub.Reuse = func(ctx context.Context, job *Job) (bool, error) {

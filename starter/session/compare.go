@@ -70,7 +70,11 @@ func (s *Session) Compare(ctx context.Context, r CompareRequest) (*Submission, e
 		return nil, err
 	}
 	plan.ExitOnDifference = r.ExitOnDifference
-	return Submit(jobs.Compare, plan, conn.Name)
+	sub, err := Submit(jobs.Compare, plan, conn.Name)
+	if err == nil {
+		sub.Paths = plan.Paths()
+	}
+	return sub, err
 }
 
 func (s *Session) sides(ctx context.Context, r CompareRequest) (left, right compare.Side, err error) {

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ type Job struct {
 	EndedAt     time.Time `json:"ended_at,omitzero"`
 	Command     string    `json:"command"`
 	Connections []string  `json:"connections"`
+	By          string    `json:"by,omitempty"`
 	// Error says why a job failed. It is set by Wait.
 	Error *diag.Error `json:"error,omitempty"`
 	// Found says that Start found the job, rather than starting it.
@@ -51,7 +53,7 @@ type Job struct {
 }
 
 func newJob(id, runID string, about jobs.About) *Job {
-	return &Job{ID: id, Kind: about.Kind, State: Running, Command: about.Command, Connections: about.Connections, runID: runID, identity: about.Identity}
+	return &Job{ID: id, Kind: about.Kind, State: Running, Command: about.Command, Connections: about.Connections, By: about.By, runID: runID, identity: about.Identity}
 }
 
 // Folder is where the job keeps its data in the store.
@@ -104,7 +106,7 @@ func (s *Session) Job(ctx context.Context, id string) (job *Job, err error) {
 // Jobs returns the newest jobs first, at most limit of them.
 func (s *Session) Jobs(ctx context.Context, limit int) ([]*Job, error) {
 	found, err := call(ctx, s, func(ctx context.Context, c client.Client) (found []*Job, err error) {
-		request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: int32(min(limit, 500)), Query: "TaskQueue = '" + jobs.Queue(s.checkout) + "'"}
+		request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: int32(min(limit, 500)), Query: fmt.Sprintf("TaskQueue IN ('%s', '%s') AND WorkflowType != '%s'", jobs.Queue(s.checkout), jobs.FleetQueue(s.Root.Project), jobs.Tick)}
 		for more := true; more && len(found) < limit; more = len(request.NextPageToken) > 0 {
 			page, err := c.ListWorkflow(ctx, request)
 			if err != nil {
@@ -192,7 +194,7 @@ func Answer[T any](ctx context.Context, s *Session, job *Job) (answer T, err err
 	}
 	answer, err = store.Load[T](ctx, data, job.Folder()+jobs.ResultKey)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = diag.Errorf("no_answer", "the answer of job %s is not in this store. Set KATER_STORE to what its worker has", job.ID)
+		err = diag.Errorf(jobs.CodeStoreNotShared, "the answer of job %s is not in this store. Workers on other machines need the same KATER_STORE as the command", job.ID)
 	}
 	return answer, err
 }

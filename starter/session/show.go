@@ -57,7 +57,11 @@ func (s *Session) Statement(ctx context.Context, r ShowRequest) (*compile.Query,
 
 // Show prepares the job that runs a compiled statement.
 func (s *Session) Show(q *compile.Query, connection string) (*Submission, error) {
-	return Submit(jobs.Show, jobs.ShowPlan{Query: *q}, connection)
+	sub, err := Submit(jobs.Show, jobs.ShowPlan{Query: *q}, connection)
+	if err == nil {
+		sub.Paths = q.Paths
+	}
+	return sub, err
 }
 
 func (s *Session) shown(ctx context.Context, r ShowRequest) (*compile.Compiler, *graph.Node, error) {

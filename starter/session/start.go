@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/kater/kater/engine/access"
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/jsondoc"
 	"github.com/kater/kater/engine/state"
@@ -28,9 +29,13 @@ type Submission struct {
 	// Reuse, when set, may accept the same request's last closed job in place of a new one.
 	Reuse func(context.Context, *Job) (bool, error)
 
-	plan       []byte
-	digest     string
-	warehouses []string
+	// Paths lists the files that the plan was compiled from. A fleet refuses another person's private ones.
+	Paths []string
+
+	// content is the same for two plans that mean the same, and plan is the bytes to store. A schedule's run has none.
+	content, schedule string
+	plan              []byte
+	warehouses        []string
 }
 
 // Submit wraps a job's plan.
@@ -40,24 +45,37 @@ func Submit[T any](kind jobs.Kind, plan T, connections ...string) (*Submission, 
 		return nil, err
 	}
 	data, err := store.Encode(plan)
-	return &Submission{Kind: kind, Connections: connections, Command: "kater " + string(kind), plan: data, digest: string(kind) + "-" + digest}, err
+	return &Submission{Kind: kind, Connections: connections, Command: "kater " + string(kind), plan: data, content: digest}, err
 }
 
-// Start starts a job, or returns the running job of the same request.
-func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
+// fresh returns a client, after replacing a worker whose program or variables are out of date for a job.
+func (s *Session) fresh(ctx context.Context, sub *Submission) (client.Client, error) {
 	variables, err := s.survey(sub)
 	if err != nil {
 		return nil, err
 	}
 	program, missing := WorkerProgram()
-	if _, err := s.connect(ctx, func(w *state.Worker) bool { return missing == nil && s.State.Stale(w, program, variables) }); err != nil {
+	return s.connect(ctx, func(w *state.Worker) bool { return missing == nil && s.State.Stale(w, program, variables) })
+}
+
+// Start starts a job, or returns the running job of the same request.
+func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
+	person, err := s.person()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.fresh(ctx, sub); err != nil {
 		return nil, err
 	}
 	data, err := s.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	identity, err := jsondoc.Digest([][]string{{s.checkout, sub.digest}, sub.Connections, sub.warehouses})
+	signer := ""
+	if person != nil {
+		signer = person.Public()
+	}
+	identity, err := jsondoc.Digest([][]string{{s.checkout, string(sub.Kind), sub.content, signer}, sub.Connections, sub.warehouses})
 	if err != nil {
 		return nil, err
 	}
@@ -73,12 +91,12 @@ func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
 			return job, err
 		}
 	}
-	if err := data.Put(ctx, jobs.PlanKey(sub.digest), sub.plan); err != nil {
+	if err := data.Put(ctx, jobs.PlanKey(jobs.Digest(sub.Kind, sub.plan)), sub.plan); err != nil {
 		return nil, err
 	}
 	for {
 		id = jobs.NextID(identity, id)
-		job, err := s.begin(ctx, sub, id, identity)
+		job, err := s.begin(ctx, sub, id, identity, person)
 		if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); taken {
 			job, err = s.existing(ctx, &Submission{}, id, identity)
 		}
@@ -94,14 +112,24 @@ func (s *Session) Start(ctx context.Context, sub *Submission) (*Job, error) {
 // survey notes which warehouses a job is for, and lists the variables that their connections read. It fails early on one that is not set.
 func (s *Session) survey(sub *Submission) ([]string, error) {
 	var names []string
+	// A run may use any connection, and the webhooks.
+	if len(sub.Connections) == 0 {
+		names = s.Root.Variables()
+		all, _ := s.Root.ConnectionNames()
+		for _, name := range all {
+			if conn, err := s.Root.Connection(name); err == nil && sub.plan == nil {
+				names = append(names, conn.Variables()...)
+			}
+		}
+	}
 	sub.warehouses = make([]string, len(sub.Connections))
 	for i, name := range sub.Connections {
 		conn, err := s.Root.Connection(name)
 		if err != nil {
 			return nil, err
 		}
-		// A worker that a person started has an environment of its own.
-		if w := s.State.Worker(); w == nil || w.Managed {
+		// A worker that a person started has an environment of its own, and so has a fleet.
+		if w := s.State.Worker(); (w == nil || w.Managed) && !jobs.OnFleet(s.Root) {
 			if _, err := conn.Credentials(); err != nil {
 				return nil, err
 			}
@@ -128,17 +156,42 @@ func (s *Session) existing(ctx context.Context, sub *Submission, id, identity st
 	return job, err
 }
 
-func (s *Session) begin(ctx context.Context, sub *Submission, id, identity string) (*Job, error) {
+// envelope returns a job's signed request, and the queue of its workflow.
+func (s *Session) envelope(sub *Submission, id string, person *access.Key) (request jobs.Request, queue string, err error) {
+	if queue = jobs.Queue(s.checkout); sub.schedule != "" {
+		request, err = s.scheduleRequest(sub.schedule)
+		return request, queue, err
+	}
+	key, err := s.State.CheckoutKey()
+	if err != nil {
+		return request, queue, err
+	}
+	request = jobs.Request{Connections: sub.Connections, Identities: sub.warehouses, Plan: jobs.Digest(sub.Kind, sub.plan), Files: queue}
+	if person != nil {
+		queue = jobs.FleetQueue(s.Root.Project)
+	}
+	request, err = request.Sign(id, key, person, access.OwnersOf(sub.Paths))
+	return request, queue, err
+}
+
+func (s *Session) begin(ctx context.Context, sub *Submission, id, identity string, person *access.Key) (*Job, error) {
 	about := jobs.About{Kind: sub.Kind, Identity: identity, Command: sub.Command, Connections: sub.Connections}
-	queue := jobs.Queue(s.checkout)
+	if person != nil {
+		about.By = person.Email
+	}
+	request, queue, err := s.envelope(sub, id, person)
+	if err != nil {
+		return nil, err
+	}
 	options := client.StartWorkflowOptions{
-		ID: jobs.WorkflowID(id), TaskQueue: queue, Memo: map[string]any{jobs.MemoKey: about},
+		ID: jobs.WorkflowID(id), TaskQueue: queue, Memo: about.Memo(), WorkflowTaskTimeout: jobs.TaskTimeout,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE, WorkflowExecutionErrorWhenAlreadyStarted: true,
-		// This is how long a workflow task that a crash cut short delays its job.
-		WorkflowTaskTimeout: 5 * time.Second,
 	}
 	return call(ctx, s, func(ctx context.Context, temporal client.Client) (*Job, error) {
-		run, err := temporal.ExecuteWorkflow(ctx, options, string(sub.Kind), jobs.Request{Connections: sub.Connections, Identities: sub.warehouses, Plan: sub.digest, Files: queue})
+		run, err := temporal.ExecuteWorkflow(ctx, options, string(sub.Kind), request)
+		if err == nil && queue != request.Files {
+			err = awaitFleet(ctx, temporal, queue, run)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -31,22 +31,8 @@ const (
 	longestLog = 8 << 20
 )
 
-// WorkerProgram finds kater-worker: beside this program, or else on the PATH.
-func WorkerProgram() (string, error) {
-	const name = "kater-worker"
-	if self, err := os.Executable(); err == nil {
-		if self, err = filepath.EvalSymlinks(self); err == nil {
-			if program, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
-				return program, nil
-			}
-		}
-	}
-	program, err := exec.LookPath(name)
-	if err != nil {
-		return "", diag.Errorf("no_worker_program", "kater-worker is neither beside kater nor on the PATH. Install both programs in one folder")
-	}
-	return program, nil
-}
+// WorkerProgram finds kater-worker.
+func WorkerProgram() (string, error) { return state.Program("kater-worker") }
 
 func touch(path string) { _ = os.Chtimes(path, time.Now(), time.Now()) }
 
@@ -224,7 +210,7 @@ func (s *Session) stop(ctx context.Context, w *state.Worker) error {
 		if next := s.State.Worker(); next != nil && next.PID != w.PID {
 			break
 		}
-		if time.Since(began) > stopPatience {
+		if time.Since(began) > stopPatience && w.Managed {
 			_ = syscall.Kill(w.PID, syscall.SIGKILL)
 		}
 		if err := sleep(ctx, glance); err != nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"database/sql"
 	"maps"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/johannesboyne/gofakes3"
-	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"github.com/kater/kater/test/harness"
 )
@@ -157,12 +155,9 @@ func TestAnIdleWorkerLeaves(t *testing.T) {
 
 func TestTwoChecksShareOneReadThroughS3(t *testing.T) {
 	t.Parallel()
-	backend := s3mem.New()
-	server := httptest.NewServer(gofakes3.New(backend).Server())
-	t.Cleanup(server.Close)
+	backend, store := harness.Bucket(t)
 	r := harness.NewRoot(t, `CREATE VIEW sales AS SELECT current_date - CAST(i % 200 AS INTEGER) AS day, i % 7 AS n FROM range(60000000) AS r(i)`)
-	r.Must(backend.CreateBucket("team"))
-	r.Env = []string{"KATER_STORE=s3://team/kater", "AWS_ENDPOINT_URL=" + server.URL, "AWS_ACCESS_KEY_ID=id", "AWS_SECRET_ACCESS_KEY=secret"}
+	r.Env = store
 	r.Run("sync", "--no-profile")
 	r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM kater_dataset.sales")
 	r.Model("workspaces/w/q.sql", "query", "", "SELECT MEASURE('total', SUM(n)) FROM workspace.w")

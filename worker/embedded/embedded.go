@@ -3,10 +3,12 @@
 package embedded
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/url"
+	"os"
 	"strconv"
 	"time"
 
@@ -28,8 +30,9 @@ import (
 )
 
 const (
-	loopback    = "127.0.0.1"
-	clusterName = "kater"
+	loopback       = "127.0.0.1"
+	clusterName    = "kater"
+	tracesExporter = "OTEL_TRACES_EXPORTER"
 )
 
 // Start starts the server and returns its address. The server needs no stopping: each of its writes is durable.
@@ -58,6 +61,10 @@ func Start(dir state.Dir) (address string, err error) {
 		return "", err
 	}
 	address = hosts[primitives.FrontendService].Self
+	// The server would otherwise send spans of its own, or refuse to start on an exporter that it does not have.
+	if exporter, set := os.LookupEnv(tracesExporter); set && os.Unsetenv(tracesExporter) == nil {
+		defer func() { err = errors.Join(err, os.Setenv(tracesExporter, exporter)) }()
+	}
 	server, err := temporal.NewServer(
 		temporal.WithConfig(configuration(database, services, address, dir.CertificateFile())),
 		temporal.ForServices(temporal.DefaultServices),

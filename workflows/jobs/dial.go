@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/telemetry"
 )
 
 // Namespace is the namespace of the embedded server.
@@ -30,7 +32,7 @@ func Dial(ctx context.Context, dir state.Dir, address string, logger *slog.Logge
 	} else {
 		options.ConnectionOptions.TLS, err = dir.ClientTLS()
 	}
-	if err != nil {
+	if err = errors.Join(err, telemetry.Instrument(&options)); err != nil {
 		return nil, diag.Errorf("invalid_temporal", "reading the settings for Temporal: %v", err)
 	}
 	options.Logger = log.NewStructuredLogger(logger)

@@ -25,19 +25,9 @@ const (
 	Probe   Kind = "probe"
 	Check   Kind = "check"
 	Compare Kind = "compare"
+	// Schedule is one run of a job that kater.config.yaml declares.
+	Schedule Kind = "schedule"
 )
-
-// Request is the envelope that starts every job. It holds no secret and nothing large.
-type Request struct {
-	// Connections lists the connections that the job may use.
-	Connections []string `json:"connections"`
-	// Identities holds, for each connection, the hash of its Identity where the job was started, or "" when that was not known.
-	Identities []string `json:"warehouses"`
-	// Plan is the digest of the job's plan, which is in the store under PlanKey.
-	Plan string `json:"plan"`
-	// Files is the task queue of the worker beside the checkout's files.
-	Files string `json:"files"`
-}
 
 // MemoKey is where a workflow's memo holds its About.
 const MemoKey = "kater"
@@ -49,7 +39,21 @@ type About struct {
 	Identity    string   `json:"identity"`
 	Command     string   `json:"command"`
 	Connections []string `json:"connections"`
+	// By is who says that they started it, on a fleet.
+	By string `json:"by,omitempty"`
 }
+
+// Memo returns the memo of the job's workflow.
+func (a About) Memo() map[string]any { return map[string]any{MemoKey: a} }
+
+// Tick names the workflow that a Temporal schedule starts. It is no job itself.
+const Tick = "tick"
+
+// ScheduledFor is the variable that tells a scheduled command the time that it runs for.
+const ScheduledFor = "KATER_SCHEDULED_FOR"
+
+// TaskTimeout is how long a workflow task that a crash cut short delays its job.
+const TaskTimeout = 5 * time.Second
 
 // Retention is how long a closed job's history and data are kept.
 const Retention = 30 * 24 * time.Hour

@@ -81,7 +81,7 @@ func Attach(ctx context.Context, options Options, mode string) (*sql.DB, string,
 		"SET GLOBAL file_search_path = " + traits.String(filepath.Dir(options.Path)),
 	}
 	if options.Confined {
-		setup = append(setup, "SET enable_external_access = false")
+		setup = append(setup, "SET enable_external_access = false", "SET lock_configuration = true")
 	}
 	if _, err = db.ExecContext(ctx, strings.Join(setup, ";\n")); err == nil {
 		err = db.QueryRowContext(ctx, "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL").Scan(&name)

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/demo"
 	"github.com/kater/kater/engine/diag"
@@ -21,7 +23,12 @@ import (
 
 func main() {
 	root := flag.String("kater-root", "", "the content root to serve (default: $KATER_ROOT, or the one around this folder)")
-	managed := flag.Bool("managed", false, "leave when idle, and let kater replace this worker")
+	options := worker.Options{Logger: slog.New(slog.NewJSONHandler(os.Stderr, nil))}
+	flag.StringVar(&options.AccessFile, "access", os.Getenv("KATER_ACCESS_FILE"), "the admin's file that maps people to roles, which a fleet needs")
+	flag.StringVar(&options.Health, "health", "", "serve /healthz and /readyz at this address, such as 127.0.0.1:8080")
+	flag.IntVar(&options.MaxQueries, "max-queries", 0, "how many statements run at once on each connection (default 16, or 64 when kater starts the worker)")
+	flag.DurationVar(&options.Drain, "drain", 0, "how long running work may go on after a stop is asked for (default 10s)")
+	flag.BoolVar(&options.Managed, "managed", false, "leave when idle, and let kater replace this worker")
 	sample := flag.String("write-demo", "", "write the sample warehouse to this DuckDB file, and exit")
 	showVersion := flag.Bool("version", false, "print the version")
 	flag.Parse()
@@ -30,7 +37,11 @@ func main() {
 		debug.SetMemoryLimit(512 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	// A person is waiting while kater replaces its own worker, and has chosen --threads themselves.
+	if options.Managed {
+		options.Drain, options.MaxQueries = 2*time.Second, build.MaxThreads
+	}
+	options.Drain, options.MaxQueries = cmp.Or(options.Drain, 10*time.Second), cmp.Or(max(options.MaxQueries, 0), 16)
 	var err error
 	switch {
 	case *showVersion:
@@ -38,14 +49,13 @@ func main() {
 	case *sample != "":
 		err = worker.WriteDatabase(ctx, *sample, demo.Script(time.Now().UTC()))
 	default:
-		var found *content.Root
-		if found, err = content.FindRoot(*root); err == nil {
-			err = worker.Run(ctx, worker.Options{Root: found, Managed: *managed, Logger: logger})
+		if options.Root, err = content.FindRoot(*root); err == nil {
+			err = worker.Run(ctx, options)
 		}
 	}
 	if stop(); err != nil {
 		fault := diag.Classify(err)
-		logger.Error("worker failed", "code", fault.Code, "message", fault.Message)
+		options.Logger.Error("worker failed", "code", fault.Code, "message", fault.Message)
 		os.Exit(1)
 	}
 }

@@ -1,0 +1,75 @@
+# A fleet on one machine, for trying out. docs/team.md says how to use it.
+name: kater
+
+x-check: &check {interval: 3s, timeout: 5s, retries: 40}
+
+x-worker: &worker
+  build: .
+  restart: unless-stopped
+  stop_grace_period: 20s
+  environment:
+    TEMPORAL_ADDRESS: temporal:7233
+    KATER_ACCESS_FILE: /project/access.yaml
+    KATER_STORE: s3://kater/store
+    AWS_ENDPOINT_URL_S3: http://s3:7070
+    AWS_ACCESS_KEY_ID: kater
+    AWS_SECRET_ACCESS_KEY: &s3-secret ${KATER_S3_SECRET:?set KATER_S3_SECRET to a password for the S3 server}
+    AWS_EC2_METADATA_DISABLED: "true"
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://jaeger:4318/v1/traces
+  env_file:
+    - {path: "${KATER_ROOT:-./demo}/worker.env", required: false}
+  volumes:
+    - ${KATER_ROOT:-./demo}:/project:ro
+  depends_on:
+    temporal: {condition: service_healthy}
+    s3: {condition: service_healthy}
+
+services:
+  postgres:
+    image: postgres:17.6
+    environment: {POSTGRES_USER: temporal, POSTGRES_PASSWORD: temporal}
+    volumes: [temporal:/var/lib/postgresql/data]
+    healthcheck: {<<: *check, test: [CMD, pg_isready, -h, 127.0.0.1, -U, temporal]}
+
+  temporal:
+    image: temporalio/auto-setup:1.29.7
+    environment:
+      DB: postgres12
+      DB_PORT: "5432"
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: temporal
+      POSTGRES_PWD: temporal
+      DEFAULT_NAMESPACE_RETENTION: 720h
+    ports: ["127.0.0.1:7233:7233"]
+    depends_on:
+      postgres: {condition: service_healthy}
+    healthcheck: {<<: *check, test: [CMD, temporal, operator, namespace, describe, --namespace, default, --address, "temporal:7233"]}
+
+  temporal-ui:
+    image: temporalio/ui:2.34.0
+    environment: {TEMPORAL_ADDRESS: "temporal:7233"}
+    ports: ["127.0.0.1:8233:8080"]
+    depends_on:
+      temporal: {condition: service_healthy}
+    healthcheck: {<<: *check, test: [CMD, nc, -z, 127.0.0.1, "8080"]}
+
+  s3:
+    image: versity/versitygw:v1.8.0
+    command: [posix, /data]
+    environment: {ROOT_ACCESS_KEY_ID: kater, ROOT_SECRET_ACCESS_KEY: *s3-secret}
+    # Each folder in /data is a bucket.
+    volumes: [store:/data/kater]
+    ports: ["127.0.0.1:7070:7070"]
+    healthcheck: {<<: *check, test: [CMD, nc, -z, 127.0.0.1, "7070"]}
+
+  jaeger:
+    image: jaegertracing/all-in-one:1.74.0
+    ports: ["127.0.0.1:16686:16686", "127.0.0.1:4318:4318"]
+    healthcheck: {<<: *check, test: [CMD, wget, -qO-, "http://127.0.0.1:14269/"]}
+
+  worker-1: *worker
+  worker-2: *worker
+
+volumes:
+  temporal:
+  store:

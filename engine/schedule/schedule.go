@@ -1,0 +1,153 @@
+// Package schedule owns the jobs that kater.config.yaml declares: whether they are sound, and what one run has to tell.
+package schedule
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/shlex"
+	"github.com/robfig/cron/v3"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/yamlfile"
+)
+
+// MaxJobs is the most jobs that a project may declare.
+const MaxJobs = 500
+
+// ID returns the id of a job's Temporal schedule. With no name it is the start of every id of the project.
+func ID(project, name string) string { return "kater/" + content.FileName(project) + "/" + name }
+
+// Arguments returns a job's command without the program's name. No shell reads it: quotes group words, and nothing is expanded.
+func Arguments(job content.Job) ([]string, error) {
+	words, err := shlex.Split(job.Command)
+	if err != nil || len(words) < 2 || words[0] != "kater" {
+		return nil, fmt.Errorf("a command starts with kater, and closes its quotes, as in kater sync --prune")
+	}
+	if job.Connection != "" {
+		words = append(words, "--scope="+job.Connection)
+	}
+	return words[1:], nil
+}
+
+var (
+	jobName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+	branchName = regexp.MustCompile(`^[A-Za-z0-9_]+([./-][A-Za-z0-9_]+)*$`)
+)
+
+// Check returns every fault in the root's declared jobs. checkCommand says why some arguments are no job.
+func Check(root *content.Root, checkCommand func(args []string) error) error {
+	text, err := root.Read(content.ConfigFile)
+	if err != nil {
+		return err
+	}
+	connections, err := root.ConnectionNames()
+	if err != nil {
+		return err
+	}
+	if len(root.Jobs) > MaxJobs {
+		return diag.Errorf("limit", "a project may declare at most %d jobs", MaxJobs)
+	}
+	var faults diag.List
+	places := yamlfile.Places(text)
+	for _, name := range root.JobNames() {
+		job, _ := root.Job(name)
+		for key, message := range faultsOf(root.Config, name, job, connections, checkCommand) {
+			offset := 0
+			for _, p := range places {
+				if p.Key && (p.Path == "jobs" && p.Value == name || p.Path == "jobs."+strings.ToLower(name) && strings.EqualFold(p.Value, key)) {
+					offset = p.Offset
+				}
+			}
+			faults = append(faults, diag.At(content.ConfigFile, text, offset, "invalid_job", "%s: %s", name, message))
+		}
+	}
+	return faults.Sorted().Err()
+}
+
+// faultsOf maps each key of a job that is at fault to why.
+func faultsOf(config content.Config, name string, job content.Job, connections []string, checkCommand func([]string) error) map[string]string {
+	faults := map[string]string{}
+	if !jobName.MatchString(name) {
+		faults["name"] = "a job's name is up to 64 letters, digits, _ and -"
+	}
+	args, err := Arguments(job)
+	if err == nil {
+		err = checkCommand(args)
+	}
+	if err != nil {
+		faults["command"] = err.Error()
+	}
+	if job.Connection != "" && !slices.Contains(connections, job.Connection) {
+		faults["connection"] = "there is no connection " + job.Connection + "." + diag.Suggest(job.Connection, connections)
+	}
+	if (job.Schedule == "") == (job.After == "") {
+		faults["schedule"] = "a job has either schedule or after"
+	} else if why := cronFault(job.Schedule); why != "" {
+		faults["schedule"] = why
+	}
+	if _, err := time.LoadLocation(job.Timezone); err != nil || job.Timezone == "Local" {
+		faults["timezone"] = job.Timezone + " is not a time zone. Use a name such as Europe/Paris"
+	}
+	if _, declared := config.Jobs[job.After]; job.After != "" && !declared {
+		faults["after"] = "there is no job " + job.After + "." + diag.Suggest(job.After, config.JobNames())
+	}
+	for steps, at := 0, job.After; at != "" && steps <= len(config.Jobs); steps, at = steps+1, config.Jobs[at].After {
+		if at == name {
+			faults["after"] = "it comes after itself"
+		}
+	}
+	if i := slices.IndexFunc(job.Notify.On, func(event string) bool { return !slices.Contains(Events, Event(strings.ToLower(event))) }); i >= 0 {
+		faults["notify"] = fmt.Sprintf("%s is not an event. They are %v", job.Notify.On[i], Events)
+	}
+	if job.Git.Push != "" && !branchName.MatchString(job.Git.Push) {
+		faults["git"] = job.Git.Push + " cannot name a branch"
+	}
+	return faults
+}
+
+func cronFault(expression string) string {
+	if expression == "" {
+		return ""
+	}
+	fields := strings.Fields(expression)
+	// Temporal also reads 7 as Sunday.
+	if len(fields) == 5 {
+		fields[4] = strings.ReplaceAll(fields[4], "7", "6")
+	}
+	if _, err := cron.ParseStandard(strings.Join(fields, " ")); err != nil || strings.Contains(expression, "TZ=") {
+		return fmt.Sprintf("%q is not a schedule. Give cron's five fields, such as \"0 2 * * *\", or @every 1h", expression)
+	}
+	return ""
+}
+
+// Crons returns the expressions whose union is a schedule. Cron runs a job that names both a day of the
+// month and a day of the week on either; Temporal would wait for a day that is both.
+func Crons(expression string) []string {
+	f := strings.Fields(expression)
+	switch {
+	case len(f) == 0:
+		return nil
+	case len(f) != 5 || strings.HasPrefix(f[2], "*") || strings.HasPrefix(f[4], "*"):
+		return []string{strings.Join(f, " ")}
+	}
+	return []string{strings.Join([]string{f[0], f[1], f[2], f[3], "*"}, " "), strings.Join([]string{f[0], f[1], "*", f[3], f[4]}, " ")}
+}
+
+// Zone returns the zone of a job's schedule: its own, else its connection's, else UTC.
+func Zone(root *content.Root, job content.Job) string {
+	if conn, err := root.Connection(job.Connection); err == nil {
+		return cmp.Or(job.Timezone, conn.Zone.String())
+	}
+	return cmp.Or(job.Timezone, "UTC")
+}
+
+// Followers lists the jobs that run after one has succeeded.
+func Followers(config content.Config, name string) []string {
+	return slices.DeleteFunc(config.JobNames(), func(other string) bool { return config.Jobs[other].After != name })
+}

@@ -1,0 +1,109 @@
+package starter
+
+import (
+	"bufio"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/access"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/starter/term"
+)
+
+type identity struct {
+	Email     string `json:"email"`
+	PublicKey string `json:"public_key"`
+	Secret    string `json:"secret,omitempty"`
+}
+
+func (c *cli) printIdentity(key *access.Key, secret string) error {
+	text := "You are " + key.Email + ". For a fleet to know you, its admin adds this under people in the access file:\n\n" +
+		"  - {email: " + key.Email + ", role: ROLE, keys: [\"" + key.Public() + "\"]}"
+	if secret != "" {
+		text = "Keep this as a secret, and give it to CI as KATER_KEY. It is not saved here.\n\n  " + secret + "\n\n" + text
+	}
+	return reply(c, identity{key.Email, key.Public(), secret}, "%s", text)
+}
+
+func (c *cli) loginCommand() *cobra.Command {
+	var email string
+	var withKey, printKey bool
+	command := &cobra.Command{Use: "login", Short: "Make the key with which you sign your requests to a fleet", Args: cobra.NoArgs, RunE: c.anywhere(func(ctx context.Context, _ []string) error {
+		key, err := c.keyFor(ctx, email, withKey, printKey)
+		if err != nil {
+			return err
+		}
+		if printKey {
+			return c.printIdentity(key, key.Secret())
+		}
+		if err := state.SetLogin(key); err != nil {
+			return err
+		}
+		return c.printIdentity(key, "")
+	})}
+	command.Flags().StringVar(&email, "email", "", "who you are")
+	command.Flags().BoolVar(&withKey, "with-key", false, "read an existing secret key from standard input")
+	command.Flags().BoolVar(&printKey, "print-key", false, "print a new secret key for CI, and save nothing")
+	command.MarkFlagsMutuallyExclusive("with-key", "email")
+	command.MarkFlagsMutuallyExclusive("with-key", "print-key")
+	return command
+}
+
+func (c *cli) keyFor(ctx context.Context, email string, withKey, fresh bool) (*access.Key, error) {
+	if withKey {
+		secret, err := content.ReadText(c.In, "standard input")
+		if err != nil {
+			return nil, err
+		}
+		key, err := access.ParseKey(secret)
+		return &key, err
+	}
+	// Signing in again keeps the key that the admin already has.
+	if current, _ := state.Login(); current != nil && !fresh {
+		if email == "" || strings.EqualFold(email, current.Email) {
+			return current, nil
+		}
+		return nil, diag.Errorf("signed_in", "you are signed in as %s. Run kater logout first, which deletes that key", current.Email)
+	}
+	a := &asker{cli: c, ctx: ctx}
+	if term.Width(c.In) > 0 {
+		a.lines = bufio.NewReader(c.In)
+	} else if email == "" {
+		return nil, diag.Usagef("kater login needs --email, or --with-key, or a terminal to ask on")
+	}
+	if a.ask(&email, "--email", "Email", ""); a.err != nil {
+		return nil, a.err
+	}
+	key, err := access.NewKey(email)
+	return &key, err
+}
+
+func (c *cli) logoutCommand() *cobra.Command {
+	return &cobra.Command{Use: "logout", Short: "Delete your key from this machine", Args: cobra.NoArgs, RunE: c.anywhere(func(context.Context, []string) error {
+		if err := state.SetLogin(nil); err != nil {
+			return err
+		}
+		if os.Getenv("KATER_KEY") != "" {
+			c.note("KATER_KEY is still set, and signs you in.")
+		}
+		return reply(c, identity{}, "Signed out.")
+	})}
+}
+
+func (c *cli) whoamiCommand() *cobra.Command {
+	return &cobra.Command{Use: "whoami", Short: "Say who you are to a fleet", Args: cobra.NoArgs, RunE: c.anywhere(func(context.Context, []string) error {
+		key, err := state.Login()
+		if key == nil && err == nil {
+			err = diag.Errorf("not_signed_in", "nobody is signed in. Only a fleet needs that: run kater login")
+		}
+		if err != nil {
+			return err
+		}
+		return c.printIdentity(key, "")
+	})}
+}

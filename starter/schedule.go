@@ -1,0 +1,142 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/schedule"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/starter/term"
+)
+
+func (c *cli) scheduleCommand() *cobra.Command {
+	var takeOver bool
+	apply := &cobra.Command{Use: "apply", Short: "Make the schedules match the jobs in kater.config.yaml", Args: cobra.NoArgs,
+		RunE: c.inRoot(func(ctx context.Context, _ []string) error { return c.applySchedules(ctx, takeOver) })}
+	apply.Flags().BoolVar(&takeOver, "take-over", false, "move the project's schedules here from the checkout that owns them")
+	named := func(use, short string, run func(context.Context, string) error) *cobra.Command {
+		return &cobra.Command{Use: use + " NAME", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeJobs,
+			RunE: c.inRoot(func(ctx context.Context, args []string) error { return run(ctx, args[0]) })}
+	}
+	pause := func(paused bool) func(context.Context, string) error {
+		return func(ctx context.Context, name string) error {
+			one, err := c.session.PauseSchedule(ctx, name, paused)
+			if err != nil {
+				return err
+			}
+			return reply(c, one, "%s is %s.", name, one.State)
+		}
+	}
+	return group("schedule", "Run the jobs in kater.config.yaml unattended", apply,
+		&cobra.Command{Use: "list", Short: "List the schedules, with their last and next runs", Args: cobra.NoArgs, RunE: c.inRoot(c.listSchedules)},
+		c.startsJob(named("run", "Run a declared job now", c.runSchedule)),
+		named("pause", "Keep a job from running", pause(true)), named("resume", "Let a paused job run again", pause(false)))
+}
+
+func (c *cli) completeJobs(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if root, err := content.FindRoot(c.root); err == nil {
+		names = root.JobNames()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// checkJobCommand says why some arguments cannot be scheduled. It reads them as the program would, without running them.
+func checkJobCommand(args []string) error {
+	command, rest, err := (&cli{}).rootCommand().Find(args)
+	switch {
+	case err != nil:
+		return errors.New(strings.TrimSpace(err.Error()))
+	case command.Flags().Lookup("detach") == nil || command.Parent().Name() == "schedule":
+		return fmt.Errorf("%s is not a job, so it cannot be scheduled", command.CommandPath())
+	}
+	if err := command.ParseFlags(rest); err != nil {
+		return err
+	}
+	return command.ValidateArgs(command.Flags().Args())
+}
+
+func (c *cli) applySchedules(ctx context.Context, takeOver bool) error {
+	if err := schedule.Check(c.session.Root, checkJobCommand); err != nil {
+		return err
+	}
+	done, err := c.session.ApplySchedules(ctx, takeOver)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		return printJSON(c, done)
+	}
+	for i, names := range [][]string{done.Created, done.Updated, done.Removed} {
+		if len(names) > 0 {
+			c.printf("%s %s.\n", []string{"Created", "Updated", "Removed"}[i], strings.Join(names, ", "))
+		}
+	}
+	return c.listSchedules(ctx, nil)
+}
+
+func (c *cli) listSchedules(ctx context.Context, _ []string) error {
+	all, err := c.session.Schedules(ctx)
+	if err != nil {
+		return err
+	}
+	if c.json || len(all) == 0 {
+		return reply(c, struct {
+			Schedules []session.Schedule `json:"schedules"`
+		}{all}, "There are no schedules. Declare jobs in %s.", content.ConfigFile)
+	}
+	when := func(t *time.Time) string {
+		if t == nil {
+			return ""
+		}
+		return localTime(*t)
+	}
+	table := term.Table{Header: []string{"NAME", "WHEN", "STATE", "NEXT RUN", "LAST RUN", "COMMAND"}}
+	for _, s := range all {
+		timing := s.Schedule + " " + s.Timezone
+		if s.After != "" {
+			timing = "after " + s.After
+		}
+		last := cmp.Or(s.Owner, strings.TrimSpace(when(s.LastRun)+" "+s.LastState+" "+s.LastJob))
+		table.Rows = append(table.Rows, []string{s.Name, timing, s.State, when(s.NextRun), last, s.Command})
+	}
+	table.Write(c.Out)
+	return nil
+}
+
+func (c *cli) runSchedule(ctx context.Context, name string) error {
+	if err := schedule.Check(c.session.Root, checkJobCommand); err != nil {
+		return err
+	}
+	sub, err := c.session.RunSchedule(ctx, name)
+	if err != nil {
+		return err
+	}
+	return c.run(ctx, sub)
+}
+
+// scheduleAnswer prints the answer of the run's command, and then any failure around it.
+func (c *cli) scheduleAnswer(ctx context.Context, job *session.Job) error {
+	run, err := session.Answer[schedule.Run](ctx, c.session, job)
+	if err != nil {
+		return err
+	}
+	if run.Job == "" {
+		return run.Fault
+	}
+	inner, err := c.session.Job(ctx, run.Job)
+	if err == nil {
+		err = c.attach(ctx, inner)
+	}
+	if run.Fault != nil {
+		fmt.Fprintln(c.Err, "kater:", term.Safe(run.Fault.Message, "\n"))
+		return cmp.Or(err, error(exit(exitFailed)))
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+package harness
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+)
+
+// FreeAddress returns an address on loopback that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Bucket starts an S3 server, and returns it with the variables that make it the store. around, if any, wraps its handler.
+func Bucket(t testing.TB, around ...func(http.Handler) http.Handler) (*s3mem.Backend, []string) {
+	backend := s3mem.New()
+	handler := gofakes3.New(backend).Server()
+	for _, wrap := range around {
+		handler = wrap(handler)
+	}
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	if err := backend.CreateBucket("team"); err != nil {
+		t.Fatal(err)
+	}
+	return backend, []string{"KATER_STORE=s3://team/kater", "AWS_ENDPOINT_URL=" + server.URL, "AWS_ACCESS_KEY_ID=id", "AWS_SECRET_ACCESS_KEY=secret"}
+}
+
+// Daemon is a server that a test has started. It is killed when the test ends.
+type Daemon struct {
+	*exec.Cmd
+	Log Output
+}
+
+// Daemon starts a program with the root's environment.
+func (r *Root) Daemon(program string, args ...string) *Daemon {
+	d := &Daemon{Cmd: exec.Command(program, args...)}
+	d.Dir, d.Env, d.Stdout, d.Stderr = r.Dir, append(Environment(r.Home), r.Env...), &d.Log, &d.Log
+	r.Must(d.Start())
+	r.Cleanup(d.Kill)
+	return d
+}
+
+// Kill ends the server at once.
+func (d *Daemon) Kill() {
+	_ = d.Process.Kill()
+	_ = d.Wait()
+}
+
+// Temporal starts Temporal's own development server on a file of the root's, and returns when it answers.
+// Without the temporal program the test is skipped, unless KATER_NO_SKIP is set.
+func (r *Root) Temporal(address string) *Daemon {
+	program, err := exec.LookPath("temporal")
+	if err != nil && os.Getenv("KATER_NO_SKIP") == "" {
+		r.Skip("this needs Temporal's command-line program, temporal, on the PATH")
+	}
+	r.Must(err)
+	_, port, _ := strings.Cut(address, ":")
+	d := r.Daemon(program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--db-filename", filepath.Join(r.Home, "cluster.db"),
+		"--sqlite-pragma", "journal_mode=wal", "--dynamic-config-value", "frontend.enableServerVersionCheck=false")
+	r.Eventually("Temporal answers", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		return strings.Contains(d.Log.String(), port)
+	})
+	return d
+}
+
+// Copy returns another checkout of the root, as on another machine: the same files and variables, and its own state.
+func (r *Root) Copy() *Root {
+	other := &Root{TB: r.TB, Dir: r.TempDir(), Home: r.TempDir(), Env: append([]string(nil), r.Env...)}
+	r.Cleanup(func() { StopWorkers(other.Home) })
+	r.Must(os.CopyFS(other.Dir, os.DirFS(r.Dir)))
+	return other
+}
+
+// Fleet is a Temporal server, an S3 server and an access file for one project.
+type Fleet struct {
+	// Root holds the project's files. Only workers know where its warehouse is.
+	*Root
+	Address, AccessFile, Database string
+	people                        string
+}
+
+// NewFleet starts the servers for a root, and makes that root the project's.
+func NewFleet(r *Root) *Fleet {
+	f := &Fleet{Root: r, Address: FreeAddress(r), AccessFile: filepath.Join(r.Home, "access.yaml"), Database: filepath.Join(r.Home, "shop.duckdb")}
+	r.Temporal(f.Address)
+	_, store := Bucket(r)
+	r.Env = append(store, "TEMPORAL_ADDRESS="+f.Address)
+	r.Must(os.Rename(r.Database(), f.Database))
+	r.Write("../../kater.config.yaml", "project: test\nfleet: true\n")
+	r.Write("connection.yaml", "type: duckdb\npath: ${SHOP}\n")
+	return f
+}
+
+// Laptop returns the checkout of a person who has signed in, and whom the access file gives a role unless that is "".
+func (f *Fleet) Laptop(email, role string) *Root {
+	laptop := f.Copy()
+	login := JSON[struct {
+		Key string `json:"public_key"`
+	}](laptop.Run("login", "--email", email, "--json"))
+	if role != "" {
+		f.people += fmt.Sprintf("  - {email: %s, role: %s, keys: [%q]}\n", email, role, login.Key)
+		f.Limit("")
+	}
+	return laptop
+}
+
+// Limit writes the access file with more settings at its end.
+func (f *Fleet) Limit(more string) {
+	f.Must(os.WriteFile(f.AccessFile, []byte("roles: {admin: [settings:manage, data:read], analyst: data:read}\npeople:\n"+f.people+more), 0o600))
+}
+
+// Join starts a worker in a checkout of its own, and returns when it is ready.
+func (f *Fleet) Join(args ...string) *Daemon {
+	machine, health := f.Copy(), FreeAddress(f)
+	machine.Env = append(machine.Env, "SHOP="+f.Database)
+	d := machine.Daemon(filepath.Join(Bin(), "kater-worker"), append(args, "--kater-root", machine.Dir, "--access", f.AccessFile, "--health", health)...)
+	f.Eventually("the worker is ready", func() bool {
+		if strings.Contains(d.Log.String(), "worker failed") {
+			f.Fatal(&d.Log)
+		}
+		response, err := http.Get("http://" + health + "/readyz")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return d
+}

@@ -1,0 +1,98 @@
+// Package team tests schedules, a fleet and telemetry with the real programs.
+package team
+
+import (
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/kater/kater/test/harness"
+)
+
+type answer struct {
+	Job, State, Status string
+	Error              struct{ Code, Message string }
+	Periods            []string
+	Figures            []struct{ After float64 }
+}
+
+// sales has 7 in each day. Reading slow takes seconds.
+const sales = `CREATE TABLE sales AS SELECT current_date - CAST(i AS INTEGER) AS day, 7 AS n FROM range(200) AS r(i);
+CREATE VIEW slow AS SELECT day, n FROM sales WHERE (SELECT sum(hash(i)) FROM range(500000000) AS r(i)) > 0`
+
+func workspace(r *harness.Root, folder, dataset string) {
+	r.Model(folder+"/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM kater_dataset."+dataset)
+	r.Model(folder+"/q.sql", "query", "", "SELECT MEASURE('total', SUM(n)) FROM workspace."+filepath.Base(folder))
+}
+
+func refused(t *testing.T, r *harness.Root, code, says string, args ...string) {
+	t.Helper()
+	if got := harness.JSON[answer](r.Start(append(args, "--json")...).Exits(1)).Error; got.Code != code || !strings.Contains(got.Message, says) {
+		t.Errorf("kater %v got %+v, want %s and %q", args, got, code, says)
+	}
+}
+
+func TestAFleetServesLaptopsThatHaveNoCredentials(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFleet(harness.NewRoot(t, sales))
+	workspace(f.Root, "workspaces/w", "slow")
+	admin, analyst := f.Laptop("admin@example.com", "admin"), f.Laptop("analyst@example.com", "analyst")
+	refused(t, admin, "no_fleet", "kater-project-test", "sync")
+	workers := []*harness.Daemon{f.Join(), f.Join()}
+	admin.Run("sync", "--no-profile")
+	if files := admin.Files(); files["modeling/kater_objects/datasets/sales.sql"] == "" {
+		t.Fatalf("the laptop has %v", files)
+	}
+	// The check goes on with the laptop off and the worker that runs it dead.
+	job := harness.JSON[answer](admin.Run("compare", "--query", "w/q", "--detach", "--json")).Job
+	harness.StopWorkers(admin.Home)
+	f.Eventually("a worker reads the warehouse", func() bool {
+		for i, w := range workers {
+			if strings.Contains(w.Log.String(), `"activity":"RefreshQuery"`) {
+				w.Kill()
+				workers = workers[1-i:][:1]
+				return true
+			}
+		}
+		return false
+	})
+	if got := harness.JSON[answer](analyst.Run("jobs", "attach", job, "--json")); len(got.Figures) != 1 || got.Figures[0].After != 49 {
+		t.Errorf("the colleague got %+v", got)
+	}
+	if listed := analyst.Run("jobs", "list", "--json").Out.String(); !strings.Contains(listed, job) {
+		t.Errorf("the colleague lists %s", listed)
+	}
+	f.Must(workers[0].Process.Signal(syscall.SIGTERM))
+	f.Must(workers[0].Wait())
+}
+
+func TestTheFleetDecidesWhoMayDoWhat(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFleet(harness.NewRoot(t, sales))
+	unguarded := f.Copy().Daemon(filepath.Join(harness.Bin(), "kater-worker"))
+	if unguarded.Wait() == nil || !strings.Contains(unguarded.Log.String(), "no_access_file") {
+		t.Errorf("a fleet with no access file said %s", &unguarded.Log)
+	}
+	admin := f.Laptop("admin@example.com", "admin")
+	f.Join()
+	admin.Run("sync", "--no-profile")
+	workspace(admin, "workspaces/w", "sales")
+	workspace(admin, "users/admin@example.com/workspaces/mine", "sales")
+	f.Root = admin
+	analyst, query := f.Laptop("analyst@example.com", "analyst"), []string{"show", "--select", "w/q"}
+	analyst.Run("build")
+	admin.Run("show", "--select", "mine/q")
+	refused(t, analyst, "access_denied", "settings:manage", "sync")
+	refused(t, analyst, "access_denied", "private workspace", "show", "--select", "mine/q")
+	refused(t, analyst, "access_denied", "private workspace", "compare", "--workspace", "mine")
+	refused(t, analyst, "query_failed", "disabled", "show", "--sql", "SELECT * FROM read_text('"+f.AccessFile+"')")
+	refused(t, f.Laptop("stranger@example.com", ""), "access_denied", "not in the fleet's access file", query...)
+	refused(t, f.Laptop("admin@example.com", ""), "access_denied", "not signed by a key", query...)
+	f.Limit("connections: {shop: [admin]}\n")
+	refused(t, analyst, "access_denied", "limited to some people", query...)
+	analyst.Run("logout")
+	refused(t, analyst, "not_signed_in", "kater login", query...)
+	admin.Env = append(admin.Env, "KATER_STORE="+t.TempDir())
+	refused(t, admin, "store_not_shared", "same KATER_STORE", query...)
+}

@@ -1,0 +1,205 @@
+package team
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kater/kater/test/harness"
+)
+
+// slack collects the messages posted to a webhook, which it puts in the root's environment. It turns the first post away.
+func slack(r *harness.Root) *harness.Output {
+	messages, posts := &harness.Output{}, make(chan bool, 1)
+	posts <- true
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var body struct{ Text string }
+		select {
+		case <-posts:
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			_ = json.NewDecoder(request.Body).Decode(&body)
+			fmt.Fprintln(messages, body.Text)
+		}
+	}))
+	r.Cleanup(server.Close)
+	r.Env = append(r.Env, "HOOK="+server.URL+"/hush-hush")
+	return messages
+}
+
+func config(r *harness.Root, text string) { r.Write("../../kater.config.yaml", "project: test\n"+text) }
+
+func git(r *harness.Root, args ...string) string {
+	r.Helper()
+	command := exec.Command("git", args...)
+	command.Dir, command.Env = r.Dir, harness.Environment(r.Home)
+	out, err := command.CombinedOutput()
+	if err != nil {
+		r.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+type listed struct {
+	Name, ID, State string
+	NextRun         *time.Time `json:"next_run"`
+	LastState       string     `json:"last_state"`
+}
+
+func schedules(r *harness.Root) map[string]listed {
+	byName := map[string]listed{}
+	for _, s := range harness.JSON[struct{ Schedules []listed }](r.Run("schedule", "list", "--json")).Schedules {
+		byName[s.Name] = s
+	}
+	return byName
+}
+
+func TestApplyKeepsTheSchedulesInStepWithTheFile(t *testing.T) {
+	t.Parallel()
+	r := harness.NewRoot(t, sales)
+	r.Env = []string{"KATER_WORKER_IDLE=1ms"}
+	config(r, `jobs:
+  a: {command: kater ls, schedule: "0 2 * * *"}
+  b: {command: kater sync --prnue, schedule: "61 2 * * *", timezone: Paris}
+  c: {command: kater test, after: c, connection: shpo}
+`)
+	said := r.Start("schedule", "apply").Exits(1).Err.String()
+	for _, fault := range []string{"kater.config.yaml:3:7: a: kater ls is not a job", "--prnue", "not a schedule", "not a time zone", "after itself", `Did you mean "shop"`} {
+		if !strings.Contains(said, fault) {
+			t.Errorf("%q is not in %s", fault, said)
+		}
+	}
+	const night = "jobs:\n  night: {command: kater sync --no-profile, schedule: \"0 2 * * MON\", timezone: Asia/Tokyo}\n"
+	config(r, night+"  gone: {command: kater test, after: night}\n")
+	r.Run("schedule", "apply")
+	if s := schedules(r)["night"]; s.ID != "kater/test/night" || s.NextRun == nil || s.NextRun.UTC().Format("Mon 15:04") != "Sun 17:00" {
+		t.Errorf("got %+v", s)
+	}
+	r.Run("schedule", "pause", "night")
+	config(r, night)
+	r.Run("schedule", "apply")
+	if all := schedules(r); len(all) != 1 || all["night"].State != "paused" {
+		t.Errorf("got %+v", all)
+	}
+	r.Run("schedule", "resume", "night")
+	refused(t, r, "unknown_schedule", `"night"`, "schedule", "run", "nihgt")
+	pid := r.Worker().PID
+	time.Sleep(2500 * time.Millisecond)
+	if r.Worker().PID != pid || schedules(r)["night"].State != "active" {
+		t.Error("a worker with schedules did not stay up")
+	}
+}
+
+func TestOneCheckoutOwnsAProjectsSchedules(t *testing.T) {
+	t.Parallel()
+	r, address := harness.NewRoot(t, sales), harness.FreeAddress(t)
+	r.Temporal(address)
+	r.Env = []string{"TEMPORAL_ADDRESS=" + address}
+	config(r, "jobs:\n  night: {command: kater sync --no-profile, schedule: \"0 2 1 1 *\"}\n")
+	r.Run("schedule", "apply")
+	other := r.Copy()
+	refused(t, other, "schedules_owned", r.Dir, "schedule", "apply")
+	other.Run("schedule", "apply", "--take-over")
+	other.Run("schedule", "run", "night")
+	refused(t, r, "schedules_owned", other.Dir, "schedule", "run", "night")
+}
+
+func TestMissedRunsMakeOneRun(t *testing.T) {
+	t.Parallel()
+	r := harness.NewRoot(t, sales)
+	config(r, "jobs:\n  often: {command: kater sync --no-profile, schedule: \"@every 5s\"}\n")
+	r.Run("schedule", "apply")
+	r.Eventually("it has run", func() bool { return schedules(r)["often"].LastState == "succeeded" })
+	r.Run("worker", "stop")
+	time.Sleep(21 * time.Second)
+	back := time.Now()
+	runs := func() (n int) {
+		for _, job := range harness.JSON[struct {
+			Jobs []struct {
+				Kind      string
+				StartedAt time.Time `json:"started_at"`
+			}
+		}](r.Run("jobs", "list", "--json")).Jobs {
+			if job.Kind == "schedule" && job.StartedAt.After(back) {
+				n++
+			}
+		}
+		return n
+	}
+	r.Eventually("it runs again", func() bool { return runs() > 0 })
+	time.Sleep(2 * time.Second)
+	// Each time that has come due since the worker is back may have run too.
+	if got, due := runs(), int(time.Now().Unix()/5-back.Unix()/5); got > 1+due {
+		t.Errorf("four missed times and %d later ones made %d runs", due, got)
+	}
+}
+
+func TestANightlySyncPullsPushesItsOwnFilesAndTells(t *testing.T) {
+	t.Parallel()
+	r := harness.NewRoot(t, "CREATE TABLE sales AS SELECT current_date - CAST(i AS INTEGER) AS day, 70 AS n FROM range(200) AS r(i)")
+	r.SQL("UPDATE sales SET n = 7 WHERE day < date_trunc('week', current_date) - INTERVAL 7 DAY")
+	messages, remote := slack(r), filepath.Join(r.Home, "remote.git")
+	config(r, `notify: ${HOOK}
+git: {pull: true, push: kater/sync}
+jobs:
+  night: {command: kater sync --prune, connection: shop, schedule: "0 2 1 1 *"}
+  check: {command: kater compare --query 'w/q', after: night}
+`)
+	workspace(r, "workspaces/w", "sales")
+	r.Write("../../.gitignore", "*.duckdb\n")
+	for _, command := range []string{"init -q -b main", "init -q --bare -b main " + remote, "remote add origin " + remote, "add .", "commit -qm first", "push -qu origin main"} {
+		git(r, strings.Fields(command)...)
+	}
+	r.Write("notes.txt", "mine")
+	git(r, "add", ".")
+	first := r.Run("schedule", "run", "night", "--json")
+	if head := git(r, "rev-parse", "--short=12", "HEAD"); harness.JSON[answer](first).Status != "saved" || !strings.Contains(first.Err.String(), "at commit "+head) {
+		t.Errorf("it said %s %s", &first.Out, &first.Err)
+	}
+	if files := git(r, "diff", "--name-only", "main", "origin/kater/sync"); strings.Count(files, "\n") != 3 || strings.Contains(files, "notes") {
+		t.Errorf("the branch holds %s", files)
+	}
+	r.Eventually("both jobs have told", func() bool { return strings.Contains(messages.String(), "total · total (w/q): Up 441") })
+	if told := messages.String(); !strings.Contains(told, "has drifted: 2 files") || !strings.Contains(told, "on the branch kater/sync") {
+		t.Errorf("it told %s", told)
+	}
+	// The branch is merged, and the next night starts from that.
+	git(r, "push", "-q", "origin", "origin/kater/sync:main")
+	r.SQL(`CREATE TABLE "<!channel>" AS SELECT 'x' AS other`)
+	r.Run("schedule", "run", "night")
+	if files := git(r, "diff", "--name-only", "main", "origin/kater/sync"); strings.Count(files, "\n") != 2 || r.Files()["notes.txt"] != "mine" {
+		t.Errorf("the branch holds %s", files)
+	}
+	r.Eventually("the check has run again", func() bool { return strings.Count(messages.String(), "kater: check") == 2 })
+	r.SQL(`ALTER TABLE "<!channel>" RENAME TO renamed`)
+	git(r, "push", "-q", "origin", "origin/kater/sync:main")
+	r.Start("schedule", "run", "night").Exits(1)
+	if told := messages.String(); !strings.Contains(told, "It failed.") || !strings.Contains(told, "&lt;!channel&gt; may now be") || schedules(r)["night"].LastState != "failed" {
+		t.Errorf("it told %s", told)
+	}
+	harness.StopWorkers(r.Home)
+	r.Must(filepath.WalkDir(filepath.Join(r.Home, "state"), func(path string, _ os.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); strings.Contains(string(data), "hush-hush") {
+			t.Errorf("%s holds the webhook", path)
+		}
+		return err
+	}))
+}
+
+func TestAScheduledCheckScoresThePeriodThatItWasScheduledFor(t *testing.T) {
+	t.Parallel()
+	r := harness.NewRoot(t, sales)
+	r.Run("sync", "--no-profile")
+	workspace(r, "workspaces/w", "sales")
+	r.Env = []string{"KATER_SCHEDULED_FOR=2026-09-28T07:00:00Z"}
+	if got := harness.JSON[answer](r.Run("compare", "--query", "w/q", "--json")).Periods; fmt.Sprint(got) != "[2026-09-14 2026-09-21]" {
+		t.Errorf("got %v", got)
+	}
+}

@@ -1,0 +1,78 @@
+package jobs
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/access"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/jsondoc"
+)
+
+// Request is the envelope that starts every job. It holds no secret and nothing large.
+type Request struct {
+	// Connections lists the connections that the job may use.
+	Connections []string `json:"connections"`
+	// Identities holds, for each connection, the hash of its Identity where the job was started, or "" when that was not known.
+	Identities []string `json:"warehouses"`
+	// Plan is the digest of the job's plan, which is in the store under PlanKey.
+	Plan string `json:"plan"`
+	// Files is the task queue of the worker beside the checkout's files.
+	Files string `json:"files"`
+	// Checkout is the checkout's grant for the request, which its own worker checks. Person is the signed-in person's, which a fleet checks.
+	Checkout string `json:"checkout_grant"`
+	Person   string `json:"person_grant,omitempty"`
+}
+
+// Claim returns what a grant for the request must say. job is "" for a schedule, whose grant serves each of its runs.
+func (r Request) Claim(job string) access.Claim {
+	r.Checkout, r.Person = "", ""
+	digest, _ := jsondoc.Digest(r) // plain data always encodes
+	return access.Claim{Digest: digest, Job: job}
+}
+
+// Sign grants the request for one job. person is nil when nobody has to sign in.
+// A grant ends when Temporal forgets its job, since only until then can the job's id not be used again.
+func (r Request) Sign(job string, checkout access.Key, person *access.Key, owners []string) (_ Request, err error) {
+	claim, until := r.Claim(job), time.Now().Add(Retention)
+	if job == "" {
+		until = time.Time{}
+	}
+	if r.Checkout, err = checkout.Grant(claim, until); err == nil && person != nil {
+		claim.Owners = owners
+		r.Person, err = person.Grant(claim, until)
+	}
+	return r, err
+}
+
+// Digest names a plan by its stored bytes, so that a grant covers exactly those.
+func Digest(kind Kind, plan []byte) string { return string(kind) + "-" + content.Hash(string(plan)) }
+
+// ScheduleRequest returns the request that runs a declared job. It has no stored plan: the job is read from the checkout when it runs.
+func ScheduleRequest(name, files string, checkout access.Key) (Request, error) {
+	return Request{Plan: schedulePrefix + name, Files: files}.Sign("", checkout, nil, nil)
+}
+
+const schedulePrefix = "schedule:"
+
+// ScheduleName returns the declared job that a request runs, if it runs one.
+func (r Request) ScheduleName() (string, bool) { return strings.CutPrefix(r.Plan, schedulePrefix) }
+
+// FleetQueue names the task queue that a project's fleet serves.
+func FleetQueue(project string) string { return "kater-project-" + content.FileName(project) }
+
+// OnFleet reports whether a root's warehouse work goes to a fleet.
+func OnFleet(root *content.Root) bool { return root.Fleet && Outside() }
+
+// NeedsSharedStore is the error of a fleet's worker or user that has only a store of its own.
+func NeedsSharedStore() error {
+	if os.Getenv("KATER_STORE") != "" {
+		return nil
+	}
+	return diag.Errorf(CodeStoreNotShared, "a fleet's workers and users pass plans and answers through one store, and this process has only its own. Set KATER_STORE to the same s3://bucket/prefix everywhere")
+}
+
+// CodeStoreNotShared marks a worker and a command that do not see one store.
+const CodeStoreNotShared = "store_not_shared"
