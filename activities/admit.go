@@ -12,7 +12,8 @@ import (
 // fleetActivities lists the activities that a fleet runs for other people, and the permission that each needs.
 // The permission goes by the activity, since whoever can reach Temporal can call an activity from a workflow of their own.
 var fleetActivities = map[string]access.Permission{
-	"ListWarehouse": access.Manage, "ProfileColumns": access.Manage,
+	"ListWarehouse": access.Manage, "ProfileColumns": access.Manage, "ApplyCatalog": access.Manage,
+	"PlanCatalog": access.Read, "ReadDescriptions": access.Read,
 	"TestConnection": access.Read, "RunObjects": access.Read, "RunQuery": access.Read, "ComparePairs": access.Read,
 	"ReadStore": access.Read, "RefreshQuery": access.Read, "ScoreFigures": access.Read, "AbortStatements": access.Read,
 }

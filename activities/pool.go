@@ -20,6 +20,8 @@ type Pool struct {
 	Open func(context.Context, *content.Connection) (warehouse.Warehouse, error)
 	// Gate returns a warehouse whose statements wait their turn, and are timed.
 	Gate func(*content.Connection, warehouse.Warehouse) warehouse.Warehouse
+	// OpenWriter connects for the apply of a catalog plan.
+	OpenWriter func(context.Context, *content.Connection) (warehouse.Writer, error)
 	// Store keeps the ids of running statements.
 	Store store.Store
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"go.temporal.io/sdk/activity"
@@ -52,7 +53,12 @@ type tagged struct {
 }
 
 func (t tagged) List(ctx context.Context, scope warehouse.Scope) (*warehouse.Listing, error) {
-	return t.Warehouse.List(warehouse.WithJob(ctx, t.job), scope)
+	listing, err := t.Warehouse.List(warehouse.WithJob(ctx, t.job), scope)
+	if err == nil {
+		// A metric view comes from the files, and must not come back into them as a table.
+		listing.Tables = slices.DeleteFunc(listing.Tables, warehouse.Table.Stamped)
+	}
+	return listing, err
 }
 
 func (t tagged) Sample(ctx context.Context, table warehouse.Table, columns []warehouse.Column) (warehouse.Counts, error) {

@@ -14,7 +14,7 @@ import (
 func (c *cli) commands() []*cobra.Command {
 	return []*cobra.Command{
 		c.initCommand(), c.debugCommand(), c.scopeCommand(), c.newCommand(), c.renameCommand(),
-		c.syncCommand(),
+		c.syncCommand(), c.catalogCommand(),
 		c.buildCommand(build.Build), c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test),
 		c.retryCommand(), c.lsCommand(), c.showCommand(),
 		c.compareCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
@@ -39,6 +39,8 @@ func (c *cli) kindOf(job *session.Job) (jobKind, bool) {
 		jobs.Schedule: {"run", c.scheduleAnswer},
 		jobs.Compare:  {"comparison", c.compareAnswer},
 		jobs.Check:    {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
+
+		jobs.Catalog: {"catalog plan", c.catalogAnswer}, jobs.CatalogApply: {"catalog apply", c.catalogAnswer}, jobs.CatalogPull: {"catalog pull", c.pullAnswer},
 	}[job.Kind]
 	return kind, known
 }

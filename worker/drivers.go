@@ -29,13 +29,37 @@ func (d drivers) open(ctx context.Context, conn *content.Connection) (warehouse.
 	}
 	switch conn.Type {
 	case "snowflake":
-		if access.PrivateKeyFile != "" {
-			access.PrivateKeyFile = conn.Locate(access.PrivateKeyFile)
-		}
-		return snowflake.Open(ctx, access, conn.Zone)
+		return openSnowflake(ctx, conn, access)
+	case "postgres":
+		return postgres.Open(ctx, access, conn.Zone)
+	}
+	return duckdb.Open(ctx, d.file(conn, access))
+}
+
+// openWriter is the only way to a warehouse that takes writes.
+func (d drivers) openWriter(ctx context.Context, conn *content.Connection) (warehouse.Writer, error) {
+	access, err := conn.WriterCredentials()
+	if err != nil {
+		return nil, err
+	}
+	switch conn.Type {
+	case "snowflake":
+		w, err := openSnowflake(ctx, conn, access)
+		return snowflake.Writer{Warehouse: w}, err
 	case "postgres":
 		w, err := postgres.Open(ctx, access, conn.Zone)
-		return w, access.Redact(err)
+		return postgres.Writer{Warehouse: w}, err
 	}
-	return duckdb.Open(ctx, duckdb.Options{Path: conn.Locate(access.Path), Zone: conn.Zone, Scratch: d.dir.Path(scratchFolder, rand.Text()), Confined: d.confined})
+	return duckdb.OpenWriter(ctx, d.file(conn, access))
+}
+
+func (d drivers) file(conn *content.Connection, access content.Access) duckdb.Options {
+	return duckdb.Options{Path: conn.Locate(access.Path), Zone: conn.Zone, Scratch: d.dir.Path(scratchFolder, rand.Text()), Confined: d.confined}
+}
+
+func openSnowflake(ctx context.Context, conn *content.Connection, access content.Access) (*snowflake.Warehouse, error) {
+	if access.PrivateKeyFile != "" {
+		access.PrivateKeyFile = conn.Locate(access.PrivateKeyFile)
+	}
+	return snowflake.Open(ctx, access, conn.Zone)
 }

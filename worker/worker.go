@@ -105,7 +105,8 @@ func prepare(ctx context.Context, options Options) (*activities.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool := &activities.Pool{Open: drivers{dir: dir, confined: options.inFleet()}.open, Gate: (&gate{most: options.MaxQueries}).around}
+	connect := drivers{dir: dir, confined: options.inFleet()}
+	pool := &activities.Pool{Open: connect.open, OpenWriter: connect.openWriter, Gate: (&gate{most: options.MaxQueries}).around}
 	shared := &activities.Worker{
 		Root: options.Root, State: dir, Queue: jobs.Queue(checkout), AccessFile: options.AccessFile, Logger: options.Logger, Warehouses: pool,
 	}
@@ -140,6 +141,7 @@ func serve(shared *activities.Worker, queue string, options Options) worker.Work
 	w.RegisterActivity(&activities.Sync{Worker: shared})
 	w.RegisterActivity(&activities.Build{Worker: shared})
 	w.RegisterActivity(&activities.Show{Worker: shared})
+	w.RegisterActivity(&activities.Catalog{Worker: shared})
 	w.RegisterActivity(&activities.Probe{Worker: shared})
 	w.RegisterActivity(&activities.Check{Worker: shared})
 	w.RegisterActivity(&activities.Compare{Worker: shared})

@@ -282,6 +282,9 @@ func (g *generator) write(t *term, inner func(*term) string) string {
 	case termParameter:
 		return g.bind(t.parameter)[0]
 	case termToday:
+		if g.Lasting {
+			return "CURRENT_DATE"
+		}
 		return g.traits.Instant(calendar.Day, calendar.Day.Start(g.Now))
 	case termNow:
 		if g.Frozen {
@@ -413,6 +416,8 @@ type Options struct {
 	// Now is the wall-clock time in the connection's zone. Frozen makes KATER__NOW() return it too.
 	Now    time.Time
 	Frozen bool
+	// Lasting says that the SQL is for a view, in which today must move on.
+	Lasting bool
 	// Given, when it is not nil, holds the rows that stand in for every table.
 	Given map[*Model][]givenRow
 	// Limit caps the rows returned. Zero sets no cap.

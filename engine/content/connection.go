@@ -36,6 +36,7 @@ type Settings struct {
 	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
 	Timezone string           `yaml:"timezone,omitempty"`
 	Profile  Profile          `yaml:"profile,omitempty"`
+	Catalog  Catalog          `yaml:"catalog,omitempty"`
 	Meta     yamlfile.Meta    `yaml:"meta,omitempty"`
 }
 
@@ -121,7 +122,7 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if c.Zone, err = time.LoadLocation(cmp.Or(zone, "UTC")); err != nil || zone == "Local" {
 		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
 	}
-	if err := c.checkAccess(c.Access); err != nil && !c.FollowsProfile() {
+	if err := cmp.Or(c.checkAccess(c.Access), c.checkCatalog()); err != nil && !c.FollowsProfile() {
 		return nil, err
 	}
 	return c, nil

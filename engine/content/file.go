@@ -139,25 +139,29 @@ func keyOffset(text, key string) int {
 // ParseFile splits a file into blocks and reads their frontmatter.
 func ParseFile(path, text string, flavor katersql.Flavor) *File {
 	f := &File{Path: path, Text: text, Hash: Hash(text), Flavor: flavor}
-	parts := split(text)
 	if IsScratch(path) {
-		f.readScratch(parts)
+		f.readScratch(split(text))
 		return f
 	}
-	before := katersql.Whole(text, flavor)
-	if len(parts) > 0 {
-		before.Span.End = parts[0].start
-	}
-	if !before.Empty() {
-		f.Faults = append(f.Faults, f.At(0, "missing_frontmatter", "SQL must come after frontmatter: a line of ---, then name and model_type, then another line of ---"))
-	}
-	for _, part := range parts {
+	for _, part := range f.parts() {
 		b := f.block(part)
 		b.validate()
 		b.readSources()
 		f.Blocks = append(f.Blocks, b)
 	}
 	return f
+}
+
+// parts splits a file in which nothing may come before the first frontmatter.
+func (f *File) parts() []part {
+	parts, before := split(f.Text), katersql.Whole(f.Text, f.Flavor)
+	if len(parts) > 0 {
+		before.Span.End = parts[0].start
+	}
+	if !before.Empty() {
+		f.Faults = append(f.Faults, f.At(0, "missing_frontmatter", "SQL must come after frontmatter: a line of ---, then name and model_type, then another line of ---"))
+	}
+	return parts
 }
 
 func (f *File) block(p part) *Block {

@@ -51,6 +51,10 @@ type Front struct {
 	Tests       yamlfile.Strings `yaml:"tests"`
 	Constraints yamlfile.Strings `yaml:"constraints"`
 
+	// Properties and MetricView are for catalog sync.
+	Properties Tags       `yaml:"properties"`
+	MetricView MetricView `yaml:"metric_view"`
+
 	CustomSQL      bool            `yaml:"custom_sql"`
 	ComparisonDate *ComparisonDate `yaml:"comparison_date"`
 	Parameters     []Parameter     `yaml:"parameters"`
@@ -67,7 +71,7 @@ type Front struct {
 
 // keyOwners lists the keys that only some kinds of block may have.
 var keyOwners = map[string][]Kind{
-	"database": {DBDataset}, "schema": {DBDataset}, "table": {DBDataset},
+	"database": {DBDataset}, "schema": {DBDataset}, "table": {DBDataset}, "properties": {DBDataset}, "metric_view": {Semantic},
 	"dbt": {DBDataset}, "docs": {DBDataset}, "tests": {DBDataset}, "constraints": {DBDataset},
 	"custom_sql": {KaterDataset}, "comparison_date": {Workspace}, "parameters": {Workspace, Query, Scratch}, "chart": {Chart},
 	"model": {Test}, "expect": {Test}, "picker": {Test}, "given": {Test}, "as_of": {Test}, "inputs": {Test}, "severity": {Test},

@@ -82,9 +82,5 @@ func (c *Connection) withSaved(access Access) (Access, error) {
 		}
 		saved.Authenticator, saved.PrivateKeyFile, saved.Token, saved.Password = s.Authenticator, cmp.Or(s.KeyFile, s.KeyPath), s.Token, s.Password
 	}
-	others := saved.Keys()
-	for i, key := range access.Keys() {
-		*key.Value = cmp.Or(*key.Value, *others[i].Value)
-	}
-	return access, nil
+	return access.over(saved), nil
 }

@@ -1,5 +1,7 @@
 package katersql
 
+import "strings"
+
 // This file answers questions about the warehouse's own SQL, which kater does not parse into a tree.
 
 // Statements splits a source at its semicolons, and leaves out empty statements.
@@ -121,4 +123,22 @@ func (r Reference) among(names []string) bool {
 		}
 	}
 	return false
+}
+
+// Parameters lists each :name in a source, in its subqueries too. A span starts at the colon.
+func Parameters(src Source) ([]Ident, *Error) {
+	return parse(src, func(p *parser) (found []Ident) {
+		for !p.done() {
+			// A colon right after a value is a step of a path, as in payload:name.
+			start := p.start()
+			inPath := start > src.Span.Start && (isWordPart(src.Text[start-1]) || strings.IndexByte(`")]`, src.Text[start-1]) >= 0)
+			named := p.is(":") && p.isName(1) && !inPath
+			if p.advance(); named {
+				name := p.ident()
+				name.Span.Start = start
+				found = append(found, name)
+			}
+		}
+		return found
+	})
 }

@@ -61,6 +61,8 @@ type Column struct {
 type Table struct {
 	Relation
 	View bool
+	// Kind is how DDL names the table, such as MATERIALIZED VIEW. It is empty for a plain table.
+	Kind string
 	// Rows is the warehouse's estimate, and 0 when it has none.
 	Rows int64
 	// Empty says that the table surely has no rows, so profiling need not look.

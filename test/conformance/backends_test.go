@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/snowflake"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/test/snowflaketest"
@@ -63,7 +64,7 @@ func liveBackend(t *testing.T) backend {
 	r.Must(err)
 	run := func(script string) {
 		for statement := range strings.SplitSeq(script, ";\n") {
-			r.Must(w.Show(context.Background(), statement, func(snowflake.Row) {}))
+			r.Must(w.Show(context.Background(), statement, func(warehouse.Row) {}))
 		}
 	}
 	run("CREATE DATABASE " + database + ";\nCREATE SCHEMA " + database + ".sales")

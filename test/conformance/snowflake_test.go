@@ -62,7 +62,7 @@ func TestSnowflakeSignsInEveryWayAndLeaksNoSecret(t *testing.T) {
 		"private_key_file: " + locked:                                        {"invalid_connection", "needs private_key_passphrase"},
 		"private_key_file: " + locked + "\nprivate_key_passphrase: ${TOKEN}": {"invalid_connection", "does not open"},
 		"private_key_file: " + writeKey(r, "other.p8", other, ""):            {"sign_in_failed", "SET RSA_PUBLIC_KEY"},
-		"connection_name: wrok":                                              {"invalid_connection", `Did you mean "work"`},
+		"connection_name: wor":                                               {"invalid_connection", `Did you mean "work"`},
 	} {
 		r.Write("connection.yaml", s.Settings()+settings+"\n")
 		message := fails(r, want[0], "debug", "--scope", "shop")

@@ -19,9 +19,12 @@ const (
 
 var forms []form
 
+func expand(syntax string) string {
+	return strings.NewReplacer("_NAME", "_NAME", " ", `\s+`, "NAME", word+`(?:\.`+word+`){0,3}`, "WORD", word, "TEXT", text).Replace(syntax)
+}
+
 func statement(syntax string, run func(*Server, []string) (*answer, error)) {
-	pattern := strings.NewReplacer(" ", `\s+`, "NAME", word+`(?:\.`+word+`){0,3}`, "WORD", word, "TEXT", text).Replace(syntax)
-	forms = append(forms, form{regexp.MustCompile(`(?is)^\s*` + pattern + `\s*$`), run})
+	forms = append(forms, form{regexp.MustCompile(`(?is)^\s*` + expand(syntax) + `\s*$`), run})
 }
 
 func (s *Server) execute(open *session, sql string, bindings map[string]binding) (*answer, error) {

@@ -19,6 +19,12 @@ type Table struct {
 	Rows    int64
 	Comment string
 	Columns []Column
+
+	// tags is by column and tag, and guards by column. The table's own are under "".
+	tags       map[[2]string]string
+	guards     map[string]guard
+	properties map[string]string
+	keys       []constraint
 }
 
 // Column is a column. Type is spelled as in DDL.
@@ -32,10 +38,12 @@ type account struct {
 	// schemas holds each database's schemas, and tables each DATABASE.SCHEMA's tables.
 	schemas map[string][]string
 	tables  map[string]map[string]*Table
+	// objects is by kind and full name.
+	objects map[string]map[string]*object
 }
 
 func newAccount() account {
-	return account{schemas: map[string][]string{"SNOWFLAKE": {"ACCOUNT_USAGE"}}, tables: map[string]map[string]*Table{}}
+	return account{schemas: map[string][]string{"SNOWFLAKE": {"ACCOUNT_USAGE"}}, tables: map[string]map[string]*Table{}, objects: map[string]map[string]*object{}}
 }
 
 // Add lists a table that has no data, which is quick.
@@ -57,7 +65,7 @@ func (s *Server) Edit(name string, edit func(*Table)) {
 }
 
 func (s *Server) add(table Table) {
-	table.Kind = cmp.Or(table.Kind, "TABLE")
+	table.Kind, table.tags, table.guards, table.properties = cmp.Or(table.Kind, "TABLE"), map[[2]string]string{}, map[string]guard{}, map[string]string{}
 	s.addSchema(table.Database, table.Schema)[table.Name] = &table
 }
 
@@ -89,6 +97,19 @@ func (s *Server) inDuck(format string, args ...any) (*answer, error) {
 	return s.ask("UTC", translate(fmt.Sprintf(format, args...), nil))
 }
 
+func (s *Server) createView(database, schema, name, comment, query string) error {
+	shape, err := s.inDuck("CREATE OR REPLACE VIEW %s AS %s; SELECT * FROM %[1]s LIMIT 0", database+"."+schema+"."+name, query)
+	if err = cmp.Or(check(query, nil), err); err != nil {
+		return err
+	}
+	view := Table{Kind: "VIEW", Database: stored(database), Schema: stored(schema), Name: stored(name), Comment: comment}
+	for _, c := range shape.columns {
+		view.Columns = append(view.Columns, Column{Name: c.Name, Type: cmp.Or(map[string]string{"fixed": fmt.Sprintf("NUMBER(38,%d)", c.Scale)}[c.Type], strings.ToUpper(c.Type))})
+	}
+	s.add(view)
+	return nil
+}
+
 var columnDefinition = regexp.MustCompile(`(?i)(` + word + `)\s+(\w+(?:\([^)]*\))?)(\s+NOT NULL)?`)
 
 func init() {
@@ -110,16 +131,7 @@ func init() {
 		return s.inDuck("CREATE TABLE %s.%s.%s (%s)", m[2], m[3], m[4], m[5])
 	})
 	statement(`CREATE VIEW (WORD)\.(WORD)\.(WORD) AS (.*)`, func(s *Server, m []string) (*answer, error) {
-		shape, err := s.inDuck("%s; SELECT * FROM %s.%s.%s LIMIT 0", m[0], m[1], m[2], m[3])
-		if err != nil {
-			return nil, err
-		}
-		view := Table{Kind: "VIEW", Database: stored(m[1]), Schema: stored(m[2]), Name: stored(m[3])}
-		for _, c := range shape.columns {
-			view.Columns = append(view.Columns, Column{Name: c.Name, Type: cmp.Or(map[string]string{"fixed": fmt.Sprintf("NUMBER(38,%d)", c.Scale)}[c.Type], strings.ToUpper(c.Type))})
-		}
-		s.add(view)
-		return nil, nil
+		return nil, s.createView(m[1], m[2], m[3], "", m[4])
 	})
 	statement(`INSERT INTO (NAME) VALUES .*`, func(s *Server, m []string) (*answer, error) {
 		table, err := s.table(m[1])

@@ -27,6 +27,11 @@ const (
 	Compare Kind = "compare"
 	// Schedule is one run of a job that kater.config.yaml declares.
 	Schedule Kind = "schedule"
+
+	// Catalog plans a catalog sync. CatalogApply is the only kind that writes to a warehouse.
+	Catalog      Kind = "catalog"
+	CatalogApply Kind = "catalog_apply"
+	CatalogPull  Kind = "catalog_pull"
 )
 
 // MemoKey is where a workflow's memo holds its About.

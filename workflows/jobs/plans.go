@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"github.com/kater/kater/engine/catalog"
 	"github.com/kater/kater/engine/compile"
 	"github.com/kater/kater/engine/datasync"
 )
@@ -14,6 +15,14 @@ type SyncPlan struct {
 
 // ShowPlan is the plan of a Show job, whose answer is an answer.Table.
 type ShowPlan struct{ Query compile.Query }
+
+// CatalogPlan is the plan of the Catalog, CatalogApply and CatalogPull jobs.
+type CatalogPlan struct {
+	Wanted *catalog.Wanted
+	// Check makes drift fail a plan, and keeps a pull from saving.
+	Check    bool
+	Settings string
+}
 
 // ProbePlan is the plan of a Probe job, which tests a connection.
 type ProbePlan struct{ Settings string }

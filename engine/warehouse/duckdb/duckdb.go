@@ -40,10 +40,15 @@ type Warehouse struct {
 	name    string
 	zone    *time.Location
 	scratch string
+	release func()
 }
 
 // Open opens a file for reading.
 func Open(ctx context.Context, options Options) (*Warehouse, error) {
+	return open(ctx, options, "READ_ONLY")
+}
+
+func open(ctx context.Context, options Options, mode string) (*Warehouse, error) {
 	if _, err := os.Stat(options.Path); errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.Errorf("database_missing", "there is no DuckDB file at %s. Check path in connection.yaml", options.Path)
 	}
@@ -52,7 +57,11 @@ func Open(ctx context.Context, options Options) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.db, w.name, err = Attach(ctx, options, "READ_ONLY"); err != nil {
+	if w.release, err = hold(options.Path, mode); err != nil {
+		return nil, err
+	}
+	if w.db, w.name, err = Attach(ctx, options, mode); err != nil {
+		w.release()
 		return nil, err
 	}
 	return w, nil
@@ -122,7 +131,10 @@ func classify(err error) error {
 }
 
 // Close lets go of the file.
-func (w *Warehouse) Close() error { return errors.Join(w.db.Close(), os.RemoveAll(w.scratch)) }
+func (w *Warehouse) Close() error {
+	defer w.release()
+	return errors.Join(w.db.Close(), os.RemoveAll(w.scratch))
+}
 
 // Query implements warehouse.Warehouse.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {

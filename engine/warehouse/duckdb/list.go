@@ -68,6 +68,7 @@ func (w *Warehouse) describeView(ctx context.Context, view *warehouse.Table) err
 	if !view.View {
 		return nil
 	}
+	view.Kind = "VIEW"
 	comments := map[string]string{}
 	for _, c := range view.Columns {
 		comments[c.Name] = c.Comment

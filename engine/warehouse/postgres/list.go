@@ -18,7 +18,8 @@ const (
 	listTables = `SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'f'), CAST(CASE WHEN c.relkind = 'p'
 			THEN (SELECT sum(greatest(p.reltuples, 0)) FROM pg_partition_tree(c.oid) t JOIN pg_class p ON p.oid = t.relid WHERE t.isleaf)
 			ELSE greatest(c.reltuples, 0) END AS bigint),
-		d.description, has_any_column_privilege(c.oid, 'SELECT'), NOT c.relispopulated
+		d.description, has_any_column_privilege(c.oid, 'SELECT'), NOT c.relispopulated,
+		CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'f' THEN 'FOREIGN TABLE' END
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 	LEFT JOIN pg_description d ON d.objoid = c.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
 	WHERE ` + listed + ` AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')`
@@ -54,7 +55,7 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 		case !scope.Includes(r):
 		case readable && usable[r.Schema]:
 			index[row[0].Int] = len(listing.Tables)
-			listing.Tables = append(listing.Tables, warehouse.Table{Relation: r, View: row[3].Int != 0, Rows: row[4].Int, Comment: row[5].Text, Empty: row[7].Int != 0})
+			listing.Tables = append(listing.Tables, warehouse.Table{Relation: r, View: row[3].Int != 0, Rows: row[4].Int, Comment: row[5].Text, Empty: row[7].Int != 0, Kind: row[8].Text})
 		default:
 			if listing.Denied = append(listing.Denied, r); !readable {
 				lacks("SELECT ON ALL TABLES IN SCHEMA", r)

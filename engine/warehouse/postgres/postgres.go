@@ -60,7 +60,7 @@ func Open(ctx context.Context, access content.Access, zone *time.Location) (*War
 	}
 	if err := pool.AcquireFunc(ctx, func(*pgxpool.Conn) error { return nil }); err != nil {
 		pool.Close()
-		return nil, classify(ctx, err)
+		return nil, access.Redact(classify(ctx, err))
 	}
 	return &Warehouse{pool, zone}, nil
 }
@@ -77,7 +77,7 @@ func classify(ctx context.Context, err error) error {
 		return diag.Passingf(warehouse.CodeUnreachable, "PostgreSQL cannot be reached: %v", err)
 	case !refused:
 		return err
-	case strings.HasPrefix(fault.Code, "08"), strings.HasPrefix(fault.Code, "40"), strings.HasPrefix(fault.Code, "57P"), fault.Code == "53300":
+	case strings.HasPrefix(fault.Code, "08"), strings.HasPrefix(fault.Code, "40"), strings.HasPrefix(fault.Code, "57P"), fault.Code == "53300", fault.Code == "55P03":
 		return diag.Passingf(warehouse.CodeUnreachable, "PostgreSQL: %s", fault.Message)
 	case connecting && fault.Code == "42501":
 		return diag.Errorf(warehouse.CodeSignIn, "PostgreSQL refused the sign-in: %s. Its owner can run GRANT CONNECT ON DATABASE for this user", fault.Message)
@@ -108,6 +108,10 @@ type step struct {
 const settings = `SELECT pg_catalog.set_config('application_name', $1, true), pg_catalog.set_config('TimeZone', $2, true),
 	pg_catalog.set_config('DateStyle', 'ISO', true), pg_catalog.set_config('extra_float_digits', '3', true), pg_catalog.set_config('jit', 'off', true)`
 
+func (w *Warehouse) settings(ctx context.Context) warehouse.Statement {
+	return warehouse.Statement{SQL: settings, Args: []warehouse.Value{warehouse.TextValue(warehouse.JobOf(ctx).Tag()), warehouse.TextValue(w.zone.String())}}
+}
+
 // read runs statements on one snapshot and in one round trip, and describes the last. searchPath may be "".
 func (w *Warehouse) read(ctx context.Context, searchPath string, steps ...step) (outcome warehouse.Outcome, err error) {
 	conn, err := w.pool.Acquire(ctx)
@@ -117,7 +121,7 @@ func (w *Warehouse) read(ctx context.Context, searchPath string, steps ...step) 
 	defer conn.Release()
 	opening := []warehouse.Statement{
 		{SQL: "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"},
-		{SQL: settings, Args: []warehouse.Value{warehouse.TextValue(warehouse.JobOf(ctx).Tag()), warehouse.TextValue(w.zone.String())}},
+		w.settings(ctx),
 	}
 	if searchPath != "" {
 		opening = append(opening, warehouse.Statement{SQL: "SET LOCAL search_path = " + searchPath})

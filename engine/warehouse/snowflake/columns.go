@@ -17,7 +17,7 @@ import (
 func (w *Warehouse) showColumns(ctx context.Context, in string) (map[string][]warehouse.Column, error) {
 	columns, known, rows := map[string][]warehouse.Column{}, map[string]warehouse.Column{}, 0
 	var unreadable error
-	err := w.Show(ctx, "SHOW COLUMNS IN "+in, func(row Row) {
+	err := w.Show(ctx, "SHOW COLUMNS IN "+in, func(row warehouse.Row) {
 		described := row.Get("data_type")
 		column, seen := known[described]
 		if !seen {
@@ -51,8 +51,8 @@ func (w *Warehouse) selectRange(ctx context.Context, schema warehouse.Relation, 
 	columns, nested := map[string][]warehouse.Column{}, map[string]bool{}
 	err := w.Show(ctx, fmt.Sprintf(`SELECT table_name, column_name, data_type, numeric_precision, COALESCE(numeric_scale, datetime_precision) AS scale, character_maximum_length, is_nullable, comment
 FROM %s.INFORMATION_SCHEMA.COLUMNS WHERE table_schema = %s AND table_name BETWEEN %s AND %s ORDER BY table_name, ordinal_position`,
-		traits.Quote(schema.Database), traits.String(schema.Schema), traits.String(names[0]), traits.String(names[len(names)-1])), func(row Row) {
-		table, v := row.values[0].Text, row.values
+		traits.Quote(schema.Database), traits.String(schema.Schema), traits.String(names[0]), traits.String(names[len(names)-1])), func(row warehouse.Row) {
+		table, v := row.Values[0].Text, row.Values
 		t := dataType{Type: v[2].Text, Precision: int(v[3].Int), Scale: int(v[4].Int), Length: int(v[5].Int)}
 		if slices.Contains([]string{"VECTOR", "ARRAY", "OBJECT", "MAP"}, t.Type) || t.Type == "BINARY" && t.Length == 0 {
 			nested[table] = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/kater/kater/engine/parallel"
@@ -23,10 +24,10 @@ func schemaName(r warehouse.Relation) string {
 }
 
 // pages runs a SHOW command that takes LIMIT ... FROM until it has all the rows. Names must not repeat in its scope.
-func (w *Warehouse) pages(ctx context.Context, command string, visit func(Row)) error {
+func (w *Warehouse) pages(ctx context.Context, command string, visit func(warehouse.Row)) error {
 	for cursor, last := "", ""; ; cursor = " FROM " + traits.String(last) {
 		rows, from := 0, last
-		err := w.Show(ctx, fmt.Sprint(command, " LIMIT ", pageRows, cursor), func(row Row) {
+		err := w.Show(ctx, fmt.Sprint(command, " LIMIT ", pageRows, cursor), func(row warehouse.Row) {
 			if rows, last = rows+1, row.Get("name"); last != from {
 				visit(row)
 			}
@@ -42,7 +43,7 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	listing, hasWarehouse := &warehouse.Listing{}, false
 	err := parallel.Both(
 		func() error {
-			return w.Show(ctx, "SELECT CURRENT_ROLE() AS role_name, CURRENT_WAREHOUSE() AS warehouse_name", func(row Row) {
+			return w.Show(ctx, "SELECT CURRENT_ROLE() AS role_name, CURRENT_WAREHOUSE() AS warehouse_name", func(row warehouse.Row) {
 				listing.Role, hasWarehouse = row.Get("role_name"), row.Get("warehouse_name") != ""
 			})
 		},
@@ -106,7 +107,7 @@ func (w *Warehouse) databases(ctx context.Context, scope warehouse.Scope) (names
 		}
 	}
 	if wild {
-		err = w.pages(ctx, "SHOW TERSE DATABASES", func(row Row) {
+		err = w.pages(ctx, "SHOW TERSE DATABASES", func(row warehouse.Row) {
 			// Every account has these two, and nobody means them by *.
 			name := row.Get("name")
 			if name != "SNOWFLAKE" && name != "SNOWFLAKE_SAMPLE_DATA" && slices.ContainsFunc(scope.Select, func(p warehouse.Pattern) bool { return p.Database.Matches(name) }) {
@@ -125,7 +126,7 @@ func (w *Warehouse) schemas(ctx context.Context, scope warehouse.Scope) ([]wareh
 	}
 	found := make([][]warehouse.Relation, len(databases))
 	err = parallel.Do(len(databases), atOnce, func(i int) error {
-		err := w.pages(ctx, "SHOW TERSE SCHEMAS IN DATABASE "+traits.Quote(databases[i]), func(row Row) {
+		err := w.pages(ctx, "SHOW TERSE SCHEMAS IN DATABASE "+traits.Quote(databases[i]), func(row warehouse.Row) {
 			if name := row.Get("name"); name != "INFORMATION_SCHEMA" {
 				found[i] = append(found[i], warehouse.Relation{Database: databases[i], Schema: name})
 			}
@@ -140,12 +141,27 @@ func (w *Warehouse) schemas(ctx context.Context, scope warehouse.Scope) ([]wareh
 
 func invisible(err error) bool { return numberOf(err) == errUnknown || numberOf(err) == errInvisible }
 
+// kindOf returns how DDL names an object.
+func kindOf(row warehouse.Row, uncounted bool) string {
+	switch kind := strings.ReplaceAll(row.Get("kind"), "_", " "); {
+	case row.Get("is_dynamic") == "Y":
+		return "DYNAMIC TABLE"
+	case row.Get("is_iceberg") == "Y":
+		return "ICEBERG TABLE"
+	case kind != "TABLE":
+		return kind
+	case uncounted:
+		return "EXTERNAL TABLE"
+	}
+	return ""
+}
+
 // tables lists one schema. A table whose columns cannot be seen comes back with none.
 func (w *Warehouse) tables(ctx context.Context, scope warehouse.Scope, schema warehouse.Relation, hasWarehouse bool) (tables []warehouse.Table, err error) {
 	var columns map[string][]warehouse.Column
 	err = parallel.Both(
 		func() error {
-			return w.pages(ctx, "SHOW OBJECTS IN SCHEMA "+schemaName(schema), func(row Row) {
+			return w.pages(ctx, "SHOW OBJECTS IN SCHEMA "+schemaName(schema), func(row warehouse.Row) {
 				table := warehouse.Table{Relation: schema, Comment: row.Get("comment")}
 				if table.Table = row.Get("name"); !scope.Includes(table.Relation) {
 					return
@@ -153,6 +169,7 @@ func (w *Warehouse) tables(ctx context.Context, scope warehouse.Scope, schema wa
 				// Views and external tables have no count of rows, and take no block sample. Nor do hybrid tables.
 				rows, uncounted := strconv.ParseInt(row.Get("rows"), 10, 64)
 				table.Rows, table.View = rows, row.Get("kind") != "TABLE" || uncounted != nil || row.Get("is_hybrid") == "Y"
+				table.Kind = kindOf(row, uncounted != nil)
 				table.Empty = !table.View && rows == 0 && row.Get("is_iceberg") != "Y"
 				tables = append(tables, table)
 			})

@@ -118,32 +118,18 @@ func (e *execution) watch(ctx context.Context, id string) {
 func (w *Warehouse) Abort(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	return w.Show(ctx, "SELECT SYSTEM$CANCEL_QUERY("+traits.String(id)+")", func(Row) {})
-}
-
-// Row is a row of a SHOW command. Snowflake adds columns from release to release, so they are read by name.
-type Row struct {
-	names  map[string]int
-	values []warehouse.Value
-}
-
-// Get returns a column as text, and "" for NULL or a column that is not there.
-func (r Row) Get(name string) string {
-	if i, ok := r.names[name]; ok && r.values[i].Kind != warehouse.Null {
-		return r.values[i].String()
-	}
-	return ""
+	return w.Show(ctx, "SELECT SYSTEM$CANCEL_QUERY("+traits.String(id)+")", func(warehouse.Row) {})
 }
 
 // Show runs a short statement, and waits for it in one round trip.
-func (w *Warehouse) Show(ctx context.Context, statement string, visit func(Row)) error {
-	row := Row{names: map[string]int{}}
+func (w *Warehouse) Show(ctx context.Context, statement string, visit func(warehouse.Row)) error {
+	row, columns := warehouse.Row{Names: map[string]int{}}, 0
 	converter := func(column *sql.ColumnType) sqlrows.Converter {
-		row.names[strings.ToLower(column.Name())] = len(row.names)
+		row.Names[strings.ToLower(column.Name())], columns = columns, columns+1
 		return w.converter(column)
 	}
 	_, err := sqlrows.Query(sf.WithQueryTag(ctx, warehouse.JobOf(ctx).Tag()), w.db, warehouse.Statement{SQL: statement}, converter, func(values []warehouse.Value) error {
-		row.values = values
+		row.Values = values
 		visit(row)
 		return nil
 	})

@@ -1,0 +1,134 @@
+// Package catalog writes what the files say back to the warehouse's own catalog. Gather reads the files into a Wanted,
+// Compare reads the warehouse and plans the SQL that would close the gap, and Pull goes the other way. It needs no driver.
+package catalog
+
+import (
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Resource is a part of the catalog.
+type Resource string
+
+// The resources.
+const (
+	Functions   Resource = "function"
+	Tables      Resource = "table"
+	MetricViews Resource = "metric_view"
+	Policies    Resource = "policy"
+)
+
+// Resources lists them in the order in which they are applied.
+var Resources = []Resource{Functions, Tables, MetricViews, Policies}
+
+// Wanted is what the files ask of the catalog.
+type Wanted struct {
+	// Owner is in the stamp of each object that is made, so that two projects leave each other's alone.
+	Owner string
+	// Home is catalog.schema, or the zero Relation.
+	Home warehouse.Relation
+	// Complete lists the resources of which nothing was left out, so that what kater made and the files lack is removed.
+	Complete  []Resource
+	Tables    []Table
+	Functions []Function
+	Views     []MetricView
+}
+
+// Table is a DB dataset.
+type Table struct {
+	warehouse.Relation
+	// Describe and Protect say whether its metadata and its policies are to be synced.
+	Describe, Protect bool
+	Description       string
+	Tags, Properties  content.Tags
+	// Columns holds those that have a description or a tag.
+	Columns        []Column
+	Keys           []Key
+	Filters, Masks []Rule
+}
+
+// Column is a column's metadata.
+type Column struct {
+	Name, Description string
+	Tags              content.Tags
+}
+
+// Key is a primary key, or a foreign key when it has a Target.
+type Key struct {
+	Columns    []string
+	Target     warehouse.Relation
+	References []string
+}
+
+func (k Key) foreign() bool { return k.Target.Table != "" }
+
+// Rule is a policy as it falls on one table.
+type Rule struct {
+	Name, Description string
+	For, Except       []string
+	// Column is the column that a mask covers.
+	Column string
+	// Text is the policy's SQL, which has one of the columns in Reads between each two pieces.
+	Text, Reads []string
+}
+
+// sql writes the rule's SQL, with name writing each column.
+func (r Rule) sql(name func(column string) string) string {
+	out := r.Text[0]
+	for i, column := range r.Reads {
+		out += name(column) + r.Text[i+1]
+	}
+	return out
+}
+
+// Function is a function. Its name is the Relation's Table.
+type Function struct {
+	warehouse.Relation
+	Signature
+	Description, Body string
+}
+
+// MetricView is a semantic model that asks for a view.
+type MetricView struct {
+	warehouse.Relation
+	compile.View
+	Description string
+	Tags        content.Tags
+}
+
+// Status sums a result up.
+type Status string
+
+// The statuses.
+const (
+	Unchanged Status = "unchanged"
+	Planned   Status = "planned"
+	OutOfDate Status = "out_of_date"
+	Applied   Status = "applied"
+	Saved     Status = "saved"
+)
+
+// Plan is the SQL that would bring the catalog in line with the files.
+type Plan struct {
+	Job     string   `json:"job"`
+	Status  Status   `json:"status"`
+	Changes []Change `json:"changes"`
+	Skipped []Skip   `json:"skipped"`
+
+	guards []compile.Guard
+}
+
+// Change is one statement.
+type Change struct {
+	Resource Resource `json:"resource_type"`
+	Object   string   `json:"object"`
+	SQL      string   `json:"sql"`
+}
+
+// Skip is something that the files ask for and the warehouse cannot express.
+type Skip struct {
+	Resource Resource `json:"resource_type"`
+	Object   string   `json:"object"`
+	Reason   string   `json:"reason"`
+}

@@ -1,0 +1,222 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+type gatherer struct {
+	*compile.Compiler
+	conn   *content.Connection
+	traits *dialect.Traits
+	// datasets lines up with the Wanted's Tables.
+	datasets []*compile.Model
+	*Wanted
+	faults diag.List
+}
+
+// Gather reads what a connection's files ask for.
+func Gather(ctx context.Context, c *compile.Compiler, choice Choice) (*Wanted, error) {
+	conn := c.Graph.Connection()
+	g := &gatherer{Compiler: c, conn: conn, traits: conn.Traits(), Wanted: &Wanted{Owner: content.Hash(conn.Root.Project + "/" + conn.Name)[:8]}}
+	// A file that cannot be read may be the one that marks a column for a mask.
+	g.faults = slices.DeleteFunc(slices.Clone(c.Graph.Faults), func(d diag.Diagnostic) bool { return !strings.HasPrefix(d.File, conn.Path("modeling")) })
+	g.readDatasets()
+	home, err := conn.CatalogSchema()
+	if err != nil {
+		return nil, err
+	}
+	var valid bool
+	if g.Home, valid = g.schema(home); home != "" && !valid {
+		return nil, conn.Faultf("catalog", "write schema as DATABASE.SCHEMA")
+	}
+	var functions []entry[functionFront]
+	var policies []entry[policyFront]
+	if choice.covers(Functions) || len(choice.Select) > 0 {
+		functions = readFolder[functionFront](g, "functions", kindFunction)
+	}
+	if choice.covers(Policies) {
+		policies = readFolder[policyFront](g, "policies", kindFilter, kindMask)
+		g.refuseStrays()
+	}
+	if err := g.faults.Sorted().Err(); err != nil {
+		return nil, err
+	}
+	picked, err := choice.pick(ctx, c.Graph, functions, policies)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range functions {
+		if picked.blocks[e.block] && (choice.covers(Functions) || len(choice.Resources) == 0) {
+			g.Functions = append(g.Functions, g.function(e))
+		}
+	}
+	for i, m := range g.datasets {
+		g.Tables[i].Describe, g.Tables[i].Protect = picked.nodes[m.Node] && choice.covers(Tables), picked.nodes[m.Node] && choice.covers(Policies)
+		if g.Tables[i].Describe {
+			g.describe(&g.Tables[i], m)
+		}
+	}
+	for _, n := range c.Graph.Nodes {
+		if n.MetricView.Wanted && picked.nodes[n] && choice.covers(MetricViews) {
+			g.metricView(n)
+		}
+	}
+	g.aim(policies, picked.blocks)
+	if len(choice.Select)+len(choice.Exclude) == 0 {
+		g.Complete = slices.DeleteFunc(slices.Clone(Resources), func(r Resource) bool { return !choice.covers(r) })
+	}
+	g.Tables = slices.DeleteFunc(g.Tables, func(t Table) bool { return !t.Describe && !t.Protect && len(g.Complete) == 0 })
+	return g.Wanted, g.faults.Sorted().Err()
+}
+
+func (g *gatherer) readDatasets() {
+	nodes := slices.DeleteFunc(slices.Clone(g.Graph.Nodes), func(n *graph.Node) bool { return n.Kind != content.DBDataset })
+	slices.SortFunc(nodes, func(a, b *graph.Node) int { return a.Relation().Compare(b.Relation()) })
+	g.datasets, g.Tables = make([]*compile.Model, len(nodes)), make([]Table, len(nodes))
+	parallel.Each(len(nodes), func(i int) { g.datasets[i], g.Tables[i].Relation = g.Model(nodes[i]), nodes[i].Relation() })
+	for _, m := range g.datasets {
+		g.faults = append(g.faults, m.Faults.Errors()...)
+	}
+}
+
+// refuseStrays refuses a file of modeling/catalog that is in neither of its folders.
+func (g *gatherer) refuseStrays() {
+	folder := g.conn.Path(content.CatalogDir) + "/"
+	_ = g.conn.Root.Walk(folder[:len(folder)-1], func(file string) { // readFolder reports a folder that cannot be read
+		inside := strings.TrimPrefix(file, folder)
+		if !strings.HasPrefix(inside, "functions/") && !strings.HasPrefix(inside, "policies/") && strings.HasSuffix(strings.ToLower(file), ".sql") {
+			g.faults = append(g.faults, diag.At(file, "", 0, "misplaced", "move this file to %s/functions or %s/policies", content.CatalogDir, content.CatalogDir))
+		}
+	})
+}
+
+// schema reads DATABASE.SCHEMA, or SCHEMA where all tables are in one database.
+func (g *gatherer) schema(text string) (r warehouse.Relation, valid bool) {
+	if text == "" {
+		return r, false
+	}
+	switch p := graph.PathOf(text, g.traits.Flavor); {
+	case len(p) == 2:
+		r = warehouse.Relation{Database: g.traits.Stored(p[0]), Schema: g.traits.Stored(p[1])}
+	case len(p) == 1 && len(g.Tables) > 0 && g.Tables[0].Database == g.Tables[len(g.Tables)-1].Database:
+		r = warehouse.Relation{Database: g.Tables[0].Database, Schema: g.traits.Stored(p[0])}
+	}
+	return r, r.Schema != ""
+}
+
+// onlySchema returns the schema of all the tables, or the zero Relation when they are in several.
+func (g *gatherer) onlySchema() (r warehouse.Relation) {
+	if len(g.Tables) > 0 && g.Tables[0].Parent() == g.Tables[len(g.Tables)-1].Parent() {
+		r = g.Tables[0].Parent()
+	}
+	return r
+}
+
+// place returns where an object goes: in its own schema, else in catalog.schema, else in the fallback.
+func (g *gatherer) place(b *content.Block, schema, name string, fallback warehouse.Relation) warehouse.Relation {
+	r, _ := g.schema(schema)
+	if schema == "" {
+		r = cmp.Or(g.Home, fallback)
+	}
+	if r.Schema == "" {
+		g.faultf(b, "name", "missing_key", "say where %s goes: give it schema: DATABASE.SCHEMA, or set schema under catalog in connection.yaml", name)
+	}
+	r.Table = g.traits.Fold(name)
+	return r
+}
+
+func (g *gatherer) describe(t *Table, m *compile.Model) {
+	t.Description, t.Tags, t.Properties = strings.TrimSpace(m.Node.Description), m.Node.Tags, m.Node.Properties
+	var primary Key
+	var foreign []Key
+	for _, f := range m.Fields {
+		if f.Description != "" || len(f.Tags) > 0 {
+			t.Columns = append(t.Columns, Column{f.Name, f.Description, f.Tags})
+		}
+		if f.PrimaryKey {
+			primary.Columns = append(primary.Columns, f.Name)
+		}
+		if f.ForeignKey {
+			foreign = g.foreignKey(foreign, m, f)
+		}
+	}
+	if t.Keys = foreign; len(primary.Columns) > 0 {
+		t.Keys = append([]Key{primary}, foreign...)
+	}
+}
+
+// foreignKey adds a column to a table's foreign keys. Columns that name the parts of one primary key make one foreign key.
+func (g *gatherer) foreignKey(keys []Key, m *compile.Model, f *compile.Field) []Key {
+	if f.References == "" {
+		return append(keys, Key{Columns: []string{f.Name}, Target: m.Node.Relation()})
+	}
+	var target *compile.Field
+	if p := graph.PathOf(f.References, g.traits.Flavor); len(p) > 1 {
+		nodes := g.Graph.Tables(p[:len(p)-1])
+		if named := g.Graph.Named(content.DBDataset, "", p[0].Name); len(p) == 2 && named != nil {
+			nodes = []*graph.Node{named}
+		}
+		if len(nodes) == 1 {
+			target = g.Model(nodes[0]).Field(p.Last())
+		}
+	}
+	if target == nil {
+		g.faults = append(g.faults, m.Node.File.At(f.Offset(), "unknown_field", "@foreign_key takes TABLE.COLUMN, and %s is not a column of exactly one DB dataset", f.References))
+		return keys
+	}
+	to := target.Model().Node.Relation()
+	for i, key := range keys {
+		if key.Target == to && len(key.References) > 0 && target.PrimaryKey && !slices.Contains(key.References, target.Name) && target.Model().Called(key.References[0]).PrimaryKey {
+			keys[i].Columns, keys[i].References = append(key.Columns, f.Name), append(key.References, target.Name)
+			return keys
+		}
+	}
+	return append(keys, Key{[]string{f.Name}, to, []string{target.Name}})
+}
+
+func (g *gatherer) metricView(n *graph.Node) {
+	view, faults := g.View(g.Model(n), g.conn.Type == "snowflake")
+	if g.faults = append(g.faults, faults...); view == nil {
+		return
+	}
+	first := n
+	for len(first.Parents) > 0 {
+		first = first.Parents[0]
+	}
+	place := g.place(n.Block, n.MetricView.Schema, cmp.Or(n.MetricView.Name, n.Name), first.Relation().Parent())
+	if slices.ContainsFunc(g.Views, func(v MetricView) bool { return v.Relation == place }) {
+		g.faultf(n.Block, "metric_view", "duplicate_name", "another model's metric view is also %s", place)
+	}
+	g.Views = append(g.Views, MetricView{place, *view, strings.TrimSpace(n.Description), n.Tags})
+}
+
+// Schemas lists the schemas that the wanted objects are in.
+func (w *Wanted) Schemas() []warehouse.Relation {
+	schemas := map[warehouse.Relation]bool{w.Home: true}
+	for _, t := range w.Tables {
+		schemas[t.Parent()] = true
+		for _, key := range t.Keys {
+			schemas[key.Target.Parent()] = true
+		}
+	}
+	for _, f := range w.Functions {
+		schemas[f.Parent()] = true
+	}
+	for _, v := range w.Views {
+		schemas[v.Parent()] = true
+	}
+	delete(schemas, warehouse.Relation{})
+	return slices.SortedFunc(maps.Keys(schemas), warehouse.Relation.Compare)
+}

@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+type postgres struct {
+	standard
+	version int
+	python  bool
+	// secured holds the row security of each table and partition.
+	secured map[warehouse.Relation]*rowSecurity
+	views   map[warehouse.Relation]viewUse
+}
+
+// viewUse is what others have done with a view that kater made.
+type viewUse struct {
+	readers    []string
+	dependents bool
+}
+
+// A comment outlives an edit of its view, function or policy, so it also holds a digest of the definition as PostgreSQL stored it.
+const (
+	viewSeal     = `(SELECT left(md5(CAST(ev_action AS text)), 8) FROM pg_rewrite WHERE ev_class = %s)`
+	functionSeal = `left(md5(%s), 8)`
+	policySeal   = `left(md5(concat(polqual, polwithcheck, polroles)), 8)`
+
+	columnNames = `(SELECT string_agg(a.attname, chr(31) ORDER BY u.i) FROM unnest(%s) WITH ORDINALITY AS u (number, i) JOIN pg_attribute a ON a.attrelid = %s AND a.attnum = u.number)`
+	classes     = ` pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace `
+	className   = `current_database(), n.nspname, c.relname`
+	notSystem   = ` n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' `
+)
+
+func (g *postgres) read(ctx context.Context) error {
+	g.views = map[warehouse.Relation]viewUse{}
+	return errors.Join(
+		g.rows(ctx, `SELECT current_setting('server_version_num'), EXISTS (SELECT FROM pg_language WHERE lanname = 'plpython3u')`, func(row []string) {
+			g.version, _ = strconv.Atoi(row[0])
+			g.python = row[1] == "true"
+		}),
+		g.rows(ctx, `SELECT `+className+`, unnest(c.reloptions) FROM`+classes+`WHERE c.reloptions IS NOT NULL AND`+notSystem, func(row []string) {
+			if t := g.tables[relationOf(row)]; t != nil {
+				key, value, _ := strings.Cut(row[3], "=")
+				t.properties = append(t.properties, content.Tag{Key: key, Value: value})
+			}
+		}),
+		g.rows(ctx, `SELECT `+className+`, k.conname, k.contype, `+fmt.Sprintf(columnNames, "k.conkey", "k.conrelid")+`,
+			current_database(), tn.nspname, t.relname, `+fmt.Sprintf(columnNames, "k.confkey", "k.confrelid")+`
+			FROM`+classes+`JOIN pg_constraint k ON k.conrelid = c.oid LEFT JOIN pg_class t ON t.oid = k.confrelid LEFT JOIN pg_namespace tn ON tn.oid = t.relnamespace
+			WHERE k.contype IN ('p', 'f', 'u') AND k.conparentid = 0 AND`+notSystem+`ORDER BY k.conname`, g.readKey),
+		g.rows(ctx, `SELECT current_database(), n.nspname, p.proname, 'FUNCTION', '(' || pg_get_function_identity_arguments(p.oid) || ')', obj_description(p.oid, 'pg_proc'), `+
+			fmt.Sprintf(functionSeal, "p.prosrc")+` FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace WHERE`+notSystem+`ORDER BY 2, 3, 5`, g.readObject),
+		g.rows(ctx, `SELECT `+className+`, 'VIEW', '', obj_description(c.oid, 'pg_class'), `+fmt.Sprintf(viewSeal, "c.oid")+`,
+			(SELECT string_agg(CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END, chr(31)) FROM aclexplode(c.relacl) WHERE privilege_type = 'SELECT' AND grantee <> c.relowner),
+			EXISTS (SELECT FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid AND d.classid = 'pg_rewrite'::regclass WHERE d.refobjid = c.oid AND r.ev_class <> c.oid)
+			FROM`+classes+`WHERE c.relkind = 'v' AND strpos(obj_description(c.oid, 'pg_class'), '`+warehouse.Stamp+`') > 0 ORDER BY 2, 3`, func(row []string) {
+			g.readObject(row)
+			g.views[relationOf(row)] = viewUse{split(row[7]), row[8] == "true"}
+		}),
+		g.readSecurity(ctx))
+}
+
+// seal comments on an object, and has the server add the digest that only it can work out.
+func (g *postgres) seal(r warehouse.Relation, on, comment, seal string) {
+	command := "BEGIN EXECUTE " + g.traits.String("COMMENT ON "+on+" IS ") + " || quote_literal(" + g.traits.String(comment) + " || " + seal + "); END"
+	g.change(r, "DO %s", dollarQuoted(command))
+}
+
+func dollarQuoted(text string) string {
+	tag := "$kater$"
+	for strings.Contains(text+"$", tag) {
+		tag = tag[:len(tag)-1] + "_$"
+	}
+	return tag + text + tag
+}
+
+var startsQuery = regexp.MustCompile(`(?i)^(SELECT|WITH)\b`)
+
+func (g *postgres) function(f Function) {
+	language, body := "sql STABLE", f.Body
+	switch {
+	case f.Language == "python" && !g.python:
+		g.skip(f.Relation, "this PostgreSQL has no Python. A superuser can add it with CREATE EXTENSION plpython3u")
+		return
+	case f.Language == "python":
+		language, body = "plpython3u", body+"\nreturn "+f.Handler+g.argumentNames(f)
+	case !startsQuery.MatchString(body):
+		body = "SELECT " + body
+	}
+	name := g.traits.Relation(f.Relation) + g.arguments(f)
+	if comment, replace := g.replacesFunction(f, "FUNCTION", language, body); replace {
+		// The path is fixed so that a caller cannot put tables of its own under the names in a function that a policy calls.
+		g.change(f.Relation, "CREATE OR REPLACE FUNCTION %s RETURNS %s LANGUAGE %s SET search_path = %s, pg_temp AS %s", name, f.Returns, language, g.traits.Quote(f.Schema), dollarQuoted(body))
+		g.seal(f.Relation, "FUNCTION "+name, comment, fmt.Sprintf(functionSeal, dollarQuoted(body)))
+	}
+}
+
+func (g *postgres) properties(t Table, have *remoteTable) {
+	spell := func(key string) string { return g.traits.Quote(strings.ToLower(key)) }
+	set, unset := reconcile(respell(t.Properties, spell), respell(have.properties, spell), g.settings.TablePropertyMode, respellKeys(g.settings.ManagedTableProperties, spell))
+	if len(set) > 0 && have.Kind == "FOREIGN TABLE" {
+		g.skip(t.Relation, "a foreign table has no storage parameters")
+	} else if len(set) > 0 {
+		g.change(t.Relation, "ALTER %s %s SET (%s)", have.Kind, g.traits.Relation(t.Relation), g.assignments(set))
+	}
+	if len(unset) > 0 {
+		g.change(t.Relation, "ALTER %s %s RESET (%s)", have.Kind, g.traits.Relation(t.Relation), strings.Join(unset, ", "))
+	}
+}
+
+func (g *postgres) refusesKey(have *remoteTable, key Key) string {
+	switch {
+	case have.Kind != "TABLE":
+		return "a " + strings.ToLower(have.Kind) + " has no keys"
+	case slices.ContainsFunc(key.Columns, func(name string) bool { return have.column(name) == nil }):
+		return "the warehouse lacks one of its columns. Run kater sync"
+	}
+	return ""
+}
+
+func (g *postgres) metricView(v MetricView) {
+	name, comment, use := g.traits.Relation(v.Relation), g.viewComment(v), g.views[v.Relation]
+	have, free := g.claim(v.Relation, "VIEW")
+	if !free || have.has(comment) {
+		return
+	}
+	// Without this a view reads as its owner, past its reader's row filters.
+	options := " WITH (security_invoker = true)"
+	if g.version < 150000 {
+		g.skip(v.Relation, "before version 15, a view would let its readers past row security")
+		return
+	}
+	// Replacing a view can only add columns at its end, and dropping it loses its grants.
+	anew := have.kind != "" && !use.dependents
+	if anew {
+		g.drop(have)
+	}
+	g.change(v.Relation, "CREATE OR REPLACE VIEW %s%s AS\n%s", name, options, v.Rows)
+	if anew && len(use.readers) > 0 {
+		g.change(v.Relation, "GRANT SELECT ON %s TO %s", name, strings.Join(use.readers, ", "))
+	}
+	g.seal(v.Relation, "VIEW "+name, comment, fmt.Sprintf(viewSeal, g.traits.String(name)+"::regclass"))
+	g.commentDimensions(v)
+}

@@ -1,0 +1,166 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/journal"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/yamlfile"
+)
+
+// Pulled is the answer of a pull.
+type Pulled struct {
+	Job     string   `json:"job"`
+	Status  Status   `json:"status"`
+	Changed []string `json:"changed"`
+}
+
+// Missing returns the descriptions and the tags that the warehouse has and the files do not give.
+func Missing(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, wanted *Wanted) (missing []Table, err error) {
+	p, err := newPlanner(ctx, conn, w, wanted, true)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range p.Tables {
+		have := p.tables[t.Relation]
+		if have == nil || !t.Describe {
+			continue
+		}
+		given := map[string]content.Tags{}
+		for _, c := range t.Columns {
+			given[c.Name] = c.Tags
+		}
+		found := Table{Relation: t.Relation, Description: strings.TrimSpace(have.Comment), Tags: p.newTags(t.Relation, t.Tags, have.tags[""])}
+		for _, c := range have.Columns {
+			if tags := p.newTags(t.Relation, given[c.Name], have.tags[c.Name]); c.Comment != "" || len(tags) > 0 {
+				found.Columns = append(found.Columns, Column{c.Name, c.Comment, tags})
+			}
+		}
+		missing = append(missing, found)
+	}
+	return missing, nil
+}
+
+// newTags returns the warehouse's tags whose keys the file lacks, each under its short name where that means the same tag.
+func (p *planner) newTags(of warehouse.Relation, given, have content.Tags) (tags content.Tags) {
+	for _, tag := range have {
+		spell := p.syntax.(*snowflake).tagName(of)
+		if slices.ContainsFunc(given, func(t content.Tag) bool { return spell(t.Key) == tag.Key }) {
+			continue
+		}
+		if short := strings.ToLower(strings.Trim(tag.Key[strings.LastIndex(tag.Key, ".")+1:], `"`)); spell(short) == tag.Key {
+			tag.Key = short
+		}
+		tags = append(tags, tag)
+	}
+	slices.SortFunc(tags, func(a, b content.Tag) int { return strings.Compare(a.Key, b.Key) })
+	return tags
+}
+
+// Pull plans the edits that add what Missing found. It changes nothing that a file already says.
+func Pull(tree *content.Tree, missing []Table) (journal.Plan, error) {
+	plan, found := journal.Plan{Writes: map[string]string{}, Read: map[string]string{}}, map[warehouse.Relation]Table{}
+	for _, t := range missing {
+		found[t.Relation] = t
+	}
+	for _, f := range tree.Files {
+		var edits []katersql.Edit
+		for _, b := range f.Blocks {
+			if t, ok := found[b.Relation()]; ok && b.Kind == content.DBDataset {
+				more, err := pullColumns(tree.Connection, b, t.Columns)
+				if err != nil {
+					return plan, err
+				}
+				edits = slices.Concat(edits, pullFrontmatter(b, t), more)
+			}
+		}
+		if len(edits) > 0 && tree.Swaps[f.Path] != "" {
+			return plan, diag.Errorf("unsaved_changes", "an editor has %s open with unsaved changes. Save or close it, then pull again", f.Path)
+		} else if len(edits) > 0 {
+			plan.Writes[f.Path], plan.Read[f.Path] = katersql.Apply(f.Text, edits), f.Hash
+		}
+	}
+	return plan, nil
+}
+
+// Paths lists the files that a pull changes.
+func Paths(plan journal.Plan) []string { return slices.Sorted(maps.Keys(plan.Writes)) }
+
+func without(tags, given content.Tags) content.Tags {
+	return slices.DeleteFunc(slices.Clone(tags), func(tag content.Tag) bool {
+		return slices.ContainsFunc(given, func(t content.Tag) bool { return strings.EqualFold(t.Key, tag.Key) })
+	})
+}
+
+func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
+	if b.Description == "" && t.Description != "" {
+		edits = append(edits, b.SetKey("description", yamlfile.Scalar(t.Description)))
+	}
+	tags := without(t.Tags, b.Tags)
+	if len(tags) == 0 {
+		return edits
+	}
+	pair := func(tag content.Tag) string { return inFlow(tag.Key) + ": " + inFlow(tag.Value) }
+	// A map with a line for each tag may hold comments, so it only gains lines.
+	if span, written := b.KeySpan("tags"); written {
+		lines := strings.Split(span.Of(b.File.Text), "\n")
+		last := lines[len(lines)-1]
+		if indent := last[:len(last)-len(strings.TrimLeft(last, " "))]; indent != "" && !strings.ContainsAny(last[len(indent):][:1], "-#]}") && !strings.ContainsAny(lines[0], "[{") {
+			for _, tag := range tags {
+				edits = append(edits, katersql.Insert(span.End, katersql.Newline(b.File.Text)+indent+pair(tag)))
+			}
+			return edits
+		}
+	}
+	return append(edits, b.SetKey("tags", "{"+join(slices.Concat(b.Tags, tags), pair)+"}"))
+}
+
+// inFlow writes text as YAML that can stand between braces.
+func inFlow(text string) string {
+	if scalar := yamlfile.Scalar(text); !strings.ContainsAny(text, ",[]{}:?") || strings.ContainsAny(scalar[:1], `"'`) {
+		return scalar
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+func pullColumns(conn *content.Connection, b *content.Block, columns []Column) (edits []katersql.Edit, err error) {
+	if len(columns) == 0 || b.Source().Empty() {
+		return nil, nil
+	}
+	ddl, fault := katersql.ParseCreateTable(b.Source())
+	if fault != nil {
+		return nil, diag.List{b.File.Fault(fault)}
+	}
+	found := map[string]Column{}
+	for _, c := range columns {
+		found[c.Name] = c
+	}
+	for _, column := range ddl.Columns {
+		c := found[conn.Traits().Stored(column.Name)]
+		for _, note := range column.Notes(b.File.Text) {
+			if key, _, _ := strings.Cut(note.Argument, "="); note.Word == "tag" {
+				c.Tags = without(c.Tags, content.Tags{{Key: strings.TrimSpace(key)}})
+			} else if note.Word == "description" {
+				c.Description = ""
+			}
+		}
+		notes := datasync.DescriptionNotes(c.Description)
+		for _, tag := range c.Tags {
+			// A note is one line, and its first = ends the key.
+			if !strings.ContainsAny(tag.Key, "=\r\n") && !strings.ContainsAny(tag.Value, "\r\n") && tag.Value == strings.TrimSpace(tag.Value) {
+				notes = append(notes, "-- @tag "+content.Tags{tag}.Words()[min(len(tag.Value), 1)])
+			}
+		}
+		if len(notes) > 0 && !column.Constraint {
+			edits = append(edits, katersql.AddNotes(b.File.Text, column.Entry, notes))
+		}
+	}
+	return edits, nil
+}

@@ -1,0 +1,209 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+const (
+	// showRows is where SHOW stops.
+	showRows = 10_000
+	// askedAtOnce is how many objects one statement asks about. The bulk views in ACCOUNT_USAGE lag by hours, so each takes a table function.
+	askedAtOnce = 250
+)
+
+// question is a statement that reads the catalog, and what to do with each row.
+type question struct {
+	sql   string
+	visit func(warehouse.Row)
+}
+
+// ask runs questions side by side, and visits their rows in order.
+func (s *snowflake) ask(ctx context.Context, questions []question) error {
+	answers := make([][]warehouse.Row, len(questions))
+	err := parallel.Do(len(questions), 32, func(i int) error {
+		err := s.w.(warehouse.Shower).Show(ctx, questions[i].sql, func(row warehouse.Row) {
+			answers[i] = append(answers[i], warehouse.Row{Names: row.Names, Values: slices.Clone(row.Values)})
+		})
+		switch shown := strings.HasPrefix(questions[i].sql, "SHOW "); {
+		case shown && len(answers[i]) == showRows:
+			return diag.Errorf("limit", "%s stops at %d rows, so the catalog cannot be read in full", questions[i].sql, showRows)
+		case shown && err != nil && strings.Contains(err.Error(), "Unsupported feature"):
+			return nil // an edition that lacks a kind of object has none of them
+		}
+		return err
+	})
+	for i, rows := range answers {
+		for _, row := range rows {
+			questions[i].visit(row)
+		}
+	}
+	return err
+}
+
+func (s *snowflake) read(ctx context.Context) error {
+	s.tagNames, s.bodies, s.attached = map[string]bool{}, map[warehouse.Relation]string{}, map[warehouse.Relation][]attachment{}
+	if err := s.ask(ctx, s.shows()); err != nil {
+		return err
+	}
+	for _, t := range s.tables {
+		if t.Stamped() {
+			s.objects = append(s.objects, object{Relation: t.Relation, kind: "VIEW", comment: t.Comment})
+		}
+	}
+	slices.SortFunc(s.objects, func(a, b object) int { return a.Compare(b.Relation) })
+	return s.ask(ctx, slices.Concat(s.tagReferences(), s.policyReferences()))
+}
+
+// shows returns the SHOW commands that the plan needs, each for one schema.
+func (s *snowflake) shows() (questions []question) {
+	some := func(holds func(Table) bool) bool { return slices.ContainsFunc(s.Tables, holds) }
+	describes, protects := some(func(t Table) bool { return t.Describe }) && !s.pulling, some(func(t Table) bool { return t.Protect })
+	hasViews := some(func(t Table) bool { return s.tables[t.Relation] != nil && s.tables[t.Relation].Kind == "VIEW" })
+	properties := describes && (s.settings.TablePropertyMode == content.Managed || some(func(t Table) bool { return len(t.Properties) > 0 }))
+	tags := some(Table.tagged) || slices.ContainsFunc(s.Views, func(v MetricView) bool { return len(v.Tags) > 0 })
+	for _, schema := range s.Schemas() {
+		named := func(row warehouse.Row, column string) warehouse.Relation {
+			return warehouse.Relation{Database: schema.Database, Schema: schema.Schema, Table: row.Get(column)}
+		}
+		show := func(needed bool, what string, visit func(warehouse.Row)) {
+			if needed && slices.Contains(s.schemas, schema) {
+				questions = append(questions, question{"SHOW " + what + " IN SCHEMA " + s.traits.Quote(schema.Database) + "." + s.traits.Quote(schema.Schema), visit})
+			}
+		}
+		objects := func(kind string) func(warehouse.Row) {
+			return func(row warehouse.Row) {
+				s.objects = append(s.objects, object{Relation: named(row, "name"), kind: kind, comment: row.Get("comment") + row.Get("description"), arguments: argumentsOf(row)})
+			}
+		}
+		show(len(s.Functions) > 0 || slices.Contains(s.Complete, Functions), "USER FUNCTIONS", objects("FUNCTION"))
+		show(len(s.Views) > 0 || slices.Contains(s.Complete, MetricViews), "SEMANTIC VIEWS", objects("SEMANTIC VIEW"))
+		show(protects, "MASKING POLICIES", objects(maskingPolicy))
+		show(protects, "ROW ACCESS POLICIES", objects(rowPolicy))
+		show(tags, "TAGS", func(row warehouse.Row) { s.tagNames[s.traits.Relation(named(row, "name"))] = true })
+		show(hasViews && !s.pulling, "VIEWS", func(row warehouse.Row) {
+			if t := s.tables[named(row, "name")]; t != nil && row.Get("is_materialized") == "true" {
+				t.Kind = "MATERIALIZED VIEW"
+			}
+		})
+		show(properties, "TABLES", func(row warehouse.Row) {
+			if t := s.tables[named(row, "name")]; t != nil {
+				t.properties = propertiesOf(row)
+			}
+		})
+		show(describes, "PRIMARY KEYS", func(row warehouse.Row) {
+			s.readKey(named(row, "table_name"), row, remoteKey{name: row.Get("constraint_name")})
+		})
+		show(some(func(t Table) bool { return slices.ContainsFunc(t.Keys, Key.foreign) }), "UNIQUE KEYS", func(row warehouse.Row) {
+			s.readKey(named(row, "table_name"), row, remoteKey{name: row.Get("constraint_name"), unique: true})
+		})
+		show(describes, "IMPORTED KEYS", func(row warehouse.Row) {
+			target := warehouse.Relation{Database: row.Get("pk_database_name"), Schema: row.Get("pk_schema_name"), Table: row.Get("pk_table_name")}
+			s.readKey(named(row, "fk_table_name"), row, remoteKey{name: row.Get("fk_name"), Key: Key{Target: target}})
+		})
+	}
+	if some(func(t Table) bool { return t.Protect && len(t.Filters)+len(t.Masks) > 0 }) {
+		questions = append(questions, question{"SHOW ROLES", func(row warehouse.Row) { s.roles[row.Get("name")] = false }})
+	}
+	return questions
+}
+
+func (t Table) tagged() bool {
+	return len(t.Tags) > 0 || slices.ContainsFunc(t.Columns, func(c Column) bool { return len(c.Tags) > 0 })
+}
+
+// argumentsOf takes the types out of NAME(TYPE, ...) RETURN TYPE.
+func argumentsOf(row warehouse.Row) string {
+	call, _, _ := strings.Cut(row.Get("arguments"), " RETURN ")
+	return strings.TrimPrefix(call, row.Get("name"))
+}
+
+// readKey adds one column to a key.
+func (s *snowflake) readKey(table warehouse.Relation, row warehouse.Row, key remoteKey) {
+	t := s.tables[table]
+	if t == nil {
+		return
+	}
+	i := slices.IndexFunc(t.keys, func(k remoteKey) bool { return k.name == key.name })
+	if i < 0 {
+		i, t.keys = len(t.keys), append(t.keys, key)
+	}
+	if t.keys[i].Columns = append(t.keys[i].Columns, row.Get("column_name")+row.Get("fk_column_name")); key.foreign() {
+		t.keys[i].References = append(t.keys[i].References, row.Get("pk_column_name"))
+	}
+}
+
+// union asks table functions about many objects in few statements.
+func union(selects []string, visit func(warehouse.Row)) (questions []question) {
+	for part := range slices.Chunk(selects, askedAtOnce) {
+		questions = append(questions, question{strings.Join(part, "\nUNION ALL "), visit})
+	}
+	return questions
+}
+
+func (s *snowflake) tagReferences() []question {
+	removes := func(mode string) bool { return s.pulling || mode != "" && mode != string(content.Append) }
+	var selects []string
+	for i, t := range s.Tables {
+		ask := func(function, level string) {
+			selects = append(selects, fmt.Sprintf("SELECT %d AS asked, tag_database, tag_schema, tag_name, tag_value, column_name FROM TABLE(%s.INFORMATION_SCHEMA.%s(%s, 'table')) WHERE level = '%s'",
+				i, s.traits.Quote(t.Database), function, s.traits.String(s.traits.Relation(t.Relation)), level))
+		}
+		if !t.Describe || s.tables[t.Relation] == nil {
+			continue
+		}
+		if s.tables[t.Relation].tags = map[string]content.Tags{}; len(t.Tags) > 0 || removes(string(s.settings.TableTagMode)) {
+			ask("TAG_REFERENCES", "TABLE")
+		}
+		if (Table{Columns: t.Columns}).tagged() || removes(string(s.settings.ColumnTagMode)) {
+			ask("TAG_REFERENCES_ALL_COLUMNS", "COLUMN")
+		}
+	}
+	return union(selects, func(row warehouse.Row) {
+		i, _ := strconv.Atoi(row.Get("asked"))
+		tag := warehouse.Relation{Database: row.Get("tag_database"), Schema: row.Get("tag_schema"), Table: row.Get("tag_name")}
+		tags, column := s.tables[s.Tables[i].Relation].tags, row.Get("column_name")
+		tags[column] = append(tags[column], content.Tag{Key: s.traits.Relation(tag), Value: row.Get("tag_value")})
+	})
+}
+
+// policyReferences asks where kater's policies are attached and what their bodies are, and what is attached to each table that is to get one.
+func (s *snowflake) policyReferences() (questions []question) {
+	var selects []string
+	ask := func(r warehouse.Relation, argument, more string) {
+		selects = append(selects, fmt.Sprintf("SELECT policy_db, policy_schema, policy_name, policy_kind, ref_database_name, ref_schema_name, ref_entity_name, ref_column_name, ref_arg_column_names "+
+			"FROM TABLE(%s.INFORMATION_SCHEMA.POLICY_REFERENCES(%s => %s%s))", s.traits.Quote(r.Database), argument, s.traits.String(s.traits.Relation(r)), more))
+	}
+	for _, o := range s.objects {
+		if (o.kind == maskingPolicy || o.kind == rowPolicy) && s.mine(o) {
+			ask(o.Relation, "POLICY_NAME", "")
+			questions = append(questions, question{"DESCRIBE " + o.kind + " " + s.traits.Relation(o.Relation), func(row warehouse.Row) { s.bodies[o.Relation] = row.Get("body") }})
+		}
+	}
+	for _, t := range s.Tables {
+		if have := s.tables[t.Relation]; have != nil && t.Protect && len(t.Filters)+len(t.Masks) > 0 {
+			ask(t.Relation, "REF_ENTITY_NAME", ", REF_ENTITY_DOMAIN => '"+map[bool]string{true: "view", false: "table"}[strings.HasSuffix(have.Kind, "VIEW")]+"'")
+		}
+	}
+	return append(questions, union(selects, func(row warehouse.Row) {
+		table := warehouse.Relation{Database: row.Get("ref_database_name"), Schema: row.Get("ref_schema_name"), Table: row.Get("ref_entity_name")}
+		a := attachment{
+			policy: warehouse.Relation{Database: row.Get("policy_db"), Schema: row.Get("policy_schema"), Table: row.Get("policy_name")},
+			kind:   strings.ReplaceAll(row.Get("policy_kind"), "_", " "), column: row.Get("ref_column_name"), reads: row.Get("ref_arg_column_names"),
+		}
+		if a.kind == rowPolicy {
+			a.column = ""
+		}
+		if !slices.Contains(s.attached[table], a) {
+			s.attached[table] = append(s.attached[table], a)
+		}
+	})...)
+}

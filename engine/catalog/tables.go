@@ -1,0 +1,150 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/yamlfile"
+)
+
+// sameText compares descriptions as notes can hold them, so that one which sync has copied is never written back.
+func sameText(a, b string) bool {
+	return a == b || slices.Equal(datasync.DescriptionNotes(a), datasync.DescriptionNotes(b))
+}
+
+func (p *planner) describeTables() {
+	var present []Table
+	for _, t := range p.Tables {
+		have := p.tables[t.Relation]
+		if !t.Describe {
+			continue
+		} else if have == nil {
+			p.skip(t.Relation, "the warehouse does not show this table. Run kater sync, or check your access")
+			continue
+		}
+		comments := make(map[string]string, len(have.Columns))
+		for _, c := range have.Columns {
+			comments[c.Name] = c.Comment
+		}
+		var stale, there []Column
+		for _, c := range t.Columns {
+			comment, found := comments[c.Name]
+			if !found {
+				p.skip(t.Relation, "the warehouse has no column %s. Run kater sync", c.Name)
+				continue
+			}
+			if there = append(there, c); c.Description != "" && !sameText(c.Description, comment) {
+				stale = append(stale, c)
+			}
+		}
+		if t.Columns = there; sameText(t.Description, have.Comment) {
+			t.Description = ""
+		}
+		p.syntax.comment(have, t.Description, stale)
+		p.syntax.tags(t, have)
+		p.syntax.properties(t, have)
+		present = append(present, t)
+	}
+	p.syncKeys(present)
+}
+
+// reconcile returns the pairs to set and the keys to unset under a mode. Keys must be spelled alike in all three lists.
+func reconcile(want, have content.Tags, mode yamlfile.Word, managed []string) (set content.Tags, unset []string) {
+	for _, pair := range want {
+		if !slices.Contains(have, pair) {
+			set = append(set, pair)
+		}
+	}
+	for _, pair := range have {
+		removable := mode == content.Replace || mode == content.Managed && slices.Contains(managed, pair.Key)
+		if removable && !slices.ContainsFunc(want, func(w content.Tag) bool { return w.Key == pair.Key }) {
+			unset = append(unset, pair.Key)
+		}
+	}
+	return set, unset
+}
+
+// respell returns tags or properties with each key as the warehouse spells it. Of two with one key, the last counts.
+func respell(pairs content.Tags, spell func(string) string) (out content.Tags) {
+	for _, pair := range pairs {
+		pair.Key = spell(pair.Key)
+		out = append(slices.DeleteFunc(out, func(other content.Tag) bool { return other.Key == pair.Key }), pair)
+	}
+	return out
+}
+
+func respellKeys(keys []string, spell func(string) string) (out []string) {
+	for _, key := range keys {
+		out = append(out, spell(key))
+	}
+	return out
+}
+
+func (p *planner) assignments(pairs content.Tags) string {
+	return join(pairs, func(pair content.Tag) string { return pair.Key + " = " + p.traits.String(pair.Value) })
+}
+
+// identity is the same for two keys that differ only in the order of their columns.
+func (k Key) identity() string {
+	pairs := slices.Clone(k.Columns)
+	for i, column := range k.References {
+		pairs[i] += "\x00" + column
+	}
+	slices.Sort(pairs)
+	return k.Target.String() + "\x00" + strings.Join(pairs, "\x00")
+}
+
+// syncKeys drops the keys that kater made and the files lack, foreign ones first, and adds the missing ones, primary ones first.
+// A key's name holds its owner.
+func (p *planner) syncKeys(tables []Table) {
+	prefix := p.traits.Fold("kater_" + p.Owner + "_")
+	for _, foreign := range []bool{true, false} {
+		for _, t := range tables {
+			have := p.tables[t.Relation]
+			have.keys = slices.DeleteFunc(have.keys, func(key remoteKey) bool {
+				stale := key.foreign() == foreign && strings.HasPrefix(key.name, prefix) && !slices.ContainsFunc(t.Keys, func(k Key) bool { return k.identity() == key.identity() })
+				if stale {
+					p.change(t.Relation, "ALTER %s %s DROP CONSTRAINT %s", have.Kind, p.traits.Relation(t.Relation), p.traits.Quote(key.name))
+				}
+				return stale
+			})
+		}
+	}
+	for _, foreign := range []bool{false, true} {
+		for _, t := range tables {
+			for _, key := range t.Keys {
+				if key.foreign() == foreign {
+					p.addKey(p.tables[t.Relation], key, prefix+p.traits.Fold(digest(t.String(), key.identity())))
+				}
+			}
+		}
+	}
+}
+
+func (p *planner) hasKey(table warehouse.Relation, matches func(remoteKey) bool) bool {
+	return p.tables[table] != nil && slices.ContainsFunc(p.tables[table].keys, matches)
+}
+
+func (p *planner) addKey(have *remoteTable, key Key, name string) {
+	definition := "PRIMARY KEY (" + p.names(key.Columns) + ")"
+	if key.foreign() {
+		definition = "FOREIGN KEY (" + p.names(key.Columns) + ") REFERENCES " + p.traits.Relation(key.Target) + " (" + p.names(key.References) + ")"
+	}
+	switch reason := p.syntax.refusesKey(have, key); {
+	case p.hasKey(have.Relation, func(k remoteKey) bool { return !k.unique && k.identity() == key.identity() }):
+	case key.foreign() && len(key.References) == 0:
+		p.skip(have.Relation, "@foreign_key on %s does not say what it refers to. Write @foreign_key TABLE.COLUMN", key.Columns[0])
+	case reason != "":
+		p.skip(have.Relation, "%s: %s", definition, reason)
+	case !key.foreign() && p.hasKey(have.Relation, func(k remoteKey) bool { return !k.unique && !k.foreign() }):
+		p.skip(have.Relation, "%s: the table has another primary key, which kater did not make", definition)
+	case key.foreign() && !p.hasKey(key.Target, func(k remoteKey) bool { return k.identity() == Key{Columns: key.References}.identity() }):
+		p.skip(have.Relation, "%s: those columns are no key of %s. Mark them @primary_key", definition, key.Target)
+	default:
+		p.change(have.Relation, "ALTER %s %s ADD CONSTRAINT %s %s", have.Kind, p.traits.Relation(have.Relation), p.traits.Quote(name), definition)
+		have.keys = append(have.keys, remoteKey{Key: key, name: name})
+	}
+}

@@ -1,0 +1,27 @@
+package session
+
+import (
+	"context"
+
+	"github.com/kater/kater/engine/catalog"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// Catalog prepares a plan, an apply or a pull of the session's connection.
+func (s *Session) Catalog(ctx context.Context, kind jobs.Kind, choice catalog.Choice, check bool) (*Submission, error) {
+	conn, err := s.Connection()
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.project(conn.Name)
+	if err != nil {
+		return nil, err
+	}
+	choice.Here, choice.State = s.Here, AbsoluteState(choice.State)
+	wanted, err := catalog.Gather(ctx, p.Compiler(conn.Name), choice)
+	if err != nil {
+		return nil, err
+	}
+	return Submit(kind, jobs.CatalogPlan{Wanted: wanted, Check: check, Settings: content.Hash(conn.Text)}, conn.Name)
+}

@@ -1,0 +1,126 @@
+package conformance
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/kater/kater/test/harness"
+	sf "github.com/kater/kater/test/snowflaketest"
+)
+
+func people(t *testing.T) (*sf.Server, *harness.Root) {
+	s, r := account(t)
+	s.SQL("CREATE TABLE shop.public.people (id INTEGER, email VARCHAR(80), phone VARCHAR(20), region VARCHAR)")
+	r.Run("sync")
+	return s, r
+}
+
+func TestSnowflakeTagsFollowTheirMode(t *testing.T) {
+	s, r := people(t)
+	s.SQL(`CREATE SCHEMA shop.rules;
+		CREATE TAG shop.rules.cost;
+		CREATE TAG shop.public.old;
+		ALTER TABLE shop.public.people SET TAG shop.rules.cost = 'a, b', shop.public.old = '1';
+		ALTER TABLE shop.public.people MODIFY COLUMN phone SET TAG shop.public.old = 'x', COLUMN region SET TAG shop.rules.cost = ''`)
+	edit(r, "public/people.sql", "model_type", "tags:\n  team: growth # ours\nproperties: {change_tracking: true, data_retention_time_in_days: 7, other: 1}\n&")
+	edit(r, "public/people.sql", "  email ", "  -- @tag pii=it's\n  -- @tag checked\n&")
+	applied := apply(r)
+	contains(t, applied, "CREATE TAG IF NOT EXISTS SHOP.PUBLIC.TEAM", "SHOP.PUBLIC.PII = 'it''s'", "CHANGE_TRACKING = true, DATA_RETENTION_TIME_IN_DAYS = 7", "-- OTHER = 1")
+	lacks(t, applied, "UNSET")
+
+	settings, before := file(r, "connection.yaml"), r.Files()
+	r.Run("catalog", "pull")
+	contains(t, file(r, "public/people.sql"), "growth # ours\n  SHOP.RULES.COST: ", "\n  old: ", "-- @tag old=x\n  PHONE", "-- @tag SHOP.RULES.COST\n  REGION")
+	r.Write("connection.yaml", settings+"catalog: {table_tag_mode: replace, column_tag_mode: replace}\n")
+	r.Run("catalog", "sync", "--check")
+	for path, text := range before {
+		r.Write(path, text)
+	}
+
+	r.Write("connection.yaml", settings+"catalog: {table_tag_mode: Managed, managed_table_tags: old, table_property_mode: managed, managed_table_properties: change_tracking}\n")
+	edit(r, "public/people.sql", "change_tracking: true, ", "")
+	applied = apply(r)
+	contains(t, applied, "PEOPLE UNSET TAG SHOP.PUBLIC.OLD;", "UNSET CHANGE_TRACKING")
+	lacks(t, applied, "COST", "PHONE")
+	r.Write("connection.yaml", settings+"catalog: {table_tag_mode: replace, column_tag_mode: replace}\n")
+	contains(t, apply(r), "PEOPLE UNSET TAG SHOP.RULES.COST", "COLUMN PHONE UNSET TAG SHOP.PUBLIC.OLD, COLUMN REGION UNSET TAG")
+}
+
+func TestSnowflakeUsesEachKindsOwnDDL(t *testing.T) {
+	s, r := people(t)
+	kinds := map[string]string{"VIEW": "VIEW", "MATERIALIZED VIEW": "MATERIALIZED VIEW", "DYNAMIC TABLE": "DYNAMIC TABLE", "ICEBERG TABLE": "ICEBERG TABLE", "EXTERNAL TABLE": "TABLE"}
+	for kind := range kinds {
+		s.Add(sf.Table{Database: "SHOP", Schema: "PUBLIC", Name: "A" + kind[:3], Kind: kind, Columns: []sf.Column{{Name: "ID", Type: "INT"}}})
+	}
+	r.Run("sync", "--no-profile")
+	for kind := range kinds {
+		edit(r, "public/a"+strings.ToLower(kind[:3])+".sql", "model_type", "description: Said\n&")
+		edit(r, "public/a"+strings.ToLower(kind[:3])+".sql", "  id ", "  -- @description Said\n&")
+	}
+	r.Model("modeling/catalog/functions/shout.sql", "function", "language: python\narguments: [{name: words, type: VARCHAR}]\nreturns: VARCHAR\npackages: [numpy]\n", "def shout(words):\n    return words.upper() + '!\\n'")
+	r.Model("modeling/kater_objects/semantic_models/totals.sql", "semantic", "metric_view: true\ntags: {team: growth}\n",
+		"SELECT p.region, MEASURE('heads', COUNT(p.id)), MEASURE('local', MAX(p.id), NOT_ADDITIVE_ACROSS(region)) FROM kater_dataset.people AS p")
+	applied := apply(r, "--resource-type", "all")
+	for kind, ddl := range kinds {
+		contains(t, applied, "ALTER "+ddl+" SHOP.PUBLIC.A"+kind[:3]+" SET COMMENT")
+	}
+	contains(t, applied, "HANDLER = 'shout'", `'!\\n''`, "METRICS (r.heads AS COUNT(r.id))", "WITH TAG (SHOP.PUBLIC.TEAM = 'growth') COPY GRANTS", "-- the measure local", "-- the columns of a materialized view")
+}
+
+func TestSnowflakePoliciesAreSwappedWithNoGapAndOthersAreLeft(t *testing.T) {
+	s, r := people(t)
+	s.SQL(`CREATE MASKING POLICY shop.public.theirs AS (v INTEGER) RETURNS INTEGER -> 0;
+		ALTER TABLE shop.public.orders MODIFY COLUMN id SET MASKING POLICY shop.public.theirs`)
+	edit(r, "public/people.sql", "  email ", "  -- @sensitivity high\n&")
+	edit(r, "datasets/people.sql", "  DIMENSION('phone'", "  -- @sensitivity high\n&")
+	r.Model("modeling/catalog/policies/hide.sql", "column_mask", "sensitivity: high\nexcept: owner\n", "'***'")
+	r.Model("modeling/catalog/policies/europe.sql", "row_filter", "tables: people\nfor: [analyst, reader]\n", "region = 'EU'")
+	r.Model("modeling/catalog/policies/few.sql", "row_filter", "tables: people\n", "id < 100")
+	apply(r)
+	contains(t, fmt.Sprint(s.Guards("shop.public.people")), "PHONE:CASE WHEN IS_ROLE_IN_SESSION('OWNER') THEN KATER_ARG_1 ELSE CAST('***' AS VARCHAR(20)) END", "EMAIL:CASE",
+		":(NOT (IS_ROLE_IN_SESSION('ANALYST') OR IS_ROLE_IN_SESSION('READER')) OR (KATER_ARG_1 = 'EU')) AND (KATER_ARG_2 < 100)")
+
+	edit(r, "hide.sql", "'***'", "IFF(id = 1, :value, '***')")
+	r.Must(os.Remove(r.Path("modeling/catalog/policies/few.sql")))
+	applied := apply(r)
+	contains(t, applied, "USING (EMAIL, ID) FORCE", ", ADD ROW ACCESS POLICY", "DROP MASKING POLICY")
+	lacks(t, applied, "UNSET")
+
+	// Someone weakens a policy by hand, and puts it on a table that the files do not have.
+	mask := strings.Fields(applied[strings.Index(applied, "CREATE MASKING POLICY"):])[3]
+	s.SQL("ALTER MASKING POLICY " + mask + " SET BODY -> KATER_ARG_1;\nCREATE TABLE shop.public.other (email VARCHAR(80), id INTEGER);\n" +
+		"ALTER TABLE shop.public.other MODIFY COLUMN email SET MASKING POLICY " + mask + " USING (email, id)")
+	contains(t, apply(r), "SET BODY -> CASE")
+
+	for front, says := range map[string]string{"tables: orders\ncolumns: id\n": "THEIRS is already there", "tables: people\ncolumns: id\nfor: analist\n": "role ANALIST", "columns: region\n": "both kinds of policy"} {
+		r.Model("modeling/catalog/policies/more.sql", "column_mask", front, "NULL")
+		contains(t, fails(r, "policy_not_enforceable", "catalog", "sync", "--apply"), says)
+	}
+	r.Must(os.RemoveAll(r.Path("modeling/catalog")))
+	apply(r)
+	if left := fmt.Sprint(len(s.Guards("shop.public.people")), len(s.Guards("shop.public.orders")), len(s.Guards("shop.public.other"))); left != "0 1 1" {
+		t.Errorf("the tables keep %s policies", left)
+	}
+}
+
+func TestSnowflakeApplyHoldsTheLockAndResumesAfterACrash(t *testing.T) {
+	s, r := people(t)
+	edit(r, "public/orders.sql", "model_type", "description: First\n&")
+	edit(r, "public/people.sql", "model_type", "description: Second\n&")
+	s.Change(func(b *sf.Behaviour) { b.Hold = "'Second'" })
+	job := harness.JSON[jobAnswer](r.Run("catalog", "sync", "--apply", "--detach", "--json")).Job
+	r.Eventually("the second statement runs", func() bool { return len(s.Queries("'Second'")) > 0 })
+	contains(t, fails(r, "sync_running", "sync"), job)
+	r.Must(syscall.Kill(r.Worker().PID, syscall.SIGKILL))
+	attached := r.Start("jobs", "attach", job)
+	r.Eventually("the retry gets there too", func() bool { return len(s.Queries("'Second'")) > 1 })
+	s.Change(func(b *sf.Behaviour) { b.Hold = "" })
+	contains(t, attached.Exits(0).Out.String(), "Applied 2 statements")
+	if first := s.Queries("'First'"); len(first) != 1 || first[0].Tag != "kater job "+job {
+		t.Errorf("the first statement ran as %+v", first)
+	}
+	r.Run("catalog", "sync", "--check")
+}
