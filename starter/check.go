@@ -38,13 +38,16 @@ func (c *cli) check(ctx context.Context, request session.CheckRequest) error {
 func (c *cli) checkAnswer(ctx context.Context, job *session.Job, csv bool) error {
 	collectLessOften()
 	result, err := session.Answer[*weekcheck.Result](ctx, c.session, job)
+	if err == nil {
+		err = c.writePage(session.Outcome{Job: job, Check: result})
+	}
 	switch {
 	case err != nil:
 		return err
 	case result.Trend != nil:
 		err = c.printTrend(result, csv)
 	case c.json:
-		err = result.WriteJSON(c.Out, "")
+		err = result.WriteJSON(c.Out, c.appURL)
 	default:
 		c.printCheck(result)
 	}

@@ -19,6 +19,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.retryCommand(), c.lsCommand(), c.showCommand(),
 		c.compareCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
 		c.dbtCommand(), c.validateCommand(), c.infoCommand(), c.diffCommand(), c.emitCommand(), c.policyCommand(), c.readinessCommand(),
+		c.serveCommand(), c.mcpCommand(),
 		c.jobsCommand(), c.workerCommand(),
 		c.scheduleCommand(), c.loginCommand(), c.logoutCommand(), c.whoamiCommand(),
 	}

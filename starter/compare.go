@@ -67,7 +67,7 @@ func (c *cli) compareCommand() *cobra.Command {
 	flags.BoolVar(&check.FullRefresh, "full-refresh", false, "first read every period from the warehouse again")
 	completeFrom(command, "grain", "hour", "day", "week", "month", "quarter", "year")
 	_ = command.RegisterFlagCompletionFunc("app", c.completeApps)
-	return c.startsJob(command)
+	return c.writesPage(c.startsJob(command))
 }
 
 // printedDifferences is how many of a pair's differences the terminal shows.
@@ -75,6 +75,9 @@ const printedDifferences = 10
 
 func (c *cli) compareAnswer(ctx context.Context, job *session.Job) error {
 	result, err := session.Answer[*compare.Result](ctx, c.session, job)
+	if err == nil {
+		err = c.writePage(session.Outcome{Job: job, Compare: result})
+	}
 	if err != nil {
 		return err
 	}

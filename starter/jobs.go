@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -24,7 +23,7 @@ func (c *cli) jobsCommand() *cobra.Command {
 	list.Flags().IntVar(&limit, "limit", 50, "how many jobs to list")
 	return group("jobs", "List, inspect, re-attach to and cancel jobs", list,
 		c.onJob("show", "Show where a job stands", c.showJob),
-		c.waits(c.onJob("attach", "Wait for a job and print its answer", c.attach)),
+		c.writesPage(c.waits(c.onJob("attach", "Wait for a job and print its answer", c.attach))),
 		c.waits(c.onJob("cancel", "Cancel a job", c.cancelJob)),
 		c.onJob("logs", "Print a job's log", c.jobLogs))
 }
@@ -40,13 +39,10 @@ func (c *cli) onJob(name, short string, run func(context.Context, *session.Job) 
 			if err != nil {
 				return err
 			}
+			c.appURL = c.session.AppURL(job)
 			return run(ctx, job)
 		})(command, args)
 	}}
-}
-
-func took(job *session.Job) string {
-	return cmp.Or(job.EndedAt, time.Now()).Sub(job.StartedAt).Round(100 * time.Millisecond).String()
 }
 
 func (c *cli) listJobs(ctx context.Context, limit int) error {
@@ -64,18 +60,14 @@ func (c *cli) listJobs(ctx context.Context, limit int) error {
 	}
 	table := term.Table{Header: []string{"JOB", "KIND", "STATE", "STARTED", "TOOK", "COMMAND"}, Right: map[int]bool{4: true}}
 	for _, job := range jobs {
-		table.Rows = append(table.Rows, []string{job.ID, string(job.Kind), string(job.State), localTime(job.StartedAt), took(job), job.Command})
+		table.Rows = append(table.Rows, []string{job.ID, string(job.Kind), string(job.State), localTime(job.StartedAt), job.Took().String(), job.Command})
 	}
 	table.Write(c.Out)
 	return nil
 }
 
 func (c *cli) events(ctx context.Context, job *session.Job) ([]joblog.Event, error) {
-	log, err := c.session.Log(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	events, err := log.Read(ctx)
+	events, err := c.session.Events(ctx, job)
 	for i := range events {
 		if e := &events[i]; e.Total > 0 && !e.Show {
 			e.Text += fmt.Sprintf(" %d/%d", e.Done, e.Total)
@@ -90,7 +82,7 @@ func (c *cli) showJob(ctx context.Context, job *session.Job) error {
 		*session.Job `json:",inline"`
 		Progress     string `json:"progress,omitempty"`
 	}{Job: job}
-	rows := [][]string{{"Job", job.ID}, {"Kind", string(job.Kind)}, {"State", string(job.State)}, {"Command", job.Command}, {"Started", localTime(job.StartedAt)}, {"Took", took(job)}}
+	rows := [][]string{{"Job", job.ID}, {"Kind", string(job.Kind)}, {"State", string(job.State)}, {"Command", job.Command}, {"Started", localTime(job.StartedAt)}, {"Took", job.Took().String()}}
 	if job.State != session.Running {
 		if err := c.session.Wait(ctx, job); err != nil {
 			return err

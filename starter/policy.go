@@ -15,8 +15,8 @@ import (
 	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/disk"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/starter/term"
 	"github.com/kater/kater/engine/gitops"
+	"github.com/kater/kater/starter/term"
 )
 
 // This file holds the two gates that apply policies.

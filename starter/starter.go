@@ -39,6 +39,9 @@ type cli struct {
 	root, scope string
 	wait        waitLimit
 	detach      bool
+	html        string
+	// appURL opens the command's job in the web view, while one runs.
+	appURL string
 
 	session *session.Session
 	// valid says that cobra has accepted the command line.
@@ -183,6 +186,9 @@ func (c *cli) inRoot(run runner) func(*cobra.Command, []string) error {
 }
 
 func printJSON[T any](c *cli, answer T) error {
+	if c.appURL != "" {
+		return jsondoc.WriteWith(c.Out, answer, "app_url", c.appURL)
+	}
 	out := bufio.NewWriterSize(c.Out, 64<<10)
 	return errors.Join(jsondoc.Write(out, answer), out.Flush())
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/state"
 )
 
 // This file holds the commands under kater sync that need no warehouse.
@@ -36,8 +35,7 @@ func (c *cli) syncStatusCommand() *cobra.Command {
 		var lines []string
 		for _, kind := range []content.Kind{content.DBDataset, content.KaterDataset} {
 			s, line := step{Step: kind}, "never synced on this computer"
-			when, job, _ := strings.Cut(c.session.State.Get(state.LastSync(conn.Name, kind)), " ")
-			if at, err := time.Parse(time.RFC3339, when); err == nil {
+			if at, job := c.session.LastSync(conn.Name, kind); !at.IsZero() {
 				s.SyncedAt, s.Job, line = &at, job, "last synced "+localTime(at)+" (job "+job+")"
 			}
 			answer.Steps, lines = append(answer.Steps, s), append(lines, stepNames[kind]+": "+line)

@@ -78,6 +78,9 @@ func (c *cli) start(ctx context.Context, sub *session.Submission) (*session.Job,
 	case job.State == session.Running:
 		c.note("The same %s is already running (job %s). Attached to it.", kind.noun, job.ID)
 	}
+	if c.appURL = c.session.AppURL(job); c.appURL != "" && !c.json {
+		c.note("Open it at %s", c.appURL)
+	}
 	if !c.detach {
 		return job, nil
 	}

@@ -32,11 +32,10 @@ const (
 
 // Result is a comparison's answer.
 type Result struct {
-	Job    string       `json:"job"`
-	Left   string       `json:"left"`
-	Right  string       `json:"right"`
-	Pairs  []PairResult `json:"pairs"`
-	AppURL string       `json:"app_url,omitempty"`
+	Job   string       `json:"job"`
+	Left  string       `json:"left"`
+	Right string       `json:"right"`
+	Pairs []PairResult `json:"pairs"`
 	// Failed says that the command exits 1.
 	Failed bool `json:"-"`
 }

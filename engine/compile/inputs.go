@@ -196,6 +196,19 @@ func inputNames(models []*Model) (parameters, filters []string) {
 	return parameters, filters
 }
 
+// Options returns the parameters that a model takes, and the filters that are off until they are asked for.
+func (m *Model) Options() (parameters []content.Parameter, filters []string) {
+	for _, p := range m.parameters {
+		parameters = append(parameters, p.Parameter)
+	}
+	for _, f := range m.filters {
+		if !f.active(content.Inputs{}) {
+			filters = append(filters, f.name)
+		}
+	}
+	return parameters, filters
+}
+
 // CheckInputs refuses a parameter or a filter that none of the models has, and a value of the wrong type.
 func CheckInputs(in content.Inputs, models ...*Model) error {
 	if slices.ContainsFunc(models, (*Model).Failed) {

@@ -68,7 +68,7 @@ func Import(dir, manifestFile string) (*Imported, error) {
 	im.index = datasync.DBTIndex{Project: cmp.Or(m.project(nodes), project.Name, nodes[0].Package), Syntax: m.syntax()}
 	im.adapter = strings.ToLower(cmp.Or(m.Metadata.Adapter, "unknown"))
 	im.traits, im.tests, im.docs = content.DialectFor(im.adapter).Traits(), m.testsByNode(), newDocBlocks(m, im.index.Project, files)
-	im.readProperties(nodes)
+	out.Warnings = append(out.Warnings, im.readProperties(nodes)...)
 	sharing := im.byTable(nodes)
 	out.Tables = make([]datasync.Declared, len(sharing))
 	parallel.Each(len(sharing), func(i int) { out.Tables[i] = im.table(sharing[i]) })

@@ -28,14 +28,28 @@ func yes() *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: "true"} 
 
 // parseMapping reads YAML or JSON on one line. No text is an empty mapping.
 func parseMapping(line string) (mapping, bool) {
-	var doc yaml.Node
 	if line == "" {
 		return newMapping(), true
 	}
-	if yaml.Unmarshal([]byte(line), &doc) != nil || len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode {
+	m, ok := readMapping([]byte(line))
+	return mapping{plain(m.Node, 0)}, ok
+}
+
+// readMapping reads a document of keys and values. It refuses an anchor that holds itself, or that expands far beyond the text's size.
+func readMapping(data []byte) (mapping, bool) {
+	var doc yaml.Node
+	budget := 100 * len(data)
+	var fits func(n *yaml.Node, depth int) bool
+	fits = func(n *yaml.Node, depth int) bool {
+		if budget--; budget < 0 || depth > 100 || n.Alias != nil && !fits(n.Alias, depth+1) {
+			return false
+		}
+		return !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !fits(child, depth+1) })
+	}
+	if yaml.Unmarshal(data, &doc) != nil || len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode || !fits(doc.Content[0], 0) {
 		return newMapping(), false
 	}
-	return mapping{plain(doc.Content[0], 0)}, true
+	return mapping{doc.Content[0]}, true
 }
 
 func mappingOf[T any](value T) mapping {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/parallel"
 )
@@ -35,29 +33,27 @@ func (n *node) yamlFile() string {
 // entries holds the sources, models, seeds and snapshots of one YAML file, by kind and then by name.
 type entries map[string]map[string]mapping
 
-// readProperties reads the project's own YAML files. One that is not there, or that dbt could not read either, has no entries.
-func (im *importer) readProperties(nodes []*node) {
+// readProperties reads the project's own YAML files, and returns a warning for each that it cannot. One that is not there has no entries.
+func (im *importer) readProperties(nodes []*node) []string {
 	im.written = map[string]entries{}
 	for _, n := range nodes {
 		if n.Package == im.index.Project && filepath.IsLocal(n.yamlFile()) {
 			im.written[n.yamlFile()] = entries{}
 		}
 	}
-	files := slices.Collect(maps.Keys(im.written))
+	files := slices.Sorted(maps.Keys(im.written))
+	warnings := make([]string, len(files))
 	parallel.Each(len(files), func(i int) {
-		var doc yaml.Node
-		data, _ := os.ReadFile(im.project.Locate(files[i]))
-		if yaml.Unmarshal(data, &doc) != nil || len(doc.Content) == 0 {
-			return
-		}
-		// Decoding is what refuses an anchor that holds itself, or that expands without bound.
-		if slices.Contains(data, '&') && doc.Decode(new(any)) != nil {
-			return
+		data, err := os.ReadFile(im.project.Locate(files[i]))
+		doc, ok := readMapping(data)
+		if err == nil && !ok {
+			warnings[i] = files[i] + " cannot be read as YAML, so kater dbt emit will not hand back its config"
 		}
 		for _, kind := range []string{"source", "model", "seed", "snapshot"} {
-			im.written[files[i]][kind] = mapping{doc.Content[0]}.items(kind+"s", "name")
+			im.written[files[i]][kind] = doc.items(kind+"s", "name")
 		}
 	})
+	return slices.DeleteFunc(warnings, func(w string) bool { return w == "" })
 }
 
 // properties returns a node as its DB dataset holds it, and its entry and those of its columns in the project's YAML.

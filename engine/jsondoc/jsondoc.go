@@ -30,6 +30,16 @@ func Write[T any](w io.Writer, value T) error {
 	return err
 }
 
+// WriteWith is Write for an object that has members, and adds one more.
+func WriteWith[T any](w io.Writer, object T, key, value string) error {
+	var out, more bytes.Buffer
+	if err := errors.Join(Write(&out, object), Write(&more, map[string]string{key: value})); err != nil {
+		return err
+	}
+	_, err := w.Write(append(append(bytes.TrimSuffix(out.Bytes(), []byte("\n}\n")), ','), more.Bytes()[1:]...))
+	return err
+}
+
 // Digest returns a hash that is the same for equal values.
 func Digest[T any](value T) (string, error) {
 	hash := sha256.New()

@@ -31,6 +31,8 @@ type jsonHead struct {
 	Failures      []Failure         `json:"failures"`
 	RestatedCount int               `json:"restated_count"`
 	Restated      []jsonRestatement `json:"restated"`
+	Count         int               `json:"figure_count"`
+	Standing      int               `json:"stands_out_count"`
 	AppURL        string            `json:"app_url,omitempty"`
 }
 
@@ -84,11 +86,25 @@ func (r *Result) jsonFigure(f *Figure) jsonFigure {
 	return out
 }
 
-// WriteJSON writes the answer with one figure to a line. appURL, when it is not "", opens the answer in a browser.
-func (r *Result) WriteJSON(w io.Writer, appURL string) error {
+// CheckJSON is a check as kater compare --json gives it.
+type CheckJSON struct {
+	jsonHead `json:",inline"`
+	Figures  []jsonFigure `json:"figures"`
+}
+
+// JSON returns the answer in that form, with at most some of its figures.
+func (r *Result) JSON(most int) *CheckJSON {
+	out := &CheckJSON{jsonHead: r.head("")}
+	for i := range min(len(r.Figures), most) {
+		out.Figures = append(out.Figures, r.jsonFigure(&r.Figures[i]))
+	}
+	return out
+}
+
+func (r *Result) head(appURL string) jsonHead {
 	head := jsonHead{
 		Job: r.Job, Title: r.Title, Grain: string(r.Grain), Periods: [2]string{r.Grain.Format(r.Before), r.Grain.Format(r.After)},
-		CheckedAt: r.CheckedAt, Warnings: r.AllWarnings(), Failures: r.Failures, RestatedCount: r.RestatedCount, AppURL: appURL,
+		CheckedAt: r.CheckedAt, Warnings: r.AllWarnings(), Failures: r.Failures, RestatedCount: r.RestatedCount, Count: len(r.Figures), AppURL: appURL,
 	}
 	if !r.ReadAt.IsZero() {
 		head.ReadAt = &r.ReadAt
@@ -97,8 +113,18 @@ func (r *Result) WriteJSON(w io.Writer, appURL string) error {
 		m := &r.Measures[v.Measure]
 		head.Restated = append(head.Restated, jsonRestatement{jsonName{SeriesKey(m.QueryKey, m.Name, v.Row), m.Query, m.Name, v.Row}, r.Grain.Format(v.Period), Number(v.Was), Number(v.Now)})
 	}
+	for i := range r.Figures {
+		if r.StandsOut(&r.Figures[i]) {
+			head.Standing++
+		}
+	}
+	return head
+}
+
+// WriteJSON writes the answer with one figure to a line. appURL, when it is not "", opens the answer in a browser.
+func (r *Result) WriteJSON(w io.Writer, appURL string) error {
 	var start bytes.Buffer
-	if err := jsondoc.Write(&start, head); err != nil {
+	if err := jsondoc.Write(&start, r.head(appURL)); err != nil {
 		return err
 	}
 	separator := string(bytes.TrimSuffix(start.Bytes(), []byte("\n}\n"))) + ",\n  \"figures\": [\n    "

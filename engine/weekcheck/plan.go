@@ -26,6 +26,7 @@ const MaxQueries = 1000
 // Plan is everything that a check needs once it has started.
 type Plan struct {
 	Title         string
+	Subject       Subject
 	Connection    string
 	Grain         calendar.Grain
 	Before, After time.Time
@@ -37,6 +38,9 @@ type Plan struct {
 	// Trend is the series key of the one figure whose history is wanted, in place of a check.
 	Trend string
 }
+
+// Subject names what a check is of, so that it can be asked for again. Kind is app, workspace or query.
+type Subject struct{ Kind, Name string }
 
 // Query is one query of a plan, and the figures wanted of it.
 type Query struct {
@@ -87,6 +91,18 @@ type Request struct {
 	Now     time.Time
 }
 
+func (r Request) subject() Subject {
+	switch {
+	case r.App != nil:
+		return Subject{"app", r.App.ID}
+	case len(r.Queries) == 0:
+		return Subject{}
+	case r.Lenient:
+		return Subject{"workspace", r.Queries[0].Workspace}
+	}
+	return Subject{"query", r.Queries[0].Workspace + "/" + r.Queries[0].Name}
+}
+
 // entry is a query on its way into a plan.
 type entry struct {
 	node    *graph.Node
@@ -103,7 +119,7 @@ type watchAt struct {
 func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 	conn := c.Graph.Connection()
 	now := calendar.Wall(r.Now, conn.Zone)
-	p := &Plan{Title: r.Title, Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh}
+	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh}
 	if err := p.choosePeriods(r.Periods, now); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 // Result is a check's answer. It holds numbers; sentences are made from them when they are shown.
 type Result struct {
 	Job, Title, Connection string
+	Subject                Subject
 	Grain                  calendar.Grain
 	Before, After          time.Time
 	// ReadAt is when the two periods were read from the warehouse, by the query that read them longest ago.
@@ -79,6 +80,10 @@ type Figure struct {
 	Drivers []Driver
 	// Recent holds the values up to After, for the figures that stand out most.
 	Recent []float64
+	// Past is Recent and the history that its usual range draws on, for the figures that get a chart.
+	Past []float64
+
+	row int // in its query's history
 }
 
 // Driver is one row's part in its total's move.

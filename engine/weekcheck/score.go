@@ -41,7 +41,7 @@ type scoring struct {
 
 // Score judges every figure from the stored periods.
 func (c *Check) Score(ctx context.Context, job string, outcomes map[int]Outcome) (*Result, Basis, error) {
-	r := &Result{Job: job, Title: c.Title, Connection: c.Plan.Connection, Grain: c.Grain, Before: c.Before, After: c.After, Warnings: slices.Clone(c.Warnings)}
+	r := &Result{Job: job, Title: c.Title, Subject: c.Subject, Connection: c.Plan.Connection, Grain: c.Grain, Before: c.Before, After: c.After, Warnings: slices.Clone(c.Warnings)}
 	var basis Basis
 	for i := range c.Queries {
 		q, outcome := &c.Queries[i], outcomes[i]
@@ -77,6 +77,7 @@ func (c *Check) Score(ctx context.Context, job string, outcomes map[int]Outcome)
 		}
 	}
 	r.rank()
+	r.forget()
 	r.CheckedAt = time.Now().UTC()
 	return r, basis, nil
 }
@@ -132,7 +133,7 @@ func (s *scoring) score(r *Result, restated periods.Restated) {
 				decisions := watches[[2]int{i, f}]
 				if len(decisions) > 0 || wanted && s.shown(row) && !(m.NoTotal && len(row.Key) == 0 && len(dimensions) > 0) {
 					figure := s.figure(scorer, buffer, row, f)
-					figure.Decisions = decisions
+					figure.Decisions, figure.row = decisions, i
 					batches[b] = append(batches[b], figure)
 				}
 			}
@@ -140,6 +141,7 @@ func (s *scoring) score(r *Result, restated periods.Restated) {
 	})
 	start := len(r.Figures)
 	r.Figures = slices.Concat(append([][]Figure{r.Figures}, batches...)...)
+	s.remember(r, r.Figures[start:])
 	for i := start; i < len(r.Figures) && len(r.Figures[i].Row) == 0; i++ {
 		if f := &r.Figures[i]; r.StandsOut(f) && len(dimensions) > 0 && r.Measures[f.Measure].Accumulates {
 			f.Drivers = s.drivers(f)
@@ -162,11 +164,7 @@ func (s *scoring) figure(scorer *figures.Scorer, buffer []float64, row periods.R
 		Before: values[s.before], After: values[s.after], Vanished: row.Presence[s.after] == periods.Absent,
 		UsualChange: math.NaN(), LastYear: math.NaN(), LastYearBefore: math.NaN(),
 	}
-	for i, coverage := range s.coverage[:len(values)] {
-		if coverage != periods.Whole {
-			values[i] = math.NaN()
-		}
-	}
+	s.blank(values)
 	if s.after >= scorer.Year {
 		f.LastYear = values[s.after-scorer.Year]
 	}

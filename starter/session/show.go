@@ -29,17 +29,23 @@ type ShowRequest struct {
 
 // Statement compiles what a ShowRequest asks for, and returns it with the name of its connection.
 func (s *Session) Statement(ctx context.Context, r ShowRequest) (*compile.Query, string, error) {
-	inputs, err := compile.ParseInputs(r.Parameters, r.Filters)
-	if err != nil {
-		return nil, "", err
-	}
 	c, n, err := s.shown(ctx, r)
 	if err != nil {
 		return nil, "", err
 	}
+	q, err := StatementOf(c, n, r)
+	return q, n.Graph.Connection().Name, err
+}
+
+// StatementOf compiles one object with a request's inputs and limit.
+func StatementOf(c *compile.Compiler, n *graph.Node, r ShowRequest) (*compile.Query, error) {
+	inputs, err := compile.ParseInputs(r.Parameters, r.Filters)
+	if err != nil {
+		return nil, err
+	}
 	m, conn := c.Model(n), n.Graph.Connection()
 	if err := compile.CheckInputs(inputs, m); err != nil {
-		return nil, "", diag.Usagef("%v", err)
+		return nil, diag.Usagef("%v", err)
 	}
 	options := compile.Options{Inputs: inputs, Now: calendar.Wall(time.Now(), conn.Zone), Limit: r.Limit}
 	q, faults := c.Query(m, options)
@@ -50,9 +56,9 @@ func (s *Session) Statement(ctx context.Context, r ShowRequest) (*compile.Query,
 		}
 	}
 	if q == nil {
-		return nil, "", append(faults.Errors(), c.Causes(n)...).Sorted()
+		return nil, append(faults.Errors(), c.Causes(n)...).Sorted()
 	}
-	return q, conn.Name, nil
+	return q, nil
 }
 
 // Show prepares the job that runs a compiled statement.

@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
@@ -30,6 +32,13 @@ func (s *Session) Sync(o datasync.Options) (*Submission, error) {
 		o.ResourceTypes = nil
 	}
 	return Submit(jobs.Sync, jobs.SyncPlan{Options: o, Settings: content.Hash(conn.Text)}, conn.Name)
+}
+
+// LastSync returns when a step last synced a connection on this computer, and in which job. The time is zero if it never has.
+func (s *Session) LastSync(connection string, step content.Kind) (at time.Time, job string) {
+	when, job, _ := strings.Cut(s.State.Get(state.LastSync(connection, step)), " ")
+	at, _ = time.Parse(time.RFC3339, when)
+	return at, job
 }
 
 // Probe prepares a test of a connection.

@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/kater/kater/engine/compare"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+// This file shapes jobs' answers for a reader with little room: they are the commands' own, cut to a limit that each states.
+
+// Limit cuts an answer's list short.
+type Limit struct {
+	Most int `json:"limit,omitempty" jsonschema:"the most rows, figures, objects or files to return: 100 by default, and at most 10000"`
+}
+
+func (l Limit) most() int {
+	if l.Most <= 0 {
+		return 100
+	}
+	return min(l.Most, 10_000)
+}
+
+// Answer is where a job stands, with its result once it has one.
+type Answer[Result any] struct {
+	Job      string        `json:"job"`
+	Kind     jobs.Kind     `json:"kind"`
+	State    session.State `json:"state" jsonschema:"running, succeeded, failed or cancelled. While it is running, call job with its id"`
+	Progress string        `json:"progress,omitempty"`
+	AppURL   string        `json:"app_url,omitempty" jsonschema:"opens the job in a browser, while kater serve runs"`
+	Error    *diag.Error   `json:"error,omitempty"`
+	Result   *Result       `json:"result,omitzero"`
+	// Truncated is set when the limit left something out.
+	Truncated bool `json:"truncated,omitzero" jsonschema:"the limit left part of the result out"`
+}
+
+func (a Answer[Result]) failed() bool { return a.Error != nil && a.State == session.Failed }
+
+// shape picks a result out of an outcome. It returns nil when the outcome has none of that kind.
+type shape[Result any] func(o session.Outcome, most int) (result *Result, truncated bool)
+
+func answerOf[Result any](s *session.Session, o session.Outcome, limit Limit, pick shape[Result]) Answer[Result] {
+	a := Answer[Result]{Job: o.ID, Kind: o.Kind, State: o.State, Progress: o.Progress.Text, AppURL: s.AppURL(o.Job), Error: o.Fault}
+	a.Result, a.Truncated = pick(o, limit.most())
+	return a
+}
+
+func cut[T any](list *[]T, most int) bool {
+	more := len(*list) > most
+	*list = (*list)[:min(len(*list), most)]
+	return more
+}
+
+func syncOf(o session.Outcome, most int) (result *datasync.Result, truncated bool) {
+	if o.Sync == nil {
+		return nil, false
+	}
+	for i := range o.Sync.Steps {
+		step := &o.Sync.Steps[i]
+		truncated = cut(&step.Changes, most) || truncated
+		for j := range step.Changes {
+			step.Changes[j].SQL = "" // the diff says as much
+		}
+	}
+	return o.Sync, truncated
+}
+
+// Built is a build's record, with the objects that did not pass first.
+type Built struct {
+	Counts  map[project.Status]int `json:"counts"`
+	Results []project.Result       `json:"results"`
+}
+
+func buildOf(o session.Outcome, most int) (*Built, bool) {
+	if o.Build == nil {
+		return nil, false
+	}
+	b := &Built{Counts: map[project.Status]int{}, Results: o.Build.Run.Results}
+	for i, result := range b.Results {
+		b.Counts[result.Status]++
+		b.Results[i].CompiledCode, b.Results[i].Timing = "", nil
+	}
+	slices.SortStableFunc(b.Results, func(x, y project.Result) int { return y.Status.Gravity() - x.Status.Gravity() })
+	return b, cut(&b.Results, most)
+}
+
+// Rows is a query's answer.
+type Rows struct {
+	Columns []string            `json:"columns"`
+	Rows    [][]warehouse.Value `json:"rows"`
+}
+
+func rowsOf(o session.Outcome, most int) (*Rows, bool) {
+	if o.Table == nil {
+		return nil, false
+	}
+	rows := &Rows{o.Table.Names(), o.Table.Rows}
+	return rows, cut(&rows.Rows, most)
+}
+
+func comparisonOf(o session.Outcome, _ int) (*compare.Result, bool) { return o.Compare, false }
+
+func checkOf(o session.Outcome, most int) (*weekcheck.CheckJSON, bool) {
+	if o.Check == nil || o.Check.Trend != nil {
+		return nil, false
+	}
+	return o.Check.JSON(most), len(o.Check.Figures) > most
+}
+
+func trendOf(o session.Outcome, most int) (*weekcheck.TrendJSON, bool) {
+	if o.Check == nil || o.Check.Trend == nil {
+		return nil, false
+	}
+	trend := o.Check.TrendJSON()
+	older := max(0, len(trend.Points)-most)
+	trend.Points = trend.Points[older:]
+	return &trend, older > 0
+}
+
+// Any is the result of a job of any kind, under the name of the tool that starts one.
+type Any struct {
+	Sync    *datasync.Result     `json:"sync,omitzero"`
+	Build   *Built               `json:"build,omitzero"`
+	Show    *Rows                `json:"show,omitzero"`
+	Compare *compare.Result      `json:"compare,omitzero"`
+	Check   *weekcheck.CheckJSON `json:"week_check,omitzero"`
+	Trend   *weekcheck.TrendJSON `json:"figure_trend,omitzero"`
+	Inner   string               `json:"ran_job,omitempty" jsonschema:"the job that a schedule's run started, which has the answer"`
+}
+
+func anyOf(o session.Outcome, most int) (*Any, bool) {
+	var a Any
+	var cuts [5]bool
+	a.Sync, cuts[0] = syncOf(o, most)
+	a.Build, cuts[1] = buildOf(o, most)
+	a.Show, cuts[2] = rowsOf(o, most)
+	a.Check, cuts[3] = checkOf(o, most)
+	a.Trend, cuts[4] = trendOf(o, most)
+	if a.Compare, a.Inner = o.Compare, o.Inner; a == (Any{}) {
+		return nil, false
+	}
+	return &a, slices.Contains(cuts[:], true)
+}

@@ -1,0 +1,269 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/kater/kater/engine/build"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/starter/session"
+)
+
+// Runs is what a tool that starts a job takes.
+type Runs struct {
+	Waits
+	Limit
+}
+
+func (r Runs) runs() Runs { return r }
+
+// addJob registers a tool that starts a job, and waits a while for it.
+func addJob[In interface {
+	connection() string
+	runs() Runs
+}, Result any](s server, name, title, about string, does effect, pick shape[Result], prepare func(In, context.Context, *session.Session) (*session.Submission, error)) {
+	add(s, name, title, about, does, func(ctx context.Context, opened *session.Session, in In) (none Answer[Result], err error) {
+		sub, err := prepare(in, ctx, opened)
+		if err != nil {
+			return none, err
+		}
+		o, err := opened.Run(ctx, sub, "kater mcp: "+name, in.runs().patience())
+		if err != nil {
+			return none, err
+		}
+		return answerOf(opened, o, in.runs().Limit, pick), nil
+	})
+}
+
+func (s server) addTools() {
+	add(s, "list", "List objects", "List the apps, and the datasets, models and queries with their fields.", reads, list)
+	addJob(s, "sync_plan", "Plan a sync", "Show how the dataset files differ from the warehouse, as diffs. It saves nothing, and returns the revisions that sync_save needs.", reads, syncOf, syncInput.prepare)
+	addJob(s, "sync_save", "Save a sync", "Write the files of a plan that sync_plan gave. Give the same options and that plan's revisions. It stops if anything has changed since.", destroys, syncOf, saveInput.prepare)
+	addJob(s, "build", "Build", "Compile the models, run their tests and run their queries. It only reads the warehouse, and writes its record in target/.", adds, buildOf, buildInput.prepare)
+	addJob(s, "show", "Show rows", "Run one saved query or model, or one read-only statement, and return its rows.", reads, rowsOf, showInput.prepare)
+	addJob(s, "compare", "Compare two answers", "Find the cells and rows in which two queries or workspaces differ, or in which one differs from a git commit.", reads, comparisonOf, compareInput.prepare)
+	addJob(s, "week_check", "Check a week", "Say which figures of an app, a workspace or a query stand out between two periods. Those that do come first.", reads, checkOf, checkInput.prepare)
+	addJob(s, "figure_trend", "A figure's history", "Return the newest periods of one figure, by the series_key that week_check gave it.", reads, trendOf, trendInput.prepare)
+	add(s, "jobs", "List jobs", "List the newest jobs.", reads, listJobs)
+	add(s, "job", "Get a job's answer", "Wait a while for a job, and return its progress or its answer.", reads, func(ctx context.Context, s *session.Session, in jobInput) (Answer[Any], error) {
+		return in.await(ctx, s, false)
+	})
+	add(s, "job_cancel", "Cancel a job", "Stop a running job. A save that has begun is finished first.", destroys, func(ctx context.Context, s *session.Session, in jobInput) (Answer[Any], error) {
+		return in.await(ctx, s, true)
+	})
+}
+
+// Selects picks objects.
+type Selects struct {
+	Select  []string `json:"select,omitempty" jsonschema:"objects, as dbt selects them: NAME, KIND.NAME, WORKSPACE/QUERY, tag:TAG, +x, x+"`
+	Exclude []string `json:"exclude,omitempty" jsonschema:"objects to leave out"`
+}
+
+func (s Selects) selection() selector.Selection {
+	return selector.Selection{Select: s.Select, Exclude: s.Exclude}
+}
+
+// Inputs sets a workspace's parameters and filters.
+type Inputs struct {
+	Parameters []string `json:"parameters,omitempty" jsonschema:"each as NAME=VALUE"`
+	Filters    []string `json:"filters,omitempty" jsonschema:"optional filters to turn on"`
+}
+
+type syncInput struct {
+	Runs
+	Selects
+	Sources   []string          `json:"sources,omitempty" jsonschema:"tables with no dataset yet, as DATABASE.SCHEMA.TABLE"`
+	Adopt     []string          `json:"adopt,omitempty" jsonschema:"Kater datasets for sync to keep up to date from now on"`
+	Prune     bool              `json:"prune,omitempty" jsonschema:"delete sync's files for tables that are gone"`
+	KeepGoing bool              `json:"keep_going,omitempty" jsonschema:"go on with the tables that have no stop"`
+	RenameMap []datasync.Rename `json:"rename_map,omitempty" jsonschema:"the renames to follow; an empty list says that there are none"`
+}
+
+func (in syncInput) options(revisions *datasync.Revisions) datasync.Options {
+	return datasync.Options{
+		Selection: in.selection(), Sources: in.Sources, Adopt: in.Adopt, Prune: in.Prune, KeepGoing: in.KeepGoing,
+		RenameMap: in.RenameMap, Mapped: in.RenameMap != nil, DryRun: revisions == nil, Revisions: revisions,
+	}
+}
+
+func (in syncInput) prepare(_ context.Context, s *session.Session) (*session.Submission, error) {
+	return s.Sync(in.options(nil))
+}
+
+type saveInput struct {
+	syncInput
+	Revisions datasync.Revisions `json:"revisions" jsonschema:"the revisions of the plan, from sync_plan"`
+}
+
+func (in saveInput) prepare(_ context.Context, s *session.Session) (*session.Submission, error) {
+	return s.Sync(in.options(&in.Revisions))
+}
+
+type buildInput struct {
+	Runs
+	Selects
+	Inputs
+	State string `json:"state,omitempty" jsonschema:"what state:modified compares with, such as git:main"`
+}
+
+func (in buildInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+	request, err := s.Request(project.RunArgs{Which: build.Build, Select: in.Select, Exclude: in.Exclude, State: in.State, Parameters: in.Parameters, Filters: in.Filters, Threads: build.Threads})
+	if err != nil {
+		return nil, err
+	}
+	plan, err := s.Plan(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return s.Build(plan)
+}
+
+type showInput struct {
+	Runs
+	Inputs
+	Select    string `json:"select,omitempty" jsonschema:"one query as WORKSPACE/NAME, or one model as KIND.NAME"`
+	Statement string `json:"statement,omitempty" jsonschema:"in place of select: one statement, in Kater SQL or the warehouse's SQL"`
+}
+
+func (in showInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+	// One row more than the limit shows whether there are more.
+	request := session.ShowRequest{Statement: in.Statement, Parameters: in.Parameters, Filters: in.Filters, Limit: in.most() + 1}
+	if in.Select != "" {
+		request.Select = []string{in.Select}
+	}
+	q, connection, err := s.Statement(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return s.Show(q, connection)
+}
+
+type compareInput struct {
+	Runs
+	Left       string   `json:"left" jsonschema:"a query as WORKSPACE/NAME, a scratch statement as FILE#N, or a workspace's folder"`
+	Right      string   `json:"right,omitempty" jsonschema:"the second side"`
+	State      string   `json:"state,omitempty" jsonschema:"in place of right: compare left with what it was at git:REF"`
+	Keys       []string `json:"keys,omitempty" jsonschema:"the columns that pair rows; by default the dimensions"`
+	Columns    []string `json:"columns,omitempty" jsonschema:"columns with different names, each as LEFT=RIGHT"`
+	Parameters []string `json:"parameters,omitempty" jsonschema:"each as NAME=VALUE"`
+	Precision  *int     `json:"precision,omitempty" jsonschema:"the decimal places at which numbers are compared"`
+}
+
+func (in compareInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+	return s.Compare(ctx, session.CompareRequest{Left: in.Left, Right: in.Right, State: in.State, Keys: in.Keys, Columns: in.Columns, Parameters: in.Parameters, Precision: in.Precision})
+}
+
+type checkInput struct {
+	Runs
+	App       string   `json:"app,omitempty" jsonschema:"an app's id or name. Give one of app, workspace and query"`
+	Workspace string   `json:"workspace,omitempty"`
+	Query     string   `json:"query,omitempty" jsonschema:"WORKSPACE/NAME"`
+	Grain     string   `json:"grain,omitempty" jsonschema:"hour, day, week (the default), month, quarter or year"`
+	Periods   []string `json:"periods,omitempty" jsonschema:"two periods, each by its first day as YYYY-MM-DD; by default the last two complete ones"`
+	Refresh   bool     `json:"refresh,omitempty" jsonschema:"first read the recent periods from the warehouse again"`
+}
+
+func (in checkInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+	plan, err := s.CheckPlan(ctx, session.CheckRequest{App: in.App, Workspace: in.Workspace, Query: in.Query, Grain: in.Grain, Periods: in.Periods, Refresh: in.Refresh})
+	if err != nil {
+		return nil, err
+	}
+	return s.Check(plan)
+}
+
+type trendInput struct {
+	Runs
+	SeriesKey string `json:"series_key"`
+	Refresh   bool   `json:"refresh,omitempty" jsonschema:"first read the recent periods from the warehouse again"`
+}
+
+func (in trendInput) prepare(_ context.Context, s *session.Session) (*session.Submission, error) {
+	plan, err := s.TrendPlan(in.SeriesKey, in.Refresh)
+	if err != nil {
+		return nil, err
+	}
+	return s.Check(plan)
+}
+
+type jobInput struct {
+	Runs
+	Job string `json:"job" jsonschema:"the job's id"`
+}
+
+func (in jobInput) await(ctx context.Context, s *session.Session, cancel bool) (none Answer[Any], err error) {
+	job, err := s.Job(ctx, in.Job)
+	if err == nil && cancel && job.State == session.Running {
+		err = s.Cancel(ctx, job)
+	}
+	if err != nil {
+		return none, err
+	}
+	o, err := s.Await(ctx, job, in.patience())
+	if err != nil {
+		return none, err
+	}
+	return answerOf(s, o, in.Limit, anyOf), nil
+}
+
+type jobsInput struct {
+	Common
+	Limit
+}
+
+type jobList struct {
+	Jobs []*session.Job `json:"jobs"`
+}
+
+func listJobs(ctx context.Context, s *session.Session, in jobsInput) (jobList, error) {
+	all, err := s.Jobs(ctx, in.most())
+	return jobList{all}, err
+}
+
+type listInput struct {
+	Common
+	Selects
+	Limit
+}
+
+type listed struct {
+	Kind        string   `json:"kind"`
+	Name        string   `json:"name" jsonschema:"what other tools take"`
+	Connection  string   `json:"connection"`
+	Path        string   `json:"path"`
+	Description string   `json:"description,omitempty"`
+	Fields      []string `json:"fields,omitempty"`
+}
+
+type listing struct {
+	Objects   []listed `json:"objects"`
+	Truncated bool     `json:"truncated,omitzero"`
+}
+
+// list puts the apps first, and then what is furthest from the warehouse, since that is what questions are asked of.
+func list(ctx context.Context, s *session.Session, in listInput) (out listing, err error) {
+	p, span, err := s.Project(in.Select...)
+	if err != nil {
+		return out, err
+	}
+	nodes, err := s.Pick(ctx, p, span, in.selection())
+	if err != nil {
+		return out, err
+	}
+	apps, err := s.Apps()
+	for i := 0; i < len(apps) && len(in.Select) == 0; i++ {
+		out.Objects = append(out.Objects, listed{"app", apps[i].Name, apps[i].Connection.Name, apps[i].Path, apps[i].Description, nil})
+	}
+	for _, kind := range []content.Kind{content.Query, content.Workspace, content.Semantic, content.KaterDataset, content.DBDataset, content.Chart, content.Test, content.Scratch} {
+		for _, n := range nodes {
+			if n.Kind == kind && len(out.Objects) <= in.most() {
+				fields := p.CompilerOf(n).Model(n).FieldNames()
+				out.Objects = append(out.Objects, listed{string(kind), n.Address(), n.Graph.Connection().Name, n.File.Path, cmp.Or(n.Description, n.Label), fields})
+			}
+		}
+	}
+	out.Truncated = cut(&out.Objects, in.most())
+	return out, err
+}

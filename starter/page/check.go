@@ -1,0 +1,306 @@
+package page
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/chart"
+	"github.com/kater/kater/engine/numfmt"
+	"github.com/kater/kater/engine/weekcheck"
+)
+
+// A page lists figures in folds, since a browser lays out only the open one. A live page starts with fewer, as it can be asked for the rest.
+const (
+	mostListed  = 10_000
+	mostAtFirst = 1000
+	foldRows    = 250
+	mostTiles   = 12
+	mostNamed   = 6
+)
+
+// Check is a week check, arranged for reading.
+type Check struct {
+	*weekcheck.Result
+	Heading, Against string
+	Standing         int
+	Cards            []Card
+	Moves            []Move
+	// Tiles are the quiet totals.
+	Tiles []Card
+	// Loud lists the figures that stand out and have no card, and Quiet the rest.
+	Loud, Quiet List
+	Find        string
+	// Picker is set on a live page.
+	Picker *Picker
+
+	site Site
+}
+
+// Row is a figure in a few words.
+type Row struct {
+	Measure, Name, Query string
+	// Link leads to the figure's whole history, on a live page.
+	Link                        string
+	Before, After, Change, Note string
+	// Tone is better, worse or moved.
+	Tone string
+}
+
+// Card is a figure told in full.
+type Card struct {
+	Row
+	Arrow, Move string
+	Findings    []weekcheck.Finding
+	Plot        *chart.Plot
+	// With names some of the Followers.
+	With      []string
+	Followers int
+}
+
+// Move is a total's change, and the rows that made it.
+type Move struct {
+	Card
+	Parts []Part
+}
+
+// Part is one row's part in a move. Width is its bar's, out of 100.
+type Part struct {
+	Name, Change, Share string
+	Width               int
+}
+
+// List is figures in folds. Count includes those that did not fit.
+type List struct {
+	Folds       []Fold
+	Count, Left int
+	// More leads to a longer list.
+	More string
+
+	most int
+}
+
+// Listing says which figures a page lists.
+type Listing struct {
+	// Find narrows them to those whose names hold it.
+	Find string
+	All  bool
+}
+
+// Fold is the figures from one place in a list to another.
+type Fold struct {
+	First, Last int
+	Rows        []Row
+}
+
+func (l *List) add(row func() Row) {
+	if l.Count++; l.Count > l.most {
+		l.Left++
+		return
+	}
+	if l.Count%foldRows == 1 {
+		l.Folds = append(l.Folds, Fold{First: l.Count})
+	}
+	fold := &l.Folds[len(l.Folds)-1]
+	fold.Last, fold.Rows = l.Count, append(fold.Rows, row())
+}
+
+// PeriodName names a period for people.
+func PeriodName(g calendar.Grain, start time.Time) string {
+	switch g {
+	case calendar.Hour:
+		return start.Format("2 Jan 2006, 15:04")
+	case calendar.Day:
+		return start.Format("Mon 2 Jan 2006")
+	case calendar.Week:
+		return start.Format("Week of 2 Jan 2006")
+	case calendar.Month:
+		return start.Format("January 2006")
+	case calendar.Quarter:
+		return "Q" + string('1'+rune(start.Month()-1)/3) + start.Format(" 2006")
+	}
+	return start.Format("2006")
+}
+
+func periodSpec(title string, g calendar.Grain, periods []time.Time, format numfmt.Format) chart.Spec {
+	spec := chart.Spec{Title: title, Format: format.Float, Percent: format.Style == numfmt.Percent}
+	layout := cmp.Or(map[calendar.Grain]string{calendar.Hour: "2 Jan 15:04", calendar.Day: "2 Jan", calendar.Week: "2 Jan ’06", calendar.Year: "2006"}[g], "Jan 2006")
+	for _, start := range periods {
+		spec.Labels, spec.Short = append(spec.Labels, PeriodName(g, start)), append(spec.Short, start.Format(layout))
+	}
+	return spec
+}
+
+// ForCheck arranges a check.
+func ForCheck(site Site, r *weekcheck.Result, listing Listing) Page[*Check] {
+	c := &Check{Result: r, Heading: PeriodName(r.Grain, r.After), Against: strings.Replace(PeriodName(r.Grain, r.Before), "Week", "the week", 1), Find: listing.Find, site: site}
+	cards := map[string]int{}
+	find := strings.ToLower(strings.TrimSpace(listing.Find))
+	if c.Quiet.most = mostListed; site.Live() && !listing.All {
+		c.Quiet.most, c.Quiet.More = mostAtFirst, site.Link("/jobs/"+r.Job, "find", listing.Find, "all", "1")+"#quiet"
+	}
+	c.Loud = c.Quiet
+	for i := range r.Figures {
+		f := &r.Figures[i]
+		list, loud := &c.Quiet, r.StandsOut(f)
+		if loud {
+			list, c.Standing = &c.Loud, c.Standing+1
+		}
+		if len(f.Drivers) > 0 && len(c.Moves) < weekcheck.Charted {
+			c.Moves = append(c.Moves, c.move(f))
+		}
+		m := &r.Measures[f.Measure]
+		switch at, led := cards[f.MovesWith]; {
+		case loud && f.MovesWith == "" && len(c.Cards) < weekcheck.Charted:
+			cards[f.Key], c.Cards = len(c.Cards), append(c.Cards, c.card(f))
+			continue
+		case led && len(c.Cards[at].With) < mostNamed:
+			c.Cards[at].With = append(c.Cards[at].With, m.Title(f.Row))
+		case !loud && len(f.Row) == 0 && len(c.Tiles) < mostTiles && find == "":
+			c.Tiles = append(c.Tiles, c.tile(f))
+		}
+		if find == "" || strings.Contains(strings.ToLower(m.Title(f.Row)+" "+m.Query), find) {
+			list.add(func() Row { return c.row(f) })
+		}
+	}
+	return Page[*Check]{site, "check", r.Title + ": " + c.Heading, "/", c}
+}
+
+func (c *Check) row(f *weekcheck.Figure) Row {
+	m := &c.Measures[f.Measure]
+	format := m.Format(f.Row)
+	row := Row{
+		Measure: cmp.Or(m.Label, m.Name), Name: weekcheck.RowName(f.Row), Query: m.Query,
+		Before: format.Float(f.Before), After: format.Float(f.After), Tone: cmp.Or(c.Judgement(f), "moved"),
+	}
+	if share := weekcheck.Relative(f.Before, f.After); !math.IsNaN(share) {
+		row.Change = weekcheck.SignedShare(share)
+	}
+	if c.site.Live() {
+		row.Link = c.site.Link("/figure", "key", f.Key)
+	}
+	if f.New() {
+		row.Note = "new"
+	} else if len(f.Decisions) > 0 {
+		row.Note = "watched"
+	}
+	return row
+}
+
+func (c *Check) brief(f *weekcheck.Figure) Card {
+	card := Card{Row: c.row(f), Move: weekcheck.Move(c.Measures[f.Measure].Format(f.Row), f.Before, f.After), Followers: f.Followers}
+	if f.After > f.Before {
+		card.Arrow = "▲"
+	} else if f.After < f.Before {
+		card.Arrow = "▼"
+	}
+	return card
+}
+
+func (c *Check) tile(f *weekcheck.Figure) Card {
+	card, m := c.brief(f), &c.Measures[f.Measure]
+	if h := c.History(f); len(h.Values) > 1 {
+		spec := periodSpec("History of "+m.Title(f.Row), c.Grain, h.Periods, m.Format(f.Row))
+		spec.Series, spec.Marks, spec.Low, spec.High = []chart.Series{{Class: "s0", Values: h.Values}}, []int{len(h.Values) - 1}, h.Low, h.High
+		card.Plot = new(chart.Draw(spec))
+	}
+	return card
+}
+
+func (c *Check) card(f *weekcheck.Figure) Card {
+	card, m, findings := c.brief(f), &c.Measures[f.Measure], c.Findings(f)
+	if findings[len(findings)-1].StandsOut {
+		card.Tone, card.Note = "worse", "breaks a decision"
+	}
+	card.Findings = slices.DeleteFunc(findings[:], func(finding weekcheck.Finding) bool { return !finding.Applies })
+	h := c.History(f)
+	if len(h.Values) == 0 {
+		return card
+	}
+	spec, last := periodSpec("History of "+m.Title(f.Row), c.Grain, h.Periods, m.Format(f.Row)), len(h.Values)-1
+	spec.Series = []chart.Series{{Name: "A year before", Class: "past", Values: h.LastYear}, {Name: card.Measure, Class: "s0", Values: h.Values}}
+	spec.Low, spec.High, spec.Marks = h.Low, h.High, []int{last - c.Grain.Between(c.Before, c.After), last}
+	for _, w := range f.Decisions {
+		for _, rule := range []chart.Rule{{Name: "Floor", Value: w.AtLeast}, {Name: "Ceiling", Value: w.AtMost}} {
+			if math.Abs(rule.Value) < math.MaxFloat64 {
+				spec.Rules = append(spec.Rules, rule)
+			}
+		}
+	}
+	card.Plot = new(chart.Draw(spec))
+	return card
+}
+
+func (c *Check) move(f *weekcheck.Figure) Move {
+	move, m, whole := Move{Card: c.brief(f)}, &c.Measures[f.Measure], math.Abs(f.After-f.Before)
+	for _, d := range f.Drivers {
+		size := math.Abs(d.Change)
+		move.Parts = append(move.Parts, Part{
+			weekcheck.RowName(d.Row), weekcheck.Signed(m.Format(d.Row), d.Change), numfmt.Format{Style: numfmt.Percent}.Float(size / whole),
+			int(100 * size / max(whole, math.Abs(f.Drivers[0].Change))),
+		})
+	}
+	return move
+}
+
+// Picker chooses what a live page checks.
+type Picker struct {
+	weekcheck.Subject
+	Grains  []calendar.Grain
+	Periods []Period
+	// Before and After are the chosen periods, and Earlier and Later the pairs on either side. Later is empty when it has not begun.
+	Before, After  string
+	Earlier, Later [2]string
+}
+
+// Period is one choice of a Picker.
+type Period struct{ Value, Name string }
+
+// NewPicker offers the periods up to now, newest first, and those around a check's own.
+func NewPicker(r *weekcheck.Result, now time.Time) *Picker {
+	g, current := r.Grain, r.Grain.Start(now)
+	pair := func(n int) [2]string { return [2]string{g.Format(g.Add(r.Before, n)), g.Format(g.Add(r.After, n))} }
+	p := &Picker{Subject: r.Subject, Grains: calendar.Grains[1:], Before: g.Format(r.Before), After: g.Format(r.After), Earlier: pair(-1)}
+	if r.After.Before(current) {
+		p.Later = pair(1)
+	}
+	starts, reach := []time.Time{r.Before}, cmp.Or(map[calendar.Grain]int{calendar.Year: 10, calendar.Quarter: 20, calendar.Month: 36}[g], 105)
+	for n := range reach {
+		starts = append(starts, g.Add(current, -n), g.Add(r.After, -n))
+	}
+	slices.SortFunc(starts, func(a, b time.Time) int { return b.Compare(a) })
+	for _, start := range slices.CompactFunc(starts, time.Time.Equal) {
+		p.Periods = append(p.Periods, Period{g.Format(start), PeriodName(g, start)})
+	}
+	return p
+}
+
+// Trend is one figure's whole history.
+type Trend struct {
+	*weekcheck.Result
+	Plot chart.Plot
+	Rows []Row
+}
+
+// ForTrend arranges a trend, with its newest period first.
+func ForTrend(site Site, r *weekcheck.Result) Page[Trend] {
+	t, title, format := Trend{Result: r}, r.Trend.Measure.Title(r.Trend.Row), r.Trend.Measure.Format(r.Trend.Row)
+	var periods []time.Time
+	var values []float64
+	previous := math.NaN()
+	for _, p := range r.Trend.Points {
+		row := Row{Name: PeriodName(r.Grain, p.Period), After: format.Float(p.Value), Change: weekcheck.Move(format, previous, p.Value)}
+		if previous = p.Value; p.Partial {
+			row.Note, p.Value = "partial", math.NaN()
+		}
+		periods, values, t.Rows = append(periods, p.Period), append(values, p.Value), append(t.Rows, row)
+	}
+	slices.Reverse(t.Rows)
+	spec := periodSpec("History of "+title, r.Grain, periods, format)
+	spec.Series = []chart.Series{{Name: title, Class: "s0", Values: values}}
+	t.Plot = chart.Draw(spec)
+	return Page[Trend]{site, "trend", title, "/", t}
+}

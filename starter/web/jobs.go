@@ -1,0 +1,121 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/starter/page"
+	"github.com/kater/kater/starter/session"
+)
+
+// This file starts jobs and shows them: checks and syncs.
+
+func (v visit) toJob(job *session.Job) reply { return reply{goTo: v.Link("/jobs/" + job.ID)} }
+
+// run starts a job. A page that only reads shows a quick answer at its own address, so loading it again asks again.
+func (v visit) run(sub *session.Submission, command string) (reply, error) {
+	o, err := v.session.Run(v.Context(), sub, command, patience)
+	switch {
+	case err != nil:
+		return reply{}, err
+	case o.State == session.Running || v.Method == http.MethodPost:
+		return v.toJob(o.Job), nil
+	}
+	return reply{page: page.ForOutcome(v.Site, o, nil, page.Listing{})}, nil
+}
+
+func (v visit) apps() (reply, error) {
+	apps, err := v.session.Apps()
+	return show(v, "apps", "Apps", "/", apps), err
+}
+
+func (v visit) check() (reply, error) {
+	request := session.CheckRequest{
+		App: v.FormValue("app"), Workspace: v.FormValue("workspace"), Query: v.FormValue("query"), Grain: v.FormValue("grain"), Refresh: v.Method == http.MethodPost,
+	}
+	if after := v.FormValue("after"); after != "" {
+		request.Periods = []string{v.FormValue("before"), after}
+	}
+	plan, err := v.session.CheckPlan(v.Context(), request)
+	if err != nil {
+		return reply{}, err
+	}
+	sub, err := v.session.Check(plan)
+	if err != nil {
+		return reply{}, err
+	}
+	return v.run(sub, "kater compare --"+plan.Subject.Kind+" "+plan.Title)
+}
+
+func (v visit) figure() (reply, error) {
+	plan, err := v.session.TrendPlan(v.FormValue("key"), false)
+	if err != nil {
+		return reply{}, err
+	}
+	sub, err := v.session.Check(plan)
+	if err != nil {
+		return reply{}, err
+	}
+	return v.run(sub, "kater figure trend "+plan.Trend)
+}
+
+func (v visit) connections() (reply, error) {
+	type connection struct {
+		Name   string
+		Synced time.Time
+	}
+	names, err := v.session.Root.ConnectionNames()
+	all := make([]connection, len(names))
+	for i, name := range names {
+		all[i].Name = name
+		all[i].Synced, _ = v.session.LastSync(name, content.DBDataset)
+	}
+	return show(v, "sync", "Sync", "/sync", all), err
+}
+
+// sync previews a sync, or saves the one whose revisions it is given.
+func (v visit) sync() (reply, error) {
+	o, command := datasync.Options{DryRun: true}, page.Preview
+	if db := v.FormValue("db"); db != "" {
+		o, command = datasync.Options{Revisions: &datasync.Revisions{DB: db, Kater: v.FormValue("kater")}}, "kater sync"
+	}
+	v.session.Scope = v.FormValue("connection")
+	sub, err := v.session.Sync(o)
+	if err != nil {
+		return reply{}, err
+	}
+	return v.run(sub, command)
+}
+
+func (v visit) jobs() (reply, error) {
+	jobs, err := v.session.Jobs(v.Context(), 100)
+	return show(v, "jobs", "Jobs", "/jobs", struct {
+		Jobs    []*session.Job
+		Running bool
+	}{jobs, slices.ContainsFunc(jobs, func(job *session.Job) bool { return job.State == session.Running })}), err
+}
+
+func (v visit) job() (reply, error) {
+	job, err := v.session.Job(v.Context(), v.PathValue("id"))
+	if err != nil {
+		return reply{}, err
+	}
+	o, err := v.session.Await(v.Context(), job, 0)
+	var log []joblog.Event
+	if err == nil && o.Check == nil {
+		log, err = v.session.Events(v.Context(), job)
+	}
+	return reply{page: page.ForOutcome(v.Site, o, log, page.Listing{Find: v.FormValue("find"), All: v.FormValue("all") != ""})}, err
+}
+
+func (v visit) cancel() (reply, error) {
+	job, err := v.session.Job(v.Context(), v.PathValue("id"))
+	if err != nil {
+		return reply{}, err
+	}
+	return v.toJob(job), v.session.Cancel(v.Context(), job)
+}

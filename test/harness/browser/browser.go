@@ -1,0 +1,123 @@
+// Package browser drives headless Chromium for tests and benchmarks.
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/kater/kater/test/harness"
+)
+
+// Tab is one tab of a browser that ends with the test.
+type Tab struct {
+	testing.TB
+	ctx context.Context
+	// Console holds what the pages logged, which includes whatever their policy refused.
+	Console harness.Output
+}
+
+// Start starts a browser. Without Chromium it skips the test, or fails it when KATER_NO_SKIP is set.
+func Start(t testing.TB) *Tab {
+	t.Helper()
+	programs := []string{"chromium", "chromium-browser", "google-chrome"}
+	i := slices.IndexFunc(programs, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
+	if i < 0 && os.Getenv("KATER_NO_SKIP") != "" {
+		t.Fatal("Chromium is not installed, and KATER_NO_SKIP is set")
+	} else if i < 0 {
+		t.Skip("Chromium is not installed")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(programs[i]), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	tab, messages := &Tab{TB: t, ctx: ctx}, chromedp.Console(ctx)
+	go func() {
+		for message, err := range messages {
+			if err == nil {
+				fmt.Fprintln(&tab.Console, message)
+			}
+		}
+	}()
+	tab.Screen(1280, "light")
+	return tab
+}
+
+func (t *Tab) must(err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Screen sets the screen's width, and light or dark.
+func (t *Tab) Screen(width int64, scheme string) {
+	t.Helper()
+	t.must(chromedp.Do(t.ctx, chromedp.EmulateViewport(width, 900)))
+	_, err := chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	t.must(err)
+}
+
+// Open loads a page.
+func (t *Tab) Open(address string) {
+	t.Helper()
+	t.must(chromedp.Do(t.ctx, chromedp.Navigate(address)))
+}
+
+// Value returns a script's value as text.
+func (t *Tab) Value(script string) string {
+	t.Helper()
+	text, err := chromedp.Run(t.ctx, chromedp.Evaluate[string]("(async () => String(await ("+script+")))()", chromedp.EvalAwaitPromise))
+	t.must(err)
+	return text
+}
+
+// Keys types on the keyboard.
+func (t *Tab) Keys(keys string) {
+	t.Helper()
+	t.must(chromedp.Do(t.ctx, chromedp.KeyEvent(keys)))
+}
+
+// Press moves the focus to the link or the button with a text, presses Enter, and waits for the next page to show another text.
+func (t *Tab) Press(label, shows string) {
+	t.Helper()
+	t.Value(fmt.Sprintf(`[...document.querySelectorAll("a, button")].find(e => e.textContent.includes(%q)).focus(), window.left = true`, label))
+	t.Keys("\r")
+	t.Shows(shows)
+}
+
+// Shows waits until the page shows a text.
+func (t *Tab) Shows(text string) {
+	t.Helper()
+	script := fmt.Sprintf(`!window.left && document.readyState == "complete" && document.body.innerText.includes(%q)`, text)
+	for deadline := time.Now().Add(60 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		// A script fails while one page gives way to the next.
+		if shown, _ := chromedp.Run(t.ctx, chromedp.Evaluate[bool](script)); shown {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("the page does not show %q:\n%.2000s", text, t.Value("document.body.innerText"))
+		}
+	}
+}
+
+// Picture saves a picture of the page in the folder that KATER_PICTURES names, if it is set.
+func (t *Tab) Picture(name string) {
+	if dir := os.Getenv("KATER_PICTURES"); dir != "" {
+		picture, err := chromedp.Run(t.ctx, chromedp.FullScreenshot(100))
+		t.must(err)
+		t.must(os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o644))
+	}
+}
