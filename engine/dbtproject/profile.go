@@ -58,7 +58,7 @@ func (p *Project) Target(profilesDir, name string) (*Target, error) {
 		return t, err
 	}
 	if t.Profile == "" {
-		return t, diag.Errorf(CodeNoProfile, "%s has no dbt_project.yml that names a profile. Give the dbt project's folder, or add --skip-warehouse to use only the manifest", p.Dir)
+		return t, diag.Errorf(CodeNoProfile, "%s has no dbt_project.yml that names a profile. Run kater dbt sync on the dbt project's folder, or with --skip-warehouse to use only the manifest", p.Dir)
 	}
 	if t.File, err = p.profilesFile(profilesDir); err != nil {
 		return t, err

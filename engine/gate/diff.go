@@ -191,6 +191,9 @@ func (d *differ) edited(n, next *graph.Node) (changes []Change) {
 		return changes
 	}
 	whole := d.change(next, "", "changed", "")
+	if n.Description != next.Description && n.Body.Of(n.File.Text) == next.Body.Of(next.File.Text) {
+		whole.Detail = "its description"
+	}
 	if n.Relation() != next.Relation() {
 		whole.Detail = "it was " + n.Relation().String() + ", and is " + next.Relation().String()
 	}

@@ -11,6 +11,15 @@ import (
 	"github.com/kater/kater/test/harness"
 )
 
+func TestDDLFromDuckDBRunsOnPostgres(t *testing.T) {
+	t.Parallel()
+	pg, r := harness.StartPostgres(t), harness.NewRoot(t, `CREATE TABLE "Odd ""one" (id INTEGER NOT NULL, "select" HUGEINT, "At" TIMESTAMPTZ, list INTEGER[], pair STRUCT(a INT, b TEXT),
+		mood ENUM('a', 'b'), data BLOB, key UUID, span INTERVAL, share FLOAT, price DECIMAL(9,3)); COMMENT ON COLUMN "Odd ""one".id IS 'it''s \ $$'`)
+	r.Run("sync")
+	pg.SQL(r.Run("emit", "ddl", "--dialect", "postgres").Out.String())
+	pg.SQL(`INSERT INTO main."Odd ""one" (id, "select", list) VALUES (1, 170141183460469231731687303715884105727, '[1]')`)
+}
+
 func TestDBTProfileSignsInAndItsSecretStaysThere(t *testing.T) {
 	t.Parallel()
 	pg, r := harness.StartPostgres(t), harness.NewRoot(t, "SELECT 1")
