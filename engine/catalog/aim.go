@@ -27,7 +27,7 @@ func (g *gatherer) labels() (map[*compile.Model]labels, map[*compile.Field]label
 				continue
 			}
 			tables[table] = labels{tags: slices.Concat(tables[table].tags, n.Tags)}
-			if !strings.Contains(n.Body.Of(n.File.Text), "@") {
+			if !hasNotes(n) {
 				continue
 			}
 			for _, fault := range g.Model(n).Faults {

@@ -137,15 +137,29 @@ func (g *gatherer) place(b *content.Block, schema, name string, fallback warehou
 	return r
 }
 
+func hasNotes(n *graph.Node) bool { return strings.Contains(n.Body.Of(n.File.Text), "@") }
+
 func (g *gatherer) describe(t *Table, m *compile.Model) {
+	fields := m.Fields
 	t.Description, t.Tags, t.Properties = strings.TrimSpace(m.Node.Description), m.Node.Tags, m.Node.Properties
-	var primary Key
-	var foreign []Key
-	for _, f := range m.Fields {
+	// Most Kater datasets add nothing, and need not be bound.
+	if slices.ContainsFunc(m.Node.Children, func(n *graph.Node) bool { return n.Description != "" || hasNotes(n) }) {
+		merged := g.Describe(m.Node)
+		t.Description, fields = strings.TrimSpace(merged.Description), nil
+		for i := range merged.Columns {
+			fields = append(fields, &merged.Columns[i])
+		}
+	}
+	for _, f := range fields {
 		if f.Description != "" || len(f.Tags) > 0 {
 			t.Columns = append(t.Columns, Column{f.Name, f.Description, f.Tags})
 		}
-		if f.PrimaryKey {
+	}
+	// A Kater dataset's key may hold only under its WHERE, so keys come from the DB dataset alone.
+	var primary Key
+	var foreign []Key
+	for _, f := range m.Fields {
+		if f.PrimaryKey || slices.Contains(f.Said("constraint"), "primary_key") {
 			primary.Columns = append(primary.Columns, f.Name)
 		}
 		if f.ForeignKey {

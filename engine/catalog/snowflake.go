@@ -83,10 +83,14 @@ func (s *snowflake) tags(t Table, have *remoteTable) {
 			unsets = append(unsets, "COLUMN "+s.traits.Quote(c.Name)+" UNSET TAG "+strings.Join(unset, ", "))
 		}
 	}
+	most := len(have.Columns)
+	if strings.HasSuffix(have.Kind, "VIEW") {
+		most = 1 // ALTER VIEW tags one column at a time
+	}
 	// A tag can carry a mask, so the new ones go on before the old ones come off.
 	for _, clauses := range [][]string{sets, unsets} {
-		if len(clauses) > 0 {
-			s.change(t.Relation, "%s MODIFY %s", s.alter(have), strings.Join(clauses, ", "))
+		for together := range slices.Chunk(clauses, most) {
+			s.change(t.Relation, "%s MODIFY %s", s.alter(have), strings.Join(together, ", "))
 		}
 	}
 	if len(unset) > 0 {

@@ -121,21 +121,24 @@ func (c *Connection) fill(access Access) (Access, error) {
 func IsVariable(value string) bool { return value != "" && variable.FindString(value) == value }
 
 var (
-	passwordInURL   = regexp.MustCompile(`^(\w+://[^:/]*):(.*)(@[^@]*)$`)
-	passwordInQuery = regexp.MustCompile(`([?&])password=([^&]*)&?`)
+	passwordInURL   = regexp.MustCompile(`^(\w+://[^:/]*):((?:[^/]|/[^?@]*@)*)(@[^@/]*(?:/.*)?)$`)
+	passwordInQuery = regexp.MustCompile(`([?&])password=([^&@]*)(?:&|$)`)
 	passwordInPairs = regexp.MustCompile(`(^|\s)password\s*=\s*('(?:[^'\\]|\\.)*'|\S*)`)
 )
 
 // SplitPassword takes the password out of a PostgreSQL URL, or out of its keyword=value form.
 func SplitPassword(address string) (rest, password string) {
-	if m := passwordInQuery.FindStringSubmatch(address); m != nil {
-		rest, password = strings.TrimRight(strings.Replace(address, m[0], m[1], 1), "?&"), m[2]
-	} else if m := passwordInURL.FindStringSubmatch(address); m != nil {
+	if scheme, _, _ := strings.Cut(address, "://"); !strings.HasPrefix(scheme, "postgres") {
+		if m := passwordInPairs.FindStringSubmatch(address); m != nil {
+			return strings.Replace(address, m[0], "", 1), strings.NewReplacer(`\\`, `\`, `\'`, `'`, `'`, "").Replace(m[2])
+		}
+	}
+	rest = address
+	if m := passwordInQuery.FindStringSubmatch(rest); m != nil {
+		rest, password = strings.TrimRight(strings.Replace(rest, m[0], m[1], 1), "?&"), m[2]
+	}
+	if m := passwordInURL.FindStringSubmatch(rest); m != nil {
 		rest, password = m[1]+m[3], m[2]
-	} else if m := passwordInPairs.FindStringSubmatch(address); m != nil {
-		return strings.Replace(address, m[0], "", 1), strings.NewReplacer(`\\`, `\`, `\'`, `'`, `'`, "").Replace(m[2])
-	} else {
-		return address, ""
 	}
 	if plain, err := url.PathUnescape(password); err == nil {
 		password = plain

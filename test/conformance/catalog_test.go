@@ -73,13 +73,14 @@ func TestConformanceOfCatalogSync(t *testing.T) {
 		edit(b.Root, "sales/orders.sql", "  customer_id ", "  -- @foreign_key customers.id\n&")
 		edit(b.Root, "sales/customers.sql", "  id ", "  -- @primary_key\n  -- @description The key\n&")
 		edit(b.Root, "sales/large_orders.sql", "  id ", "  -- @description In a view\n&")
+		edit(b.Root, "datasets/customers.sql", "  DIMENSION('id'", "  -- @description Said later\n&")
 		b.Model("modeling/kater_objects/semantic_models/totals.sql", "semantic", "metric_view: true\ndescription: Sales\n", `SELECT
 			-- @description Where from
 			c.country, o.day, DIMENSION('late', o.day > KATER__TODAY()), MEASURE('amount', SUM(o.amount)), MEASURE('size', EVAL(amount) / COUNT(o.id)), MEASURE('credit', SUM(c.credit))
 			FROM kater_dataset.orders AS o LEFT JOIN kater_dataset.customers AS c ON o.customer_id = c.id`)
 		b.Model("modeling/catalog/functions/twice.sql", "function", "arguments: [{name: n, type: INTEGER}]\nreturns: INTEGER\n", "n * 2;")
 
-		contains(t, b.Start("catalog", "sync", "--check").Exits(1).Out.String(), "PRIMARY KEY", "CURRENT_DATE", "Nothing was changed")
+		contains(t, b.Start("catalog", "sync", "--check").Exits(1).Out.String(), "PRIMARY KEY", "Said later", "CURRENT_DATE", "Nothing was changed")
 		lacks(t, plan(b.Root).script(), "n * 2")
 		lacks(t, plan(b.Root, "--select", "customers").script(), "Second line", "VIEW")
 		contains(t, plan(b.Root, "--select", "twice").script(), "n * 2")

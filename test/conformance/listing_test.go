@@ -4,20 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/snowflake"
 	sf "github.com/kater/kater/test/snowflaketest"
 )
 
 func signIn(t *testing.T, s *sf.Server) *snowflake.Warehouse {
-	access := content.Access{Account: "test", User: "kater", Password: sf.Password, Host: "127.0.0.1", Port: strconv.Itoa(s.Port()), Protocol: "http"}
-	w, err := snowflake.Open(context.Background(), access, time.UTC)
+	w, err := snowflake.Open(context.Background(), s.Access(), time.UTC)
 	if err != nil {
 		t.Fatal(err)
 	}

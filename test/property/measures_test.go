@@ -174,8 +174,10 @@ func (s *scenario) plain(groups []string, measure [2]int) *compile.Query {
 		keys, aggregates[measure[1]].plain, named, name, s.from, s.where)}}
 }
 
-func (s *scenario) compiler(t *rapid.T) (*compile.Compiler, *compile.Model) {
-	conn, err := (&content.Root{}).ParseConnection("shop", "type: duckdb\npath: x")
+const onDuckDB = "type: duckdb\npath: x"
+
+func (s *scenario) compilerFor(t *rapid.T, settings string) (*compile.Compiler, *compile.Model) {
+	conn, err := (&content.Root{}).ParseConnection("shop", settings)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -220,7 +222,7 @@ func TestMeasuresAgreeWithHandWrittenSQL(t *testing.T) {
 	runner, ran := shop(t), 0
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawScenario(t)
-		c, m := s.compiler(t)
+		c, m := s.compilerFor(t, onDuckDB)
 		q, faults := c.Query(m, compile.Options{})
 		if q == nil {
 			keyless := slices.ContainsFunc(s.measures, func(m [2]int) bool { return !s.keyed[m[0]] })
@@ -245,7 +247,7 @@ func TestHistoryAgreesWithHandWrittenSQLForRowsAndTotals(t *testing.T) {
 	runner := shop(t)
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawScenario(t)
-		c, m := s.compiler(t)
+		c, m := s.compilerFor(t, onDuckDB)
 		h, _ := c.History(m, calendar.Week, compile.Options{})
 		if h == nil {
 			t.Skip("fan_out")

@@ -1,6 +1,16 @@
 package snowflaketest
 
-import "github.com/kater/kater/test/harness"
+import (
+	"strconv"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/test/harness"
+)
+
+// Access signs in to the server by password.
+func (s *Server) Access() content.Access {
+	return content.Access{Account: "test", User: "kater", Password: Password, Host: "127.0.0.1", Port: strconv.Itoa(s.Port()), Protocol: "http"}
+}
 
 // Root makes a root whose connection, shop, signs in to the server by password.
 func (s *Server) Root() *harness.Root {

@@ -30,7 +30,7 @@ func (w *Warehouse) showColumns(ctx context.Context, in string) (map[string][]wa
 		column.Name, column.Comment = row.Get("column_name"), row.Get("comment")
 		columns[table], rows = append(columns[table], column), rows+1
 	})
-	if rows == pageRows && !strings.HasPrefix(in, "TABLE ") {
+	if rows == pageRows && strings.HasPrefix(in, "SCHEMA ") {
 		return nil, err
 	}
 	return columns, cmp.Or(err, unreadable)

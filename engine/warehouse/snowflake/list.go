@@ -192,7 +192,11 @@ func (w *Warehouse) tables(ctx context.Context, scope warehouse.Scope, schema wa
 		if table.Columns = columns[table.Table]; table.Columns != nil {
 			return nil
 		}
-		own, err := w.showColumns(ctx, "TABLE "+traits.Relation(table.Relation))
+		kind := "TABLE "
+		if strings.HasSuffix(table.Kind, "VIEW") {
+			kind = "VIEW "
+		}
+		own, err := w.showColumns(ctx, kind+traits.Relation(table.Relation))
 		if table.Columns = own[table.Table]; numberOf(err) != 0 {
 			return nil
 		}

@@ -1,0 +1,93 @@
+package property
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/postgres"
+	"github.com/kater/kater/engine/warehouse/snowflake"
+	"github.com/kater/kater/test/harness"
+	"github.com/kater/kater/test/snowflaketest"
+)
+
+// copyOf returns the script that makes DuckDB's tables in another warehouse.
+func copyOf(t *testing.T, duck *answer.Runner) string {
+	script := `CREATE SCHEMA "shop"."main"`
+	for _, name := range tableNames {
+		var rows []string
+		_, err := duck.Warehouse.Query(context.Background(), warehouse.Statement{SQL: "FROM " + name}, func(row []warehouse.Value) error {
+			rows = append(rows, "("+row[0].String()+", "+row[1].String()+", "+row[2].String()+", "+row[3].String()+", '"+row[4].String()+"')")
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		table := `"shop"."main"."` + name + `"`
+		script += ";\nCREATE TABLE " + table + " (id BIGINT, parent BIGINT, kind BIGINT, v INTEGER, day DATE);\nINSERT INTO " + table + " VALUES " + strings.Join(rows, ", ")
+	}
+	return script
+}
+
+// answers returns a scenario's answer and its history, or nothing when it is refused.
+func (s *scenario) answers(t *rapid.T, settings string, runner *answer.Runner) [][]rowdiff.Row {
+	c, m := s.compilerFor(t, settings)
+	q, _ := c.Query(m, compile.Options{})
+	h, _ := c.History(m, calendar.Week, compile.Options{})
+	if q == nil || h == nil {
+		return nil
+	}
+	start := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
+	past := h.For([]compile.Range{{From: start, To: start.AddDate(0, 0, 14)}}, func(t time.Time) string { return c.Graph.Connection().Traits().Instant(calendar.Week, t) })
+	return [][]rowdiff.Row{collect(t, runner, q), collect(t, runner, &past)}
+}
+
+func agreesWithDuckDB(t *testing.T, settings string, open func(script string) (warehouse.Warehouse, error)) {
+	t.Parallel()
+	duck := shop(t)
+	w, err := open(copyOf(t, duck))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	other := &answer.Runner{Warehouse: w}
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawScenario(t)
+		want, got := s.answers(t, onDuckDB, duck), s.answers(t, settings, other)
+		if len(want) != len(got) {
+			t.Fatal("only one of the two refused the query")
+		}
+		for i := range want {
+			if len(got[i]) != len(want[i]) {
+				t.Fatalf("got %v, want %v", got[i], want[i])
+			} else if len(want[i]) > 0 {
+				agree(t, got[i], upTo(0, len(want[i][0])), want[i], "")
+			}
+		}
+	})
+}
+
+func TestPostgresAgreesWithDuckDB(t *testing.T) {
+	agreesWithDuckDB(t, "type: postgres\nurl: x", func(script string) (warehouse.Warehouse, error) {
+		p := harness.StartPostgres(t)
+		p.SQL(strings.Replace(script, `"shop".`, "", 1) + "; ANALYZE")
+		return postgres.Open(context.Background(), content.Access{URL: p.URL()}, time.UTC)
+	})
+}
+
+func TestSnowflakeAgreesWithDuckDB(t *testing.T) {
+	agreesWithDuckDB(t, "type: snowflake\nconnection_name: x", func(script string) (warehouse.Warehouse, error) {
+		s := snowflaketest.Start(t)
+		s.SQL(`CREATE DATABASE "shop";` + "\n" + script)
+		return snowflake.Open(context.Background(), s.Access(), time.UTC)
+	})
+}
