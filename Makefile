@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 LINK := -ldflags '-s -w'
 PLATFORM := $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build kater worker test test-snowflake lint bench demo install dist clean
+.PHONY: build kater worker test test-faults test-snowflake fuzz lint bench demo install dist clean
 
 build: kater worker
 
@@ -16,6 +16,16 @@ worker:
 test: build
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL's programs are not installed, so its tests are skipped."
 	go test -count=1 ./...
+
+RUNS ?= 500
+SEED ?= 1
+test-faults: build
+	go test -count=1 -timeout 60m -parallel 12 -v ./test/faults -run TestSeededFaults -runs $(RUNS) -seed $(SEED)
+
+FUZZTIME ?= 10m
+fuzz:
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' engine | sed 's|/[^/]*:func | |' | while read package target; do \
+	  go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; done
 
 # KATER_TEST_SNOWFLAKE names an entry of connections.toml. The suite makes databases of its own there, and drops them.
 test-snowflake: build

@@ -95,7 +95,9 @@ func (r *Runner) Stream(ctx context.Context, q *compile.Query, visit func([]ware
 // Collect runs a query and returns all of its rows.
 func (r *Runner) Collect(ctx context.Context, q *compile.Query) (*Table, error) {
 	t, cells, bytes := &Table{Columns: q.Columns}, 0, 0
-	outcome, err := r.Stream(ctx, q, func(row []warehouse.Value) error {
+	capped := *q
+	capped.Statement.Enough = MaxCells/max(len(q.Columns), 1) + 1
+	outcome, err := r.Stream(ctx, &capped, func(row []warehouse.Value) error {
 		for _, v := range row {
 			bytes += len(v.Text)
 		}

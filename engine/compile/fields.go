@@ -38,7 +38,7 @@ func (b *binder) fields(items []katersql.Item) {
 	for i, item := range items {
 		switch f := &slab[i]; {
 		case f.Declared:
-			b.m.Fields = append(b.m.Fields, f)
+			b.list(f)
 		case item.Expr.Kind == katersql.Star:
 			b.star(item)
 			continue
@@ -71,10 +71,14 @@ func (b *binder) index(f *Field, column bool) {
 }
 
 func (b *binder) add(f *Field, column bool) {
+	b.index(f, column)
+	b.list(f)
+}
+
+func (b *binder) list(f *Field) {
 	if len(b.m.Fields) == MaxFields {
 		b.errorf(f.at, "limit", "a model may have at most %d fields", MaxFields)
 	}
-	b.index(f, column)
 	b.m.Fields = append(b.m.Fields, f)
 }
 

@@ -39,7 +39,7 @@ func compileAll(t testing.TB, text string) diag.List {
 	for _, n := range c.Graph.Nodes {
 		faults = append(faults, c.Check(n)...)
 		if root := c.Graph.Root(n.Workspace); n.Kind == content.Query && root != nil && root.ComparisonDate != nil {
-			c.History(c.Model(n), calendar.Week, Options{})
+			_, _ = c.History(c.Model(n), calendar.Week, Options{})
 		}
 	}
 	return faults

@@ -74,9 +74,13 @@ func (s *selection) columnOf(f *Field) string { return s.columns[f] }
 // fill writes the query's SELECT into out. emit adds each output to it.
 func (s *selection) fill(out *stage, emit func(f *Field, sql string), limit int) {
 	q := s.m.query
+	grouped := map[string]bool{}
+	for _, t := range q.groupBy {
+		grouped[identity("", t)] = true
+	}
 	// Outputs go first, so that the rows' columns take their names.
 	for _, f := range s.m.Fields {
-		if id := identity("", own(f)); f.Role == Dimension && slices.ContainsFunc(q.groupBy, func(t *term) bool { return identity("", t) == id }) {
+		if f.Role == Dimension && len(grouped) > 0 && s.spend(0) && grouped[identity("", own(f))] {
 			s.column("", own(f), "")
 		}
 	}
@@ -188,7 +192,7 @@ func (s *selection) clause(t *term) string { return strings.Join(s.conditions(t,
 
 // value writes an expression of the model at a route, for one row of the answer.
 func (s *selection) value(route string, t *term) string {
-	if t.level == levelRow {
+	if t.level == levelRow && s.spend(0) {
 		if sql, grouped := s.groups[identity(route, t)]; grouped {
 			return sql
 		}

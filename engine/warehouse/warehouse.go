@@ -108,6 +108,8 @@ type ColumnCounts struct{ Values, Distinct int64 }
 type Statement struct {
 	SQL  string  `json:"sql"`
 	Args []Value `json:"args,omitempty"`
+	// Enough, unless it is 0, is a number of rows after which the caller stops reading.
+	Enough int `json:"-"`
 }
 
 // Outcome describes a statement that ran.

@@ -160,7 +160,8 @@ func (r CheckRequest) parse() (weekcheck.Request, error) {
 	if len(slices.DeleteFunc([]string{r.App, r.Workspace, r.Query}, func(given string) bool { return given == "" })) != 1 {
 		return request, diag.Usagef("give one of --app, --workspace and --query")
 	}
-	if known := true; r.Grain != "" {
+	if r.Grain != "" {
+		var known bool
 		if request.Grain, known = calendar.ParseGrain(r.Grain); !known {
 			return request, diag.Usagef("--grain is %s, not %q", calendar.Choices, r.Grain)
 		}

@@ -138,6 +138,10 @@ func (w *Warehouse) Close() error {
 
 // Query implements warehouse.Warehouse.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
+	// The driver holds a whole answer in memory before it gives the first row. A subquery's order is kept.
+	if statement.Enough > 0 {
+		statement.SQL = fmt.Sprint("FROM (", statement.SQL, "\n) LIMIT ", statement.Enough)
+	}
 	outcome, err := sqlrows.Query(ctx, w.db, statement, w.converter, visit)
 	if err != nil && ctx.Err() != nil {
 		return outcome, ctx.Err()

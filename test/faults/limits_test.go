@@ -1,0 +1,62 @@
+package faults
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kater/kater/test/harness"
+)
+
+func repeated(n int, format, between string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = strings.NewReplacer("#", fmt.Sprint(i), "@", fmt.Sprint(i+1)).Replace(format)
+	}
+	return strings.Join(parts, between)
+}
+
+func semantic(name, body string) string {
+	return "---\nname: " + name + "\nmodel_type: semantic\n---\n" + body + "\n"
+}
+
+// The command runs with 1 GB of data and 20 seconds of processor time, so a refusal that comes late fails.
+func TestInputPastALimitIsRefused(t *testing.T) {
+	t.Parallel()
+	const from = " FROM kater_dataset.t"
+	query := func(name, body string) string {
+		return "---\nname: " + name + "\nmodel_type: query\n---\n" + body + "\n"
+	}
+	for name, c := range map[string]struct{ file, text, command, says string }{
+		"a large file":     {"modeling/m.sql", strings.Repeat("-- padding\n", 1<<20), "compile", "limit of 8 MB"},
+		"deep nesting":     {"modeling/m.sql", semantic("m", "SELECT DIMENSION('x', "+strings.Repeat("(", 1_000_000)+"id"+from), "compile", "nests more than 500"},
+		"many fields":      {"modeling/m.sql", semantic("m", "SELECT "+repeated(100_000, "DIMENSION('f#', id)", ",")+from), "compile", "at most 20000 fields"},
+		"chained fields":   {"modeling/m.sql", semantic("m", "SELECT "+repeated(5000, "DIMENSION('f#', f@ + 1)", ",")+", DIMENSION('f5000', id)"+from), "compile", "more than 500 deep"},
+		"many sources":     {"modeling/m.sql", semantic("m", "SELECT t.id"+from+repeated(5000, " JOIN kater_dataset.t AS t# ON t#.id = t.id", "")), "compile", "at most 128 sources"},
+		"a long chain":     {"modeling/m.sql", repeated(5000, semantic("m@", "SELECT * FROM semantic.m#"), "") + semantic("m0", "SELECT *"+from), "compile", "chain of more than 200"},
+		"doubling fields":  {"workspaces/w/q.sql", query("q", "SELECT DIMENSION('f0', id), "+repeated(60, "DIMENSION('f@', f# + f#)", ",")+" FROM workspace.w"), "compile", "longer than 8 MB"},
+		"many given rows":  {"modeling/x.sql", "---\nname: x\nmodel_type: test\nmodel: kater_dataset.t\nexpect: {columns: [id], rows: []}\ngiven: [{table: t, rows: [" + repeated(50_000, "{id: #}", ",") + "]}]\n---\nSELECT id" + from, "compile", "at most 10000 values"},
+		"YAML aliases":     {"modeling/x.sql", "---\nname: x\nmodel_type: semantic\nmeta:\n  a0: &a0 [x, x]\n" + repeated(60, "  a@: &a@ [*a#, *a#]", "\n") + "\n---\nSELECT nothing" + from, "compile", "x.sql"},
+		"many schedules":   {"../../kater.config.yaml", "jobs:\n" + repeated(5000, "  j#: {command: kater sync, schedule: 0 2 * * *}", "\n"), "schedule apply", "at most 500 jobs"},
+		"many queries":     {"workspaces/w/q.sql", repeated(1001, query("q#", "SELECT MEASURE('n', COUNT(id)) FROM workspace.w"), ""), "compare --workspace w", "at most 1000 queries"},
+		"many pairs":       {"workspaces/w/q.sql", repeated(1001, query("q#", "SELECT id FROM workspace.w"), ""), "compare --left w --right w", "at most 1000 pairs"},
+		"many periods":     {"workspaces/w/q.sql", query("q", "SELECT MEASURE('n', COUNT(id)) FROM workspace.w"), "compare --query w/q --grain day --periods 1900-01-01,2026-01-01", "more than 10000"},
+		"an endless query": {"users/a@example.com/brainstorm/x.sql", "SELECT * FROM range(1000000000000)", "show --json --select connections/shop/users/a@example.com/brainstorm/x.sql", "more than 5000000 values"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := harness.NewRoot(t, "CREATE TABLE t AS SELECT 1 AS id, current_date AS day")
+			r.Run("sync")
+			r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT *"+from)
+			r.Write(c.file, c.text)
+			capped := exec.Command("sh", "-c", `ulimit -d 1048576; ulimit -t 20; exec "$0" "$@"`, filepath.Join(harness.Bin(), "kater"))
+			capped.Args, capped.Dir, capped.Env = append(capped.Args, strings.Fields(c.command)...), r.Dir, harness.Environment(r.Home)
+			said, _ := capped.CombinedOutput()
+			if code := capped.ProcessState.ExitCode(); code != 1 || !strings.Contains(string(said), c.says) {
+				t.Errorf("it exited %d and said %.1000s", code, said)
+			}
+		})
+	}
+}
