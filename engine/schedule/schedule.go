@@ -2,6 +2,7 @@
 package schedule
 
 import (
+	"net/url"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -21,7 +22,8 @@ import (
 const MaxJobs = 500
 
 // ID returns the id of a job's Temporal schedule. With no name it is the start of every id of the project.
-func ID(project, name string) string { return "kater/" + content.FileName(project) + "/" + name }
+// Temporal sends ids in headers, which hold only ASCII.
+func ID(project, name string) string { return "kater/" + url.PathEscape(project) + "/" + name }
 
 // Arguments returns a job's command without the program's name. No shell reads it: quotes group words, and nothing is expanded.
 func Arguments(job content.Job) ([]string, error) {

@@ -34,7 +34,7 @@ func slack(r *harness.Root) *harness.Output {
 	return messages
 }
 
-func config(r *harness.Root, text string) { r.Write("../../kater.config.yaml", "project: test\n"+text) }
+func config(r *harness.Root, text string) { r.Write("../../kater.config.yaml", "project: équipe\n"+text) }
 
 func git(r *harness.Root, args ...string) string {
 	r.Helper()
@@ -79,7 +79,7 @@ func TestApplyKeepsTheSchedulesInStepWithTheFile(t *testing.T) {
 	const night = "jobs:\n  night: {command: kater sync --no-profile, schedule: \"0 2 * * MON\", timezone: Asia/Tokyo}\n"
 	config(r, night+"  gone: {command: kater test, after: night}\n")
 	r.Run("schedule", "apply")
-	if s := schedules(r)["night"]; s.ID != "kater/test/night" || s.NextRun == nil || s.NextRun.UTC().Format("Mon 15:04") != "Sun 17:00" {
+	if s := schedules(r)["night"]; s.ID != "kater/%C3%A9quipe/night" || s.NextRun == nil || s.NextRun.UTC().Format("Mon 15:04") != "Sun 17:00" {
 		t.Errorf("got %+v", s)
 	}
 	r.Run("schedule", "pause", "night")

@@ -92,6 +92,8 @@ func TestStoredPlansOpen(t *testing.T) {
 				_, err = store.Decode[jobs.SyncPlan](name, data)
 			case jobs.Show:
 				_, err = store.Decode[jobs.ShowPlan](name, data)
+			case jobs.Catalog, jobs.CatalogApply, jobs.CatalogPull:
+				_, err = store.Decode[jobs.CatalogPlan](name, data)
 			case jobs.Build:
 				_, err = store.Decode[*build.Plan](name, data)
 			case jobs.Compare:

@@ -38,7 +38,7 @@ func TestRecord(t *testing.T) {
 	r.Model("workspaces/w/q.sql", "query", "", "SELECT country, MEASURE('total', SUM(amount)) FROM workspace.w GROUP BY country")
 	for _, command := range []string{
 		"sync", "debug", "build", "show --select w/q", "compare --left w/q --right w/q", "compare --query w/q --periods 2026-05-11,2026-05-18",
-		"catalog sync --apply", "schedule apply",
+		"catalog sync", "catalog sync --apply", "catalog pull", "schedule apply",
 	} {
 		r.Run(strings.Fields(command)...)
 	}

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -61,7 +62,7 @@ const schedulePrefix = "schedule:"
 func (r Request) ScheduleName() (string, bool) { return strings.CutPrefix(r.Plan, schedulePrefix) }
 
 // FleetQueue names the task queue that a project's fleet serves.
-func FleetQueue(project string) string { return "kater-project-" + content.FileName(project) }
+func FleetQueue(project string) string { return "kater-project-" + url.PathEscape(project) }
 
 // OnFleet reports whether a root's warehouse work goes to a fleet.
 func OnFleet(root *content.Root) bool { return root.Fleet && Outside() }

@@ -1,0 +1,152 @@
+package datasync
+
+import (
+	"slices"
+
+	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+func (e *entry) plain() []warehouse.Column {
+	columns := make([]warehouse.Column, len(e.Columns))
+	for i, c := range e.Columns {
+		columns[i] = warehouse.Column{Name: c.Name, Type: c.Type}
+	}
+	return columns
+}
+
+// table plans one table's file and record.
+func (s *dbStep) table(w *tableWork) {
+	if w.table == nil {
+		return // it waits for an answer about the table that it may have been
+	}
+	var file *tableFile
+	var before []warehouse.Column
+	if w.block != nil {
+		var err *katersql.Error
+		if file, err = readTable(w.block, s.traits); err != nil {
+			w.stop("invalid_file", w.block.File.Path, "%v. Mend the file, then sync again", w.block.File.Fault(err))
+			return
+		}
+		before = file.plain()
+	}
+	after := w.entry.next(w.relation, entryPath(s.conn, w.path))
+	adopting := file != nil && !after.Owned
+	was, ok := s.pair(w, file, before, after)
+	if !ok {
+		return
+	}
+	columns := s.mark(w, file, was)
+	declared, fromDBT := s.declared[w.relation]
+	after.Owned, after.Pruned, after.From, after.Columns = true, false, declared.origin, make([]recordedColumn, len(columns))
+	var recorded map[string]recordedColumn
+	if file == nil {
+		after.DBT = ""
+	} else if after.DBT != "" || fromDBT {
+		recorded = w.entry.byName()
+	}
+	for i, c := range columns {
+		var old recordedColumn
+		if was[i] >= 0 {
+			old = recorded[before[was[i]].Name]
+		}
+		after.Columns[i] = recordedColumn{c.Name, declared.recordType(c.Column, old), c.marks, old.DBT}
+	}
+	var text string
+	var said summary
+	if table := s.withoutComments(w, columns, after); file == nil {
+		text = writeTable(s.traits, w.name, table, columns)
+	} else {
+		text, said = file.patch(s.traits, w.name, table, columns, was, adopting)
+	}
+	if plain := text; fromDBT {
+		if text = s.annotate(w, file, text, after); text != plain {
+			said = append(said, "follows dbt")
+		}
+	}
+	if w.keep(w.entry, after); file == nil {
+		w.change(Change{Path: w.path, Action: Create, Summary: diag.Count(len(columns), "column")}, text)
+		return
+	}
+	change := Change{Path: w.path, Action: Update}
+	if w.path != file.File.Path {
+		change.Action, change.From, said = Move, file.File.Path, append(summary{"was " + file.Relation().String()}, said...)
+	}
+	if adopting {
+		change.Action, said = Adopt, append(summary{"sync keeps this file from now on"}, said...)
+	}
+	if change.Summary = said.String(); text != file.File.Text || change.Action != Update {
+		w.change(change, text)
+	}
+}
+
+// pair matches the table's columns with the file's, and notes in the record a rename that the Kater step has to follow.
+func (s *dbStep) pair(w *tableWork, file *tableFile, before []warehouse.Column, after *entry) (was []int, ok bool) {
+	var renames []ColumnRename
+	repeated := w.rename.equal(after.Pending) || w.rename.equal(after.Renamed) && slices.EqualFunc(before, w.table.Columns, sameColumn)
+	if w.rename != nil && file != nil && !repeated {
+		var bad *ColumnRename
+		if renames, bad = usableRenames(before, w.table.Columns, w.rename.Columns); bad != nil {
+			w.badRename(w.path, bad)
+			return nil, false
+		}
+		if (len(renames) > 0 || file.Relation() != w.relation) && len(after.Datasets) > 0 {
+			if after.Pending != nil {
+				w.stop("invalid_rename", w.path, "the Kater datasets have not yet followed an earlier rename of this table. Run kater sync --resource-type kater_dataset first")
+				return nil, false
+			}
+			after.Pending = &Rename{file.Relation(), w.relation, renames}
+		}
+	}
+	was = pairColumns(before, w.table.Columns, renames)
+	if !s.options.Mapped && after.Owned && after.From == "" && file != nil {
+		likely := likelyColumns(before, w.table.Columns, was)
+		// Alone, this step leaves the question to the Kater step, unless a person's notes would be lost.
+		annotated := slices.ContainsFunc(likely, func(r ColumnRename) bool {
+			return len(file.columns[indexOf(before, r.Before)].authored(file.File.Text)) > 0
+		})
+		if len(likely) > 0 && (annotated || s.options.Runs(content.KaterDataset)) {
+			w.suspect(w.path, Rename{w.relation, w.relation, likely})
+			return nil, false
+		}
+	}
+	return was, true
+}
+
+// mark gives each column its marks: a new profile's, else the file's, else the record's. It asks for those that are missing.
+func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
+	result := s.profiles[w.relation]
+	if result.Warning != "" {
+		w.warn("%s", result.Warning)
+	}
+	columns := make([]marked, len(w.table.Columns))
+	var wanted []warehouse.Column
+	for i, column := range w.table.Columns {
+		old := recordedColumn{Name: column.Name}
+		if was[i] >= 0 {
+			c := file.columns[was[i]]
+			old = recordedColumn{Name: c.Name, Type: c.Type, Marks: c.marks}
+		}
+		if !old.Marks.Profiled() && w.entry != nil {
+			if j := slices.IndexFunc(w.entry.Columns, func(c recordedColumn) bool { return c.Name == old.Name }); j >= 0 && (was[i] >= 0 || file == nil) && w.entry.Columns[j].Marks != 0 {
+				old = w.entry.Columns[j]
+			}
+		}
+		if old.Type != column.Type && !warehouse.ClassOf(old.Type).Like(warehouse.ClassOf(column.Type)) {
+			old.Marks = 0
+		}
+		if !old.Marks.Profiled() || s.options.Reprofile {
+			wanted = append(wanted, column)
+		}
+		columns[i] = marked{column, old.Marks}
+		if marks := result.Marks[column.Name]; marks != 0 && (s.options.Reprofile || !old.Marks.Profiled()) {
+			columns[i].marks = marks
+		}
+	}
+	if len(wanted) > 0 && s.profiles == nil && s.options.Saves() && !s.options.NoProfile && !w.table.Empty {
+		w.profile = &warehouse.Table{Relation: w.relation, View: w.table.View, Rows: w.table.Rows, Columns: wanted}
+	}
+	return columns
+}
