@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,6 +100,8 @@ func without(tags, given content.Tags) content.Tags {
 	})
 }
 
+var trailingComment = regexp.MustCompile(`^(?:'[^']*'|"[^"]*"|[^'"])*?\s(#.*)`)
+
 func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
 	if b.Description == "" && t.Description != "" {
 		edits = append(edits, b.SetKey("description", yamlfile.Scalar(t.Description)))
@@ -108,7 +111,8 @@ func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
 		return edits
 	}
 	pair := func(tag content.Tag) string { return inFlow(tag.Key) + ": " + inFlow(tag.Value) }
-	// A map with a line for each tag may hold comments, so it only gains lines.
+	var comments string
+	// A map with a line for each tag only gains lines. Any other form is written anew, with its comments after it.
 	if span, written := b.KeySpan("tags"); written {
 		lines := strings.Split(span.Of(b.File.Text), "\n")
 		last := lines[len(lines)-1]
@@ -118,8 +122,13 @@ func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
 			}
 			return edits
 		}
+		for _, line := range lines {
+			if m := trailingComment.FindStringSubmatch(line); m != nil {
+				comments += " " + strings.TrimSpace(m[1])
+			}
+		}
 	}
-	return append(edits, b.SetKey("tags", "{"+join(slices.Concat(b.Tags, tags), pair)+"}"))
+	return append(edits, b.SetKey("tags", "{"+join(slices.Concat(b.Tags, tags), pair)+"}"+comments))
 }
 
 // inFlow writes text as YAML that can stand between braces.

@@ -81,6 +81,7 @@ func FuzzParse(f *testing.F) {
 		_, _ = ParseCreateTable(src)
 		_, _ = ParseLastSelect(src)
 		_, _ = References(src)
+		_, _ = Parameters(src)
 		_ = CheckReadOnly(src)
 		s, err := ParseSelect(src)
 		if err != nil {

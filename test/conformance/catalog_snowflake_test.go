@@ -23,16 +23,19 @@ func TestSnowflakeTagsFollowTheirMode(t *testing.T) {
 	s.SQL(`CREATE SCHEMA shop.rules;
 		CREATE TAG shop.rules.cost;
 		CREATE TAG shop.public.old;
+		ALTER TABLE shop.public.orders SET TAG shop.public.old = '2';
 		ALTER TABLE shop.public.people SET TAG shop.rules.cost = 'a, b', shop.public.old = '1';
 		ALTER TABLE shop.public.people MODIFY COLUMN phone SET TAG shop.public.old = 'x', COLUMN region SET TAG shop.rules.cost = ''`)
 	edit(r, "public/people.sql", "model_type", "tags:\n  team: growth # ours\nproperties: {change_tracking: true, data_retention_time_in_days: 7, other: 1}\n&")
 	edit(r, "public/people.sql", "  email ", "  -- @tag pii=it's\n  -- @tag checked\n&")
+	edit(r, "public/orders.sql", "model_type", "tags:\n  - daily # it's ours\n&")
 	applied := apply(r)
 	contains(t, applied, "CREATE TAG IF NOT EXISTS SHOP.PUBLIC.TEAM", "SHOP.PUBLIC.PII = 'it''s'", "CHANGE_TRACKING = true, DATA_RETENTION_TIME_IN_DAYS = 7", "-- OTHER = 1")
 	lacks(t, applied, "UNSET")
 
 	settings, before := file(r, "connection.yaml"), r.Files()
 	r.Run("catalog", "pull")
+	contains(t, file(r, "public/orders.sql"), "tags: {daily: ", ", old: ", "} # it's ours\n")
 	contains(t, file(r, "public/people.sql"), "growth # ours\n  SHOP.RULES.COST: ", "\n  old: ", "-- @tag old=x\n  PHONE", "-- @tag SHOP.RULES.COST\n  REGION")
 	r.Write("connection.yaml", settings+"catalog: {table_tag_mode: replace, column_tag_mode: replace}\n")
 	r.Run("catalog", "sync", "--check")

@@ -146,7 +146,7 @@ func TestCatalogRefusesWhatWouldLeaveDataOpen(t *testing.T) {
 	}
 	r.Write("modeling/catalog/policies/p.sql", "\ufeff---\r\nName: p\r\nmodel_type: Column_Mask\r\ncolumns: EMAIL\r\n---\r\n\r\n'***'")
 	fails(r, "policy_not_enforceable", "catalog", "sync")
-	edit(r, "main/people.sql", "@sensitivity", "@sensitivty")
+	edit(r, "main/people.sql", "@sensitivity", "@sensitive")
 	fails(r, "unknown_note", "catalog", "sync")
 	plan(r, "--resource-type", "tables")
 	r.Start("catalog", "sync", "--apply", "--check").Exits(2)

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,13 +19,14 @@ func TestPostgresListsEveryKindOfRelationOnce(t *testing.T) {
 		COMMENT ON COLUMN parts.m IS 'How it felt';
 		CREATE MATERIALIZED VIEW stored AS SELECT day FROM parts;
 		CREATE VIEW broken AS SELECT 1 / (random() * 0)::int AS bad, 2 AS good;
-		CREATE TABLE twin (id int); CREATE TABLE "Twin" (id int);
+		CREATE TABLE twin (gone int, id int); ALTER TABLE twin DROP gone; CREATE TABLE "Twin" (id int);
 		CREATE TABLE large AS SELECT i AS id, i % 250000 AS nearly FROM generate_series(1, 300000) AS i; ANALYZE large`)
 	r := p.Root()
 	contains(t, said(r.Run("sync")), "broken could not be profiled in full")
 	contains(t, r.Run("debug").Out.String(), "6 tables")
 	contains(t, file(r, "public/parts.sql"), "@description How it felt", "m public.mood", "a integer[]", "t timestamp(3) with time zone")
 	contains(t, file(r, "public/large.sql"), "@unique\n  id integer,\n  -- @continuous\n  nearly")
+	contains(t, fmt.Sprint(r.Files()), "public.twin (\n  id integer\n)", `public."Twin" (`)
 	contains(t, file(r, "public/stored.sql"), "day date")
 	r.Model("workspaces/w/workspace.sql", "workspace", "parameters: [{name: mood, type: text, default: glad}]\n", "SELECT * FROM kater_dataset.parts")
 	r.Model("workspaces/w/query_contracts/q.sql", "query", "", "SELECT m, a, t, n FROM workspace.w WHERE m = :mood")
