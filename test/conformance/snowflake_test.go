@@ -119,11 +119,10 @@ func TestSnowflakeRetryAttachesToTheQueryOfADeadWorker(t *testing.T) {
 	s, r := account(t)
 	job := held(s, r)
 	r.Must(syscall.Kill(r.Worker().PID, syscall.SIGKILL))
-	s.Change(func(b *sf.Behaviour) { b.Logins = 0 })
+	s.Change(func(b *sf.Behaviour) { b.ShortSessions = true })
 	attached := r.Start("jobs", "attach", job)
-	r.Eventually("the retry signs in", func() (again bool) {
-		s.Change(func(b *sf.Behaviour) { again = b.Logins > 0 })
-		return again
+	r.Eventually("the retry waits for the query", func() bool {
+		return len(s.Queries("424242")) > 1 || s.Queries("424242")[0].Watched
 	})
 	s.ExpireSessions()
 	s.Change(func(b *sf.Behaviour) { b.Hold = "" })

@@ -17,6 +17,8 @@ type Query struct {
 	ID, SQL, Tag string
 	Async        bool
 	Aborted      bool
+	// Watched says that someone has asked for its status.
+	Watched bool
 
 	request string
 	done    chan struct{}
@@ -130,6 +132,7 @@ func (s *Server) status(_ *session, r *http.Request) reply {
 	if q == nil {
 		return reply{Success: true}
 	}
+	s.Change(func(*Behaviour) { q.Watched = true })
 	select {
 	case <-q.done:
 		if status["status"] = "SUCCESS"; q.fault != nil {

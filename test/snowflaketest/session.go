@@ -74,7 +74,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 		// Accounts differ in these, and this server has only one behaviour.
 		reply{Code: "390100", Message: "the session must set WEEK_START, QUOTED_IDENTIFIERS_IGNORE_CASE and a timeout"}.send(w)
 	default:
-		opened := &session{token: rand.Text(), master: rand.Text(), zone: cmp.Or(d.Parameters.Timezone, "America/Los_Angeles")}
+		opened := &session{token: rand.Text(), master: rand.Text(), expired: s.ShortSessions, zone: cmp.Or(d.Parameters.Timezone, "America/Los_Angeles")}
 		s.sessions[opened.token], s.sessions[opened.master] = opened, opened
 		reply{Success: true, Data: map[string]any{"token": opened.token, "masterToken": opened.master, "sessionId": s.Logins}}.send(w)
 	}

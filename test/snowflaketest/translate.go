@@ -15,13 +15,14 @@ CREATE MACRO TO_TIMESTAMP_NTZ(n, scale) AS make_timestamp(CAST(n * 10 ^ (6 - sca
 CREATE MACRO EPOCH_PART(part, x) AS CASE part WHEN 'epoch_microsecond' THEN epoch_us(x) END;
 CREATE MACRO BYTEWISE(x, specification) AS x;
 CREATE MACRO IS_ROLE_IN_SESSION(name) AS name = 'READER';
+CREATE MACRO ROLE_NAME() AS 'READER';
 CREATE MACRO IFF(c, a, b) AS CASE WHEN c THEN a ELSE b END`
 
 var (
 	tokens = regexp.MustCompile(`(?s)` + text + `|--[^\n]*|/\*.*?\*/|` + word + `|[:$]\d+|\d[\d.]*(?:[eE][-+]?\d+)?|::|==|\S`)
 
 	// callable holds the words that may stand before a parenthesis: Snowflake's functions, types and keywords that tests use.
-	callable = strings.Fields(`ABS ANY_VALUE AVG CAST CEIL COALESCE COLLATE COUNT COUNT_IF DATEADD DATE_PART DATE_TRUNC DENSE_RANK EXTRACT FLOOR GREATEST GROUPING
+	callable = strings.Fields(`ABS ANY_VALUE AVG CAST CEIL COALESCE COLLATE COUNT COUNT_IF CURRENT_ROLE DATEADD DATE_PART DATE_TRUNC DENSE_RANK EXTRACT FLOOR GREATEST GROUPING
 		HASH IFF IS_ROLE_IN_SESSION LAG LEAD LEAST LENGTH LOWER MAX MEDIAN MIN NULLIF RANK ROUND ROW_NUMBER SUM TO_TIMESTAMP_NTZ TRY_CAST UPPER
 		DECIMAL NUMBER VARCHAR TIMESTAMP_NTZ TIMESTAMP_TZ TIMESTAMP_LTZ
 		ALL AND AS BETWEEN BY CASE DISTINCT ELSE EXCEPT EXISTS FROM HAVING IN JOIN NOT ON OR OVER SELECT SETS THEN UNION USING VALUES WHEN WHERE`)
@@ -33,7 +34,7 @@ var (
 
 	duckWords = map[string]string{
 		"TIMESTAMP_NTZ": "TIMESTAMP", "TIMESTAMP_LTZ": "TIMESTAMPTZ", "TIMESTAMP_TZ": "TIMESTAMPTZ", "NUMBER": "DECIMAL", "FLOAT": "DOUBLE",
-		"VARIANT": "VARCHAR", "DATE_PART": "EPOCH_PART", "COLLATE": "BYTEWISE",
+		"VARIANT": "VARCHAR", "DATE_PART": "EPOCH_PART", "COLLATE": "BYTEWISE", "CURRENT_ROLE": "ROLE_NAME",
 	}
 	timePrecision = regexp.MustCompile(`(TIMESTAMP_\w+)\(\d\)`)
 	blockSample   = regexp.MustCompile(`(` + word + `\.` + word + `\.` + word + `) SAMPLE SYSTEM \(([\d.]+)\) SEED \(\d+\)`)

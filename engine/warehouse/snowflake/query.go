@@ -65,6 +65,12 @@ func (e *execution) QueryContext(ctx context.Context, query string, args ...any)
 	if e.note != "" && !strings.HasPrefix(e.note, warehouse.Ended) {
 		e.watch(ctx, e.note)
 		rows, err := e.db.QueryContext(sf.WithFetchResultByID(ctx, e.id), "")
+		// The driver does not renew an expired session to ask for a query's status. Any statement does.
+		if fault, ok := errors.AsType[*sf.SnowflakeError](err); ok && fault.Number == sf.ErrQueryStatus && fault.QueryID == "" {
+			if err = e.Show(ctx, "SELECT CURRENT_ROLE()", func(warehouse.Row) {}); err == nil {
+				rows, err = e.db.QueryContext(sf.WithFetchResultByID(ctx, e.id), "")
+			}
+		}
 		// A query that failed, was aborted or has been forgotten runs again.
 		if fault, ok := errors.AsType[*sf.SnowflakeError](err); !ok || fault.Number != sf.ErrQueryStatus && fault.Number != sf.ErrQueryReportedError {
 			return rows, err
