@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/kater/kater/engine/answer"
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/engine/compile"
+	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/dialect"
 	"github.com/kater/kater/engine/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/postgres"
+	"github.com/kater/kater/test/harness"
 )
 
 // sideColumns gives each column's type and the SQL of the values that it may hold.
@@ -96,4 +100,14 @@ func comparesAsGoDoes(t *testing.T, runner *answer.Runner, traits *dialect.Trait
 func TestDuckDBComparesAsGoDoes(t *testing.T) {
 	t.Parallel()
 	comparesAsGoDoes(t, shop(t), dialect.DuckDB{}.Traits())
+}
+
+func TestPostgresComparesAsGoDoes(t *testing.T) {
+	t.Parallel()
+	w, err := postgres.Open(t.Context(), content.Access{URL: harness.StartPostgres(t).URL()}, time.UTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	comparesAsGoDoes(t, &answer.Runner{Warehouse: w}, content.DialectFor("postgres").Traits())
 }
