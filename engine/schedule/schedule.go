@@ -2,9 +2,9 @@
 package schedule
 
 import (
-	"net/url"
 	"cmp"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"

@@ -34,7 +34,9 @@ func slack(r *harness.Root) *harness.Output {
 	return messages
 }
 
-func config(r *harness.Root, text string) { r.Write("../../kater.config.yaml", "project: équipe\n"+text) }
+func config(r *harness.Root, text string) {
+	r.Write("../../kater.config.yaml", "project: équipe\n"+text)
+}
 
 func git(r *harness.Root, args ...string) string {
 	r.Helper()
