@@ -81,23 +81,39 @@ func (a *Schedule) LatestDue(ctx context.Context, request jobs.Request, first ti
 // PullCheckout fast-forwards the checkout when the job asks for that, and returns its commit.
 func (a *Schedule) PullCheckout(ctx context.Context, request jobs.Request) (string, error) {
 	return unattended(ctx, a, request, func(r running) (string, error) {
+		git := r.declared.Git
+		if !git.Pull && git.Push == "" {
+			return r.repo.Head(ctx), nil
+		}
+		edited, err := r.editedDatasets(ctx)
+		if err != nil {
+			return "", err
+		}
+		if args, _ := schedule.Arguments(r.declared); len(edited) > 0 && git.Push != "" && slices.Contains(args, "sync") {
+			return "", diag.Errorf("uncommitted_changes", "%s has changes that are not committed, which would end up on the branch %s. Commit or discard them", edited[0], git.Push)
+		}
 		// A follower works on what the job before it left.
-		if git := r.declared.Git; git.Pull && r.declared.After == "" {
-			if err := r.pull(ctx); err != nil {
+		if git.Pull && r.declared.After == "" {
+			if err := r.pull(ctx, len(edited) == 0); err != nil {
 				return "", err
 			}
 		}
-		if r.declared.Git.Push != "" {
-			dirty, err := r.repo.Dirty(ctx)
-			if err == nil {
-				err = store.Save(ctx, r.local(), r.work("dirty"), dirty)
-			}
-			if err != nil {
-				return "", err
-			}
+		dirty, err := r.repo.Dirty(ctx)
+		if err != nil {
+			return "", err
 		}
-		return r.repo.Head(ctx), nil
+		return r.repo.Head(ctx), store.Save(ctx, r.local(), r.work("dirty"), dirty)
 	})
+}
+
+// editedDatasets lists the uncommitted files in sync's folders that are not as a scheduled sync left them.
+func (r running) editedDatasets(ctx context.Context) ([]string, error) {
+	dirty, err := r.repo.Dirty(ctx)
+	earlier, now := r.reviewed(ctx), r.repo.Hashes(dirty)
+	return slices.DeleteFunc(dirty, func(path string) bool {
+		hash, pushed := earlier[path]
+		return pushed && hash == now[path] || !strings.Contains(path, "/"+content.DBDatasetsDir+"/") && !strings.Contains(path, "/"+content.KaterDatasetsDir+"/")
+	}), err
 }
 
 // inReview is the local key of the files that syncs have put on a branch, with their hashes.
@@ -113,13 +129,17 @@ func (r running) reviewed(ctx context.Context) map[string]string {
 }
 
 // pull first takes back the files that are safe on a branch, since they would block their own merge.
-func (r running) pull(ctx context.Context) error {
+// It takes back all or none, since some without the rest would not compile.
+func (r running) pull(ctx context.Context, takeBack bool) error {
 	guard := r.State.Lock("git.lock")
 	defer guard.Close()
 	if _, err := guard.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return err
 	}
 	r.log.Status("Pulling")
+	if !takeBack {
+		return r.repo.Pull(ctx)
+	}
 	if err := r.repo.Restore(ctx, r.reviewed(ctx)); err != nil {
 		return err
 	}
@@ -222,17 +242,20 @@ func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run sc
 		if err != nil || commit == "" {
 			return run, err
 		}
-		if run.Pushed, err = r.repo.Push(ctx, commit, run.Branch); err != nil {
-			return run, err
-		}
 		for _, path := range own {
 			// A file that held a person's uncommitted work before the sync is never taken back.
 			if _, pushed := earlier[path]; pushed || !slices.Contains(theirs, path) {
 				earlier[path] = now[path]
 			}
 		}
-		r.log.Say("Committed its files as %.12s on the branch %s", run.Pushed, run.Branch)
-		return run, store.Save(ctx, r.local(), inReview, earlier)
+		// They are noted first, so that the run after a failed push takes them back and tries again.
+		if err := store.Save(ctx, r.local(), inReview, earlier); err != nil {
+			return run, err
+		}
+		if run.Pushed, err = r.repo.Push(ctx, commit, run.Branch); err == nil {
+			r.log.Say("Committed its files as %.12s on the branch %s", run.Pushed, run.Branch)
+		}
+		return run, err
 	})
 }
 

@@ -121,6 +121,10 @@ func (s *Scorer) Score(series []float64) Verdict {
 			v.Low, v.High = judge.bounds()
 		}
 	})
+	// The noise of a series that is often zero says nothing of the size of its other values.
+	if high := 1.5 * about.most; about.intermittent() && value >= 0 && v.High < high {
+		v.Score, v.Low, v.High = min(max(v.Score, 0), StandsOut*value/high), 0, high
+	}
 	if about.least >= 0 {
 		v.Expected, v.Low = max(v.Expected, 0), max(v.Low, 0)
 	}
@@ -130,15 +134,25 @@ func (s *Scorer) Score(series []float64) Verdict {
 // summary is what one pass over a history shows.
 type summary struct {
 	count, notPositive int
-	least, most        float64
-	whole              bool
+	// starts counts the times that a value above zero followed a zero.
+	starts      int
+	least, most float64
+	whole       bool
+}
+
+// intermittent reports whether a series keeps coming back from zero, as a rare customer's orders do.
+func (s summary) intermittent() bool {
+	return s.least == 0 && s.starts >= 2 && 2*s.notPositive >= s.count
 }
 
 func describe(history []float64) summary {
 	about := summary{least: math.Inf(1), most: math.Inf(-1), whole: true}
-	for _, v := range history {
+	for i, v := range history {
 		if !known(v) {
 			continue
+		}
+		if i > 0 && v > 0 && history[i-1] == 0 {
+			about.starts++
 		}
 		if about.count++; v <= 0 {
 			about.notPositive++

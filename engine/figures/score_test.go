@@ -42,6 +42,8 @@ func TestWhatStandsOut(t *testing.T) {
 	}{
 		{"a jump of a quarter", calendar.Week, noisy(157, with(1.25, last)), true},
 		{"the same jump after old incidents", calendar.Week, incident, true},
+		{"a rare customer's usual order", calendar.Month, []float64{0, 5.94, 0, 0, 0, 0.99, 0, 0, 0, 0, 21.86, 0, 0, 0, 1.98, 0, 0, 3.96}, false},
+		{"a rare customer's huge order", calendar.Month, []float64{0, 5.94, 0, 0, 0, 0.99, 0, 0, 0, 0, 21.86, 0, 0, 0, 1.98, 0, 0, 99.5}, true},
 		{"a trend", calendar.Week, noisy(157, func(i int) float64 { return 100 + 30*float64(i) }), false},
 		{"an exact line", calendar.Week, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, false},
 		{"a step two weeks old", calendar.Week, noisy(157, with(2, func(i int) bool { return i > 154 })), false},

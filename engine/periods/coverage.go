@@ -49,6 +49,13 @@ func (h *History) Coverage(zone *time.Location) []Coverage {
 			shares[i] *= 30 / (h.At(i+1).Sub(h.At(i)).Hours() / 24)
 		}
 	}
+	longestGap, gap := 0, 0
+	for _, p := range h.Periods[max(first, 0) : newest+1] {
+		if gap++; p.Parts > 0 || p.ReadAt == 0 {
+			gap = 0
+		}
+		longestGap = max(longestGap, gap)
+	}
 	var around []float64
 	for i, p := range h.Periods {
 		if p.ReadAt == 0 {
@@ -64,7 +71,7 @@ func (h *History) Coverage(zone *time.Location) []Coverage {
 		switch coverage[i] = Whole; {
 		case p.ReadAt < Instant(h.At(i+1), zone).UnixMilli():
 			coverage[i] = Partial
-		case i > newest && (len(around) == 0 || slices.Min(around) > 0):
+		case i > newest && (len(around) == 0 || slices.Min(around) > 0 || i-newest > longestGap):
 			coverage[i] = Awaited
 		case p.Parts > 0 && short(shares[i], around, i == first || i == newest):
 			coverage[i] = Partial

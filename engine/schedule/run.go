@@ -82,7 +82,8 @@ type answer struct {
 		Verdict string `json:"verdict"`
 		Message string `json:"message"`
 	} `json:"pairs"`
-	Figures []figure `json:"figures"`
+	Figures  []figure         `json:"figures"`
+	Warnings []jsontext.Value `json:"warnings"`
 }
 
 type figure struct {
@@ -143,6 +144,12 @@ func (r *Run) Hear(output []byte, failed bool) (saved []string, err error) {
 	for _, f := range a.Figures {
 		if f.StandsOut && f.MovesWith == "" {
 			standing = append(standing, f.line())
+		}
+	}
+	// A loader that has stopped must not pass for a quiet week.
+	for _, warning := range a.Warnings {
+		if text, err := jsontext.AppendUnquote(nil, warning); err == nil && strings.Contains(string(text), weekcheck.NoData) {
+			standing = append(standing, string(text))
 		}
 	}
 	if failed {

@@ -134,7 +134,8 @@ func Crons(expression string) []string {
 	f := strings.Fields(expression)
 	switch {
 	case len(f) == 0:
-		return nil
+		// A follower has no time, but Temporal deletes a schedule with none left after a week.
+		return []string{"0 0 1 1 * 2099"}
 	case len(f) != 5 || strings.HasPrefix(f[2], "*") || strings.HasPrefix(f[4], "*"):
 		return []string{strings.Join(f, " ")}
 	}

@@ -187,6 +187,9 @@ func (s *scoring) figure(scorer *figures.Scorer, buffer []float64, row periods.R
 }
 
 // warn says when a period's data is not all there.
+// NoData is in each warning about a period whose data has not arrived.
+const NoData = " has no data"
+
 func (s *scoring) warn(r *Result) {
 	part := "day"
 	if s.Grain == calendar.Day {
@@ -198,9 +201,9 @@ func (s *scoring) warn(r *Result) {
 		case s.coverage[i] == periods.Partial:
 			what += fmt.Sprintf(" is partial: it has data for only %s.", diag.Count(s.history.Periods[i].Parts, part))
 		case s.coverage[i] == periods.Awaited && s.history.Newest() >= 0:
-			what += fmt.Sprintf(" has no data. The newest data is in the %s of %s.", s.Grain, s.Grain.Format(s.history.At(s.history.Newest())))
+			what += NoData + fmt.Sprintf(". The newest data is in the %s of %s.", s.Grain, s.Grain.Format(s.history.At(s.history.Newest())))
 		case s.coverage[i] == periods.Awaited:
-			what, end = what+" has no data, and neither has any before it that was read.", " Choose others with --periods."
+			what, end = what+NoData+", and neither has any before it that was read.", " Choose others with --periods."
 		default:
 			continue
 		}

@@ -131,7 +131,7 @@ func (t teller) change() Finding {
 	}
 	// Two standard deviations cover what a person would call usual.
 	usual := math.Abs(f.UsualChange) + f.ChangeLimit/2
-	if usual <= 1e-7*math.Abs(f.Before) || usual < 1e-100 {
+	if usual <= 1e-7*max(math.Abs(f.Before), math.Abs(f.After)) || usual < 1e-100 {
 		return says(f.Unusual() || f.Shifted, capital(t.moved(f.Before, f.After)), ". It does not usually change ", span, ".")
 	}
 	far := math.Abs(f.After-f.Before-f.UsualChange) > f.ChangeLimit/2
@@ -213,7 +213,7 @@ func (t teller) lastYear() Finding {
 	case f.Reason == figures.Recurs && !f.Unusual():
 		return says(false, sentence, " A move like this came then too, so it is expected.")
 	case !math.IsNaN(f.LastYearBefore) && f.Unusual():
-		return says(true, sentence, " Then it went ", strings.Replace(t.moved(f.LastYearBefore, f.LastYear), "unchanged", "neither up nor down", 1), ".")
+		return says(true, sentence, " That ", t.period, " went ", strings.Replace(t.moved(f.LastYearBefore, f.LastYear), "unchanged", "neither up nor down", 1), ".")
 	}
 	return says(f.Unusual(), sentence)
 }

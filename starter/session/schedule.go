@@ -95,7 +95,7 @@ func (s *Session) describe(ctx context.Context, temporal client.Client, name str
 		one.State = "not_declared"
 	case one.Paused:
 		one.State = "paused"
-	case len(next) > 0:
+	case len(next) > 0 && job.After == "":
 		one.NextRun = &next[0]
 	}
 	return one, nil

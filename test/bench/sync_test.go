@@ -57,7 +57,7 @@ func BenchmarkSyncTen(b *testing.B) {
 	report("sync --reprofile of 10 tables, warm worker", warmed[1], 0)
 }
 
-func BenchmarkSyncWide(b *testing.B) { syncs(b, 10, 1000, 20_000) }
+func BenchmarkSyncWide(b *testing.B) { syncs(b, 10, 300, 20_000) }
 
 func BenchmarkSyncMany(b *testing.B) {
 	r := harness.NewRoot(b, harness.Tables(20_000, 30, 100))

@@ -180,6 +180,14 @@ jobs:
 		t.Errorf("the branch holds %s", files)
 	}
 	r.Eventually("the check has run again", func() bool { return strings.Count(messages.String(), "kater: check") == 2 })
+	// An edit that is not committed stops the run before anything is taken back or pushed.
+	const dataset = "modeling/kater_objects/datasets/sales.sql"
+	files := r.Files()
+	r.Write(dataset, files[dataset]+"-- mine\n")
+	if said := r.Start("schedule", "run", "night").Exits(1).Err.String(); !strings.Contains(said, "sales.sql has changes that are not committed") || len(r.Files()) != len(files) {
+		t.Errorf("it said %s", said)
+	}
+	r.Write(dataset, files[dataset])
 	r.SQL(`ALTER TABLE "<!channel>" RENAME TO renamed`)
 	git(r, "push", "-q", "origin", "origin/kater/sync:main")
 	r.Start("schedule", "run", "night").Exits(1)
@@ -203,5 +211,18 @@ func TestAScheduledCheckScoresThePeriodThatItWasScheduledFor(t *testing.T) {
 	r.Env = []string{"KATER_SCHEDULED_FOR=2026-09-28T07:00:00Z"}
 	if got := harness.JSON[answer](r.Run("compare", "--query", "w/q", "--json")).Periods; fmt.Sprint(got) != "[2026-09-14 2026-09-21]" {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestAScheduledCheckTellsOfDataThatHasStopped(t *testing.T) {
+	t.Parallel()
+	// One week near the end is empty, so one more would be no news.
+	r := harness.NewRoot(t, "CREATE TABLE sales AS SELECT current_date - CAST(7 * i AS INTEGER) AS day, 5 AS n FROM range(20, 60) AS r(i) WHERE i <> 22")
+	messages := slack(r)
+	r.Run("sync", "--no-profile")
+	workspace(r, "workspaces/w", "sales")
+	config(r, "notify: ${HOOK}\njobs: {check: {command: kater compare --query w/q, schedule: 0 2 1 1 *}}")
+	if r.Run("schedule", "run", "check"); !strings.Contains(messages.String(), "has no data. The newest data is in the week of") {
+		t.Errorf("it told %q", messages)
 	}
 }
