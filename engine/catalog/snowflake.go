@@ -26,6 +26,11 @@ func (s *snowflake) alter(t *remoteTable) string {
 	return "ALTER " + strings.TrimPrefix(t.Kind, "EXTERNAL ") + " " + s.traits.Relation(t.Relation)
 }
 
+// govern starts a statement about a table's policies or its columns' tags, which a materialized view takes through ALTER VIEW.
+func (s *snowflake) govern(t *remoteTable) string {
+	return strings.Replace(s.alter(t), "ALTER MATERIALIZED ", "ALTER ", 1)
+}
+
 func (s *snowflake) comment(t *remoteTable, table string, columns []Column) {
 	if table != "" {
 		s.change(t.Relation, "%s SET COMMENT = %s", s.alter(t), s.traits.String(table))
@@ -63,6 +68,9 @@ func (s *snowflake) createTags(of warehouse.Relation, written, set content.Tags)
 	}
 }
 
+// tagsAtOnce is the most tags that one statement may put on columns.
+const tagsAtOnce = 100
+
 func (s *snowflake) tags(t Table, have *remoteTable) {
 	spell := s.tagName(t.Relation)
 	set, unset := reconcile(respell(t.Tags, spell), have.tags[""], s.settings.TableTagMode, respellKeys(s.settings.ManagedTableTags, spell))
@@ -74,23 +82,24 @@ func (s *snowflake) tags(t Table, have *remoteTable) {
 		wanted[c.Name] = c.Tags
 	}
 	var sets, unsets []string
+	widest := 1
 	for _, c := range have.Columns {
 		set, unset := reconcile(respell(wanted[c.Name], spell), have.tags[c.Name], s.settings.ColumnTagMode, managed)
 		if s.createTags(t.Relation, wanted[c.Name], set); len(set) > 0 {
 			sets = append(sets, "COLUMN "+s.traits.Quote(c.Name)+" SET TAG "+s.assignments(set))
 		}
-		if len(unset) > 0 {
+		if widest = max(widest, len(set), len(unset)); len(unset) > 0 {
 			unsets = append(unsets, "COLUMN "+s.traits.Quote(c.Name)+" UNSET TAG "+strings.Join(unset, ", "))
 		}
 	}
-	most := len(have.Columns)
+	most := max(1, tagsAtOnce/widest)
 	if strings.HasSuffix(have.Kind, "VIEW") {
 		most = 1 // ALTER VIEW tags one column at a time
 	}
 	// A tag can carry a mask, so the new ones go on before the old ones come off.
 	for _, clauses := range [][]string{sets, unsets} {
 		for together := range slices.Chunk(clauses, most) {
-			s.change(t.Relation, "%s MODIFY %s", s.alter(have), strings.Join(together, ", "))
+			s.change(t.Relation, "%s MODIFY %s", s.govern(have), strings.Join(together, ", "))
 		}
 	}
 	if len(unset) > 0 {

@@ -12,6 +12,8 @@ import (
 const (
 	maskingPolicy = "MASKING POLICY"
 	rowPolicy     = "ROW ACCESS POLICY"
+	// wholeRow is the column of an external table that the others are computed from.
+	wholeRow = "VALUE"
 )
 
 // attachment is a policy on a table, or on one of its columns. reads is the JSON list of the other columns that it is given.
@@ -29,19 +31,19 @@ func (s *snowflake) policies() {
 			continue
 		}
 		if s.checkRoles(t); len(t.Filters) > 0 {
-			s.filter(have, t.Filters)
+			s.filter(have, t)
 		}
 		for _, rule := range t.Masks {
-			s.mask(have, rule)
+			s.mask(have, t, rule)
 		}
 		s.attached[t.Relation] = slices.DeleteFunc(s.attached[t.Relation], func(a attachment) bool {
 			switch {
 			case !s.made(a.policy):
 				return false
 			case a.kind == rowPolicy && len(t.Filters) == 0:
-				stale = append(stale, [2]string{t.String(), s.alter(have) + " DROP ROW ACCESS POLICY " + s.traits.Relation(a.policy)})
+				stale = append(stale, [2]string{t.String(), s.govern(have) + " DROP ROW ACCESS POLICY " + s.traits.Relation(a.policy)})
 			case a.kind == maskingPolicy && !slices.ContainsFunc(t.Masks, func(r Rule) bool { return r.Column == a.column }):
-				stale = append(stale, [2]string{t.String(), s.alter(have) + " MODIFY COLUMN " + s.traits.Quote(a.column) + " UNSET MASKING POLICY"})
+				stale = append(stale, [2]string{t.String(), s.govern(have) + " MODIFY COLUMN " + s.traits.Quote(a.column) + " UNSET MASKING POLICY"})
 			}
 			return true
 		})
@@ -133,9 +135,9 @@ func (s *snowflake) occupant(t *remoteTable, want attachment, reads []string) (h
 }
 
 // filter joins a table's filters into one policy, since a table takes no more.
-func (s *snowflake) filter(t *remoteTable, rules []Rule) {
+func (s *snowflake) filter(t *remoteTable, want Table) {
 	var columns, names, descriptions, conditions []string
-	for _, rule := range rules {
+	for _, rule := range want.Filters {
 		condition := "(" + rule.sql(argument(&columns)) + ")"
 		if exempt := s.exempt(rule); exempt != "" {
 			condition = "(" + exempt + " OR " + condition + ")"
@@ -143,7 +145,18 @@ func (s *snowflake) filter(t *remoteTable, rules []Rule) {
 		names, descriptions, conditions = append(names, rule.Name), append(descriptions, rule.Description), append(conditions, condition)
 	}
 	if len(columns) == 0 {
-		columns = []string{t.Columns[0].Name} // a policy needs an argument
+		// A policy needs an argument, and may not share it with a mask.
+		i := slices.IndexFunc(t.Columns, func(c warehouse.Column) bool {
+			return !slices.ContainsFunc(want.Masks, func(r Rule) bool { return r.Column == c.Name || slices.Contains(r.Reads, c.Name) })
+		})
+		if i < 0 {
+			s.skip(t.Relation, "%s needs one column that no mask covers or reads", names[0])
+			return
+		}
+		columns = []string{t.Columns[i].Name}
+	}
+	if t.Kind == "EXTERNAL TABLE" && !slices.Equal(columns, []string{wholeRow}) {
+		s.skip(t.Relation, "Snowflake filters an external table only by its %s column. Put %s on a view of the table", wholeRow, names[0])
 	}
 	policy := s.define(t, rowPolicy, strings.Join(slices.Compact(names), "_"), strings.TrimSpace(strings.Join(descriptions, " ")), strings.Join(conditions, " AND "), columns)
 	if have, attach := s.occupant(t, attachment{policy: policy, kind: rowPolicy}, columns); attach {
@@ -151,18 +164,24 @@ func (s *snowflake) filter(t *remoteTable, rules []Rule) {
 		if have.kind != "" {
 			swap = " DROP ROW ACCESS POLICY " + s.traits.Relation(have.policy) + ","
 		}
-		s.change(t.Relation, "%s%s ADD ROW ACCESS POLICY %s ON (%s)", s.alter(t), swap, s.traits.Relation(policy), s.names(columns))
+		s.change(t.Relation, "%s%s ADD ROW ACCESS POLICY %s ON (%s)", s.govern(t), swap, s.traits.Relation(policy), s.names(columns))
 	}
 }
 
-func (s *snowflake) mask(t *remoteTable, rule Rule) {
-	for _, filter := range s.Tables[slices.IndexFunc(s.Tables, func(w Table) bool { return w.Relation == t.Relation })].Filters {
-		if slices.Contains(filter.Reads, rule.Column) {
-			s.skip(t.Relation, "%s masks %s, which %s reads. Snowflake does not let a column be in both kinds of policy", rule.Name, rule.Column, filter.Name)
-		}
+func (s *snowflake) mask(t *remoteTable, want Table, rule Rule) {
+	if t.Kind == "EXTERNAL TABLE" && rule.Column != wholeRow {
+		s.skip(t.Relation, "%s masks %s, which an external table also shows in its %s column. Put the mask on a view of the table", rule.Name, rule.Column, wholeRow)
 	}
 	columns := []string{rule.Column}
 	body := "CAST(" + rule.sql(argument(&columns)) + " AS " + t.column(rule.Column).Type + ")"
+	for _, column := range columns {
+		if i := slices.IndexFunc(want.Filters, func(r Rule) bool { return slices.Contains(r.Reads, column) }); i >= 0 {
+			s.skip(t.Relation, "%s masks or reads %s, which %s reads. Snowflake does not let a column be in both kinds of policy", rule.Name, column, want.Filters[i].Name)
+		}
+		if i := slices.IndexFunc(want.Masks, func(r Rule) bool { return r.Column == column }); i >= 0 && column != rule.Column {
+			s.skip(t.Relation, "%s reads %s, which %s masks. Snowflake does not let a mask read a masked column", rule.Name, column, want.Masks[i].Name)
+		}
+	}
 	if exempt := s.exempt(rule); exempt != "" {
 		body = "CASE WHEN " + exempt + " THEN KATER_ARG_1 ELSE " + body + " END"
 	}
@@ -175,6 +194,6 @@ func (s *snowflake) mask(t *remoteTable, rule Rule) {
 		if have.kind != "" {
 			clauses += " FORCE"
 		}
-		s.change(t.Relation, "%s MODIFY COLUMN %s SET MASKING POLICY %s%s", s.alter(t), s.traits.Quote(rule.Column), s.traits.Relation(policy), clauses)
+		s.change(t.Relation, "%s MODIFY COLUMN %s SET MASKING POLICY %s%s", s.govern(t), s.traits.Quote(rule.Column), s.traits.Relation(policy), clauses)
 	}
 }

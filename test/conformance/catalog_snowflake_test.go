@@ -73,6 +73,46 @@ func TestSnowflakeUsesEachKindsOwnDDL(t *testing.T) {
 	contains(t, applied, "HANDLER = 'shout'", `'!\\n''`, "METRICS (r.heads AS COUNT(r.id))", "WITH TAG (SHOP.PUBLIC.TEAM = 'growth') COPY GRANTS", "-- the measure local", "-- the columns of a materialized view")
 }
 
+func TestSnowflakeTagsAWideTableInParts(t *testing.T) {
+	s, r := account(t)
+	wide := sf.Table{Database: "SHOP", Schema: "PUBLIC", Name: "WIDE"}
+	for i := range 60 {
+		wide.Columns = append(wide.Columns, sf.Column{Name: fmt.Sprint("PART_", i), Type: "INT"})
+	}
+	s.Add(wide)
+	r.Run("sync", "--no-profile")
+	for i := range 60 {
+		edit(r, "public/wide.sql", fmt.Sprintf("  part_%d ", i), "  -- @tag pii\n  -- @tag checked\n&")
+	}
+	if n := strings.Count(apply(r), "WIDE MODIFY "); n != 2 {
+		t.Errorf("120 tags took %d statements", n)
+	}
+}
+
+func TestSnowflakePoliciesKeepToWhatEachKindTakes(t *testing.T) {
+	s, r := account(t)
+	for name, kind := range map[string]string{"KEPT": "MATERIALIZED VIEW", "OUTSIDE": "EXTERNAL TABLE"} {
+		s.Add(sf.Table{Database: "SHOP", Schema: "PUBLIC", Name: name, Kind: kind, Columns: []sf.Column{{Name: "ID", Type: "INT"}, {Name: "AGE", Type: "INT"}}})
+	}
+	r.Run("sync", "--no-profile")
+	edit(r, "public/kept.sql", "  id ", "  -- @tag pii\n&")
+	r.Model("modeling/catalog/policies/hide.sql", "column_mask", "tables: kept\ncolumns: id\n", "NULL")
+	r.Model("modeling/catalog/policies/shut.sql", "row_filter", "tables: kept\nexcept: owner\n", "FALSE")
+	contains(t, apply(r), "ALTER VIEW SHOP.PUBLIC.KEPT MODIFY COLUMN ID SET TAG", "ALTER VIEW SHOP.PUBLIC.KEPT MODIFY COLUMN ID SET MASKING", " ON (AGE)")
+
+	for _, c := range []struct{ kind, front, body, says string }{
+		{"column_mask", "tables: kept\ncolumns: age\n", "id", "read a masked column"},
+		{"column_mask", "tables: outside\ncolumns: age\n", "NULL", "also shows in its VALUE column"},
+		{"row_filter", "tables: outside\n", "age > 17", "only by its VALUE column"},
+	} {
+		r.Model("modeling/catalog/policies/more.sql", c.kind, c.front, c.body)
+		contains(t, fails(r, "policy_not_enforceable", "catalog", "sync", "--apply"), c.says)
+	}
+	r.Model("modeling/catalog/policies/more.sql", "row_filter", "tables: kept\n", "age > 17")
+	edit(r, "hide.sql", "NULL", "age")
+	contains(t, fails(r, "policy_not_enforceable", "catalog", "sync", "--apply"), "both kinds of policy")
+}
+
 func TestSnowflakePoliciesAreSwappedWithNoGapAndOthersAreLeft(t *testing.T) {
 	s, r := people(t)
 	s.SQL(`CREATE MASKING POLICY shop.public.theirs AS (v INTEGER) RETURNS INTEGER -> 0;

@@ -78,6 +78,13 @@ func (s *Server) attach(t *Table, kind, place, name, columns string) error {
 		_, unknown := t.column(column)
 		err = cmp.Or(err, unknown)
 	}
+	for at, g := range t.guards {
+		if at != place && slices.ContainsFunc(parts(columns), func(c string) bool {
+			return slices.Contains(g.columns, c) && (at == "" || place == "" || c == at || c == place)
+		}) {
+			return syntax("a column of %s is in another policy", key(name))
+		}
+	}
 	if _, taken := t.guards[place]; taken {
 		return faultf(3549, "Object %s already has a %s. Only one is allowed at a time.", t.Name, kind)
 	} else if err == nil {

@@ -28,11 +28,18 @@ func repeated(clause string) string { return `(` + clause + `(?:, ` + clause + `
 
 // onTable adds a form of ALTER, which must name its table's own kind. run gets the groups after the name.
 func onTable(action string, run func(s *Server, t *Table, m []string) error) {
+	// A materialized view takes policies, and tags on its columns, as a view.
+	asView := regexp.MustCompile(`POLICY|COLUMN WORD (UN)?SET TAG`).MatchString(action)
 	statement(alter+action, func(s *Server, m []string) (*answer, error) {
 		t, err := s.table(m[2])
 		if err != nil {
 			return nil, err
-		} else if kind := strings.TrimPrefix(t.Kind, "EXTERNAL "); !strings.EqualFold(m[1], kind) {
+		}
+		kind := strings.TrimPrefix(t.Kind, "EXTERNAL ")
+		if asView {
+			kind = strings.TrimPrefix(kind, "MATERIALIZED ")
+		}
+		if !strings.EqualFold(m[1], kind) {
 			return nil, faultf(2203, "SQL compilation error: Object found is of type '%s', not specified type '%s'.", kind, m[1])
 		}
 		return nil, run(s, t, m[3:])
@@ -77,6 +84,9 @@ func init() {
 		return nil
 	})
 	onTable(`(?:ALTER|MODIFY) `+repeated(`COLUMN WORD SET TAG `+pairs), func(s *Server, t *Table, m []string) (err error) {
+		if len(each(`NAME = TEXT`, m[0])) > 100 {
+			return syntax("one statement sets at most 100 tags")
+		}
 		for _, clause := range each(`COLUMN (WORD) SET TAG (`+pairs+`)`, m[0]) {
 			c, unknown := t.column(clause[1])
 			err = cmp.Or(err, unknown, s.setTags(t, c.Name, clause[2]))
