@@ -33,6 +33,8 @@ type remoteKey struct {
 	name string
 	// unique says that it is a unique constraint, and no primary key.
 	unique bool
+	// sequence holds Snowflake's key_sequence for each of the Columns.
+	sequence []int
 }
 
 // object is something with a definition, such as a function.

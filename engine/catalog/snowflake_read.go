@@ -126,7 +126,7 @@ func argumentsOf(row warehouse.Row) string {
 	return strings.TrimPrefix(call, row.Get("name"))
 }
 
-// readKey adds one column to a key.
+// readKey adds one column to a key, at its place in that key. The rows may come in any order.
 func (s *snowflake) readKey(table warehouse.Relation, row warehouse.Row, key remoteKey) {
 	t := s.tables[table]
 	if t == nil {
@@ -136,8 +136,12 @@ func (s *snowflake) readKey(table warehouse.Relation, row warehouse.Row, key rem
 	if i < 0 {
 		i, t.keys = len(t.keys), append(t.keys, key)
 	}
-	if t.keys[i].Columns = append(t.keys[i].Columns, row.Get("column_name")+row.Get("fk_column_name")); key.foreign() {
-		t.keys[i].References = append(t.keys[i].References, row.Get("pk_column_name"))
+	k := &t.keys[i]
+	sequence, _ := strconv.Atoi(row.Get("key_sequence"))
+	at, _ := slices.BinarySearch(k.sequence, sequence)
+	k.sequence = slices.Insert(k.sequence, at, sequence)
+	if k.Columns = slices.Insert(k.Columns, at, row.Get("column_name")+row.Get("fk_column_name")); key.foreign() {
+		k.References = slices.Insert(k.References, at, row.Get("pk_column_name"))
 	}
 }
 

@@ -128,7 +128,25 @@ func (p *planner) hasKey(table warehouse.Relation, matches func(remoteKey) bool)
 	return p.tables[table] != nil && slices.ContainsFunc(p.tables[table].keys, matches)
 }
 
+// aligned puts a foreign key's columns in the order of the key that it refers to, as Snowflake demands, and says whether there is such a key.
+func (p *planner) aligned(key Key) (_ Key, found bool) {
+	if !key.foreign() || p.tables[key.Target] == nil {
+		return key, false
+	}
+	for _, target := range p.tables[key.Target].keys {
+		if target.identity() == (Key{Columns: key.References}).identity() {
+			columns := make([]string, len(target.Columns))
+			for i, column := range target.Columns {
+				columns[i] = key.Columns[slices.Index(key.References, column)]
+			}
+			return Key{columns, key.Target, target.Columns}, true
+		}
+	}
+	return key, false
+}
+
 func (p *planner) addKey(have *remoteTable, key Key, name string) {
+	key, refersToKey := p.aligned(key)
 	definition := "PRIMARY KEY (" + p.names(key.Columns) + ")"
 	if key.foreign() {
 		definition = "FOREIGN KEY (" + p.names(key.Columns) + ") REFERENCES " + p.traits.Relation(key.Target) + " (" + p.names(key.References) + ")"
@@ -141,7 +159,7 @@ func (p *planner) addKey(have *remoteTable, key Key, name string) {
 		p.skip(have.Relation, "%s: %s", definition, reason)
 	case !key.foreign() && p.hasKey(have.Relation, func(k remoteKey) bool { return !k.unique && !k.foreign() }):
 		p.skip(have.Relation, "%s: the table has another primary key, which kater did not make", definition)
-	case key.foreign() && !p.hasKey(key.Target, func(k remoteKey) bool { return k.identity() == Key{Columns: key.References}.identity() }):
+	case key.foreign() && !refersToKey:
 		p.skip(have.Relation, "%s: those columns are no key of %s. Mark them @primary_key", definition, key.Target)
 	default:
 		p.change(have.Relation, "ALTER %s %s ADD CONSTRAINT %s %s", have.Kind, p.traits.Relation(have.Relation), p.traits.Quote(name), definition)

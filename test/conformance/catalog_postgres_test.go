@@ -88,7 +88,7 @@ func TestPostgresPropertiesAndKeysFollowTheirMode(t *testing.T) {
 		}
 	}
 	applied := apply(r)
-	contains(t, applied, "fillfactor = '70'", "FOREIGN KEY (x, y) REFERENCES shop.public.parent (b, a)", "has another primary key")
+	contains(t, applied, "fillfactor = '70'", "FOREIGN KEY (y, x) REFERENCES shop.public.parent (a, b)", "has another primary key")
 	lacks(t, applied, "RESET", "COMMENT")
 	r.Write("connection.yaml", file(r, "connection.yaml")+"catalog: {table_property_mode: managed, managed_table_properties: [parallel_workers]}\n")
 	edit(r, "public/child.sql", "@foreign_key parent.b", "")

@@ -73,6 +73,23 @@ func TestSnowflakeUsesEachKindsOwnDDL(t *testing.T) {
 	contains(t, applied, "HANDLER = 'shout'", `'!\\n''`, "METRICS (r.heads AS COUNT(r.id))", "WITH TAG (SHOP.PUBLIC.TEAM = 'growth') COPY GRANTS", "-- the measure local", "-- the columns of a materialized view")
 }
 
+func TestSnowflakeForeignKeysFollowTheOrderOfTheirTarget(t *testing.T) {
+	s, r := account(t)
+	s.SQL(`CREATE TABLE shop.public.ours (a INTEGER, b INTEGER);
+		CREATE TABLE shop.public.theirs (a INTEGER, b INTEGER);
+		ALTER TABLE shop.public.theirs ADD CONSTRAINT pk PRIMARY KEY (b, a);
+		CREATE TABLE shop.public.child (w INTEGER, x INTEGER, y INTEGER, z INTEGER)`)
+	r.Run("sync", "--no-profile")
+	for _, table := range []string{"ours", "theirs"} {
+		edit(r, "public/"+table+".sql", "  a ", "  -- @primary_key\n&")
+		edit(r, "public/"+table+".sql", "  b ", "  -- @primary_key\n&")
+	}
+	for column, target := range map[string]string{"w": "ours.b", "x": "ours.a", "y": "theirs.a", "z": "theirs.b"} {
+		edit(r, "public/child.sql", "  "+column+" ", "  -- @foreign_key "+target+"\n&")
+	}
+	contains(t, apply(r), "(X, W) REFERENCES SHOP.PUBLIC.OURS (A, B)", "(Z, Y) REFERENCES SHOP.PUBLIC.THEIRS (B, A)")
+}
+
 func TestSnowflakeTagsAWideTableInParts(t *testing.T) {
 	s, r := account(t)
 	wide := sf.Table{Database: "SHOP", Schema: "PUBLIC", Name: "WIDE"}

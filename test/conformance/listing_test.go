@@ -48,9 +48,11 @@ func TestSnowflakeSpellsEveryTypeTheSameOnEachPath(t *testing.T) {
 	t.Parallel()
 	types := []string{"NUMBER(38,0)", "NUMBER(12,2)", "FLOAT", "VARCHAR(20)", "BOOLEAN", "DATE", "TIME(3)", "TIMESTAMP_NTZ(9)", "TIMESTAMP_TZ(0)", "VARIANT", "GEOGRAPHY",
 		"OBJECT", "VECTOR(FLOAT, 1536)", "VECTOR(INT, 3)", "ARRAY(FLOAT)", "MAP(VARCHAR, FLOAT)"}
-	for path, filler := range map[string]int{"SHOW": 1, "INFORMATION_SCHEMA": 500, "no warehouse": 500} {
+	for path, filler := range map[string]int{"SHOW": 1, "INFORMATION_SCHEMA": 500, "no time precision": 500, "no warehouse": 500} {
 		s := sf.Start(t)
-		s.Change(func(b *sf.Behaviour) { b.NoWarehouse = path != "INFORMATION_SCHEMA" })
+		s.Change(func(b *sf.Behaviour) {
+			b.NoWarehouse, b.NoTimePrecision = path == "SHOW" || path == "no warehouse", path == "no time precision"
+		})
 		var columns []sf.Column
 		for i, name := range types {
 			columns = append(columns, sf.Column{Name: fmt.Sprint("c ", i), Type: name, NotNull: i == 0})

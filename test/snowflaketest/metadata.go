@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -133,19 +134,20 @@ func init() {
 		return nil
 	})
 
-	showTables(`(?:PRIMARY|UNIQUE) KEYS`, "table_name column_name constraint_name", func(a *answer, t *Table, command string) {
+	// A key's columns come last first, so that only key_sequence gives their order.
+	showTables(`(?:PRIMARY|UNIQUE) KEYS`, "table_name column_name constraint_name key_sequence", func(a *answer, t *Table, command string) {
 		for _, k := range t.keys {
-			for _, column := range k.columns {
+			for i, column := range slices.Backward(k.columns) {
 				if k.target == nil && strings.Contains(command, "PRIMARY") {
-					a.add(t.Name, column, k.name)
+					a.add(t.Name, column, k.name, strconv.Itoa(i+1))
 				}
 			}
 		}
 	})
-	showTables(`IMPORTED KEYS`, "pk_database_name pk_schema_name pk_table_name pk_column_name fk_table_name fk_column_name fk_name", func(a *answer, t *Table, _ string) {
+	showTables(`IMPORTED KEYS`, "pk_database_name pk_schema_name pk_table_name pk_column_name fk_table_name fk_column_name fk_name key_sequence", func(a *answer, t *Table, _ string) {
 		for _, k := range t.keys {
-			for i, column := range k.targets {
-				a.add(k.target.Database, k.target.Schema, k.target.Name, column, t.Name, k.columns[i], k.name)
+			for i, column := range slices.Backward(k.targets) {
+				a.add(k.target.Database, k.target.Schema, k.target.Name, column, t.Name, k.columns[i], k.name, strconv.Itoa(i+1))
 			}
 		}
 	})

@@ -28,6 +28,8 @@ type Behaviour struct {
 	Outages, Faults int
 	// NoWarehouse says that the role may use no virtual warehouse.
 	NoWarehouse bool
+	// NoTimePrecision leaves DATETIME_PRECISION NULL in INFORMATION_SCHEMA.
+	NoTimePrecision bool
 	// ShortSessions has each new session expire before its first request.
 	ShortSessions bool
 	// Unreadable names a table that the role sees and may not read.

@@ -150,6 +150,8 @@ func selectColumns(s *Server, m []string) (*answer, error) {
 	a := texts("TABLE_NAME", "COLUMN_NAME", "DATA_TYPE", "NUMERIC_PRECISION", "SCALE", "CHARACTER_MAXIMUM_LENGTH", "IS_NULLABLE", "COMMENT")
 	a.columns[3].Type, a.columns[4].Type, a.columns[5].Type = "fixed", "fixed", "fixed"
 	first, last := unquote(m[3]), unquote(m[4])
+	var noTimePrecision bool
+	s.Change(func(b *Behaviour) { noTimePrecision = b.NoTimePrecision })
 	for _, t := range tables {
 		if t.Name < first || t.Name > last {
 			continue
@@ -157,7 +159,11 @@ func selectColumns(s *Server, m []string) (*answer, error) {
 		for _, c := range t.Columns {
 			kind := shapeOf(c.Type)
 			name := cmp.Or(map[string]string{"FIXED": "NUMBER", "REAL": "FLOAT"}[kind.name], kind.name)
-			a.add(t.Name, c.Name, name, strconv.Itoa(kind.precision), strconv.Itoa(kind.scale), strconv.Itoa(kind.length), map[bool]string{true: "NO", false: "YES"}[c.NotNull], c.Comment)
+			scale := strconv.Itoa(kind.scale)
+			if noTimePrecision && strings.HasPrefix(name, "TIME") {
+				scale = ""
+			}
+			a.add(t.Name, c.Name, name, strconv.Itoa(kind.precision), scale, strconv.Itoa(kind.length), map[bool]string{true: "NO", false: "YES"}[c.NotNull], c.Comment)
 		}
 		if len(a.rows) > schemaViewRows {
 			return nil, faultf(90030, "Information schema query returned too much data. Please repeat query with more selective predicates.")

@@ -37,7 +37,7 @@ func (w *Warehouse) showColumns(ctx context.Context, in string) (map[string][]wa
 }
 
 // selectColumns asks INFORMATION_SCHEMA about the tables of a schema that has too many columns for SHOW.
-// It leaves out the tables with a type that only SHOW describes in full.
+// It leaves out the tables with a type that only SHOW describes in full: a nested one, or one whose length or precision is NULL here.
 func (w *Warehouse) selectColumns(ctx context.Context, tables []warehouse.Table) (map[string][]warehouse.Column, error) {
 	names := make([]string, len(tables))
 	for i, table := range tables {
@@ -48,19 +48,20 @@ func (w *Warehouse) selectColumns(ctx context.Context, tables []warehouse.Table)
 }
 
 func (w *Warehouse) selectRange(ctx context.Context, schema warehouse.Relation, names []string) (map[string][]warehouse.Column, error) {
-	columns, nested := map[string][]warehouse.Column{}, map[string]bool{}
+	columns, partial := map[string][]warehouse.Column{}, map[string]bool{}
 	err := w.Show(ctx, fmt.Sprintf(`SELECT table_name, column_name, data_type, numeric_precision, COALESCE(numeric_scale, datetime_precision) AS scale, character_maximum_length, is_nullable, comment
 FROM %s.INFORMATION_SCHEMA.COLUMNS WHERE table_schema = %s AND table_name BETWEEN %s AND %s ORDER BY table_name, ordinal_position`,
 		traits.Quote(schema.Database), traits.String(schema.Schema), traits.String(names[0]), traits.String(names[len(names)-1])), func(row warehouse.Row) {
 		table, v := row.Values[0].Text, row.Values
 		t := dataType{Type: v[2].Text, Precision: int(v[3].Int), Scale: int(v[4].Int), Length: int(v[5].Int)}
-		if slices.Contains([]string{"VECTOR", "ARRAY", "OBJECT", "MAP"}, t.Type) || t.Type == "BINARY" && t.Length == 0 {
-			nested[table] = true
+		if slices.Contains([]string{"VECTOR", "ARRAY", "OBJECT", "MAP"}, t.Type) || t.Type == "BINARY" && t.Length == 0 ||
+			strings.HasPrefix(t.Type, "TIME") && v[4].Kind == warehouse.Null {
+			partial[table] = true
 		}
 		columns[table] = append(columns[table], warehouse.Column{Name: v[1].Text, Type: t.String(), NotNull: v[6].Text == "NO", Comment: v[7].Text})
 	})
 	if numberOf(err) != errTooMuchData || len(names) == 1 {
-		maps.DeleteFunc(columns, func(table string, _ []warehouse.Column) bool { return nested[table] })
+		maps.DeleteFunc(columns, func(table string, _ []warehouse.Column) bool { return partial[table] })
 		return columns, err
 	}
 	var others map[string][]warehouse.Column
