@@ -184,18 +184,32 @@ func (a *Sync) ProfileColumns(ctx context.Context, request jobs.Request) (int, e
 			s.log.Add(joblog.Event{Text: "Profiling tables", Done: int(done.Add(int64(more))), Total: total})
 		}
 		progress(total - len(tables))
-		return total, s.Warehouses.with(ctx, s.conn, func(w warehouse.Warehouse) error {
-			profiler := profile.Profiler{Warehouse: w, Traits: s.conn.Traits(), ConfirmRows: s.conn.Profile.ConfirmLimit()}
-			return parallel.Do(len(batches), width(s.conn), func(i int) (err error) {
-				results := make([]profile.Result, len(batches[i]))
-				for k, table := range batches[i] {
-					if results[k], err = profiler.Table(ctx, table); err != nil {
-						return err
-					}
+		// DuckDB keeps each block that it has read until the file is closed.
+		perOpening := max(len(batches), 1)
+		if s.conn.Type == "duckdb" {
+			perOpening = 60
+		}
+		for some := range slices.Chunk(batches, perOpening) {
+			if err := s.profileBatches(ctx, some, progress); err != nil {
+				return 0, err
+			}
+		}
+		return total, nil
+	})
+}
+
+func (s syncing) profileBatches(ctx context.Context, batches [][]warehouse.Table, progress func(more int)) error {
+	return s.Warehouses.with(ctx, s.conn, func(w warehouse.Warehouse) error {
+		profiler := profile.Profiler{Warehouse: w, Traits: s.conn.Traits(), ConfirmRows: s.conn.Profile.ConfirmLimit()}
+		return parallel.Do(len(batches), width(s.conn), func(i int) (err error) {
+			results := make([]profile.Result, len(batches[i]))
+			for k, table := range batches[i] {
+				if results[k], err = profiler.Table(ctx, table); err != nil {
+					return err
 				}
-				defer progress(len(results))
-				return store.Save(ctx, s.Store, s.work("profiles/"+content.Hash(results[0].Relation.String())), results)
-			})
+			}
+			defer progress(len(results))
+			return store.Save(ctx, s.Store, s.work("profiles/"+content.Hash(results[0].Relation.String())), results)
 		})
 	})
 }

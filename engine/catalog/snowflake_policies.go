@@ -30,10 +30,20 @@ func (s *snowflake) policies() {
 		if !t.Protect || have == nil {
 			continue
 		}
-		if s.checkRoles(t); len(t.Filters) > 0 {
+		s.checkRoles(t)
+		// A new mask goes on before the filter changes, since it may take the place of one of the filter's rules.
+		var changed []Rule
+		for _, rule := range t.Masks {
+			if slices.ContainsFunc(s.attached[t.Relation], func(a attachment) bool { return a.kind == maskingPolicy && a.column == rule.Column }) {
+				changed = append(changed, rule)
+			} else {
+				s.mask(have, t, rule)
+			}
+		}
+		if len(t.Filters) > 0 {
 			s.filter(have, t)
 		}
-		for _, rule := range t.Masks {
+		for _, rule := range changed {
 			s.mask(have, t, rule)
 		}
 		s.attached[t.Relation] = slices.DeleteFunc(s.attached[t.Relation], func(a attachment) bool {
