@@ -186,10 +186,10 @@ func (s *scoring) figure(scorer *figures.Scorer, buffer []float64, row periods.R
 	return f
 }
 
-// warn says when a period's data is not all there.
 // NoData is in each warning about a period whose data has not arrived.
 const NoData = " has no data"
 
+// warn says when a period's data is not all there.
 func (s *scoring) warn(r *Result) {
 	part := "day"
 	if s.Grain == calendar.Day {
