@@ -166,6 +166,17 @@ func TestSnowflakePoliciesAreSwappedWithNoGapAndOthersAreLeft(t *testing.T) {
 	}
 }
 
+func TestSnowflakeGetsANewMaskBeforeItsFilterIsLoosened(t *testing.T) {
+	_, r := people(t)
+	r.Model("modeling/catalog/policies/few.sql", "row_filter", "tables: people\n", "id < 100")
+	apply(r)
+	edit(r, "few.sql", "100", "1000")
+	r.Model("modeling/catalog/policies/hide.sql", "column_mask", "tables: people\ncolumns: email\n", "NULL")
+	if before, _, loosened := strings.Cut(apply(r), "< 1000"); !loosened || !strings.Contains(before, "SET MASKING POLICY") {
+		t.Errorf("before the filter changed, it ran %s", before)
+	}
+}
+
 func TestSnowflakeApplyHoldsTheLockAndResumesAfterACrash(t *testing.T) {
 	s, r := people(t)
 	edit(r, "public/orders.sql", "model_type", "description: First\n&")
