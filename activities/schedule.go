@@ -109,11 +109,20 @@ func (a *Schedule) PullCheckout(ctx context.Context, request jobs.Request) (stri
 // editedDatasets lists the uncommitted files in sync's folders that are not as a scheduled sync left them.
 func (r running) editedDatasets(ctx context.Context) ([]string, error) {
 	dirty, err := r.repo.Dirty(ctx)
-	earlier, now := r.reviewed(ctx), r.repo.Hashes(dirty)
-	return slices.DeleteFunc(dirty, func(path string) bool {
-		hash, pushed := earlier[path]
-		return pushed && hash == now[path] || !strings.Contains(path, "/"+content.DBDatasetsDir+"/") && !strings.Contains(path, "/"+content.KaterDatasetsDir+"/")
-	}), err
+	datasets := slices.DeleteFunc(dirty, func(path string) bool {
+		return !inFolder(path, content.DBDatasetsDir) && !inFolder(path, content.KaterDatasetsDir)
+	})
+	earlier, now := r.reviewed(ctx), r.repo.Hashes(datasets)
+	return slices.DeleteFunc(datasets, func(path string) bool { return asPushed(earlier, now, path) }), err
+}
+
+// inFolder reports whether a path lies in that folder of some connection.
+func inFolder(path, folder string) bool { return strings.Contains(path, "/"+folder+"/") }
+
+// asPushed reports whether a file is still as a sync put it on a branch.
+func asPushed(earlier, now map[string]string, path string) bool {
+	hash, pushed := earlier[path]
+	return pushed && hash == now[path]
 }
 
 // inReview is the local key of the files that syncs have put on a branch, with their hashes.
@@ -235,8 +244,7 @@ func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run sc
 		// Sync's own files are those that it saved, its record, and those that earlier syncs left for review.
 		earlier, now := r.reviewed(ctx), r.repo.Hashes(dirty)
 		own := slices.DeleteFunc(dirty, func(path string) bool {
-			hash, pushed := earlier[path]
-			return !slices.Contains(saved, path) && !strings.Contains(path, "/"+content.RecordDir+"/") && (!pushed || hash != now[path])
+			return !slices.Contains(saved, path) && !inFolder(path, content.RecordDir) && !asPushed(earlier, now, path)
 		})
 		commit, err := r.repo.Commit(ctx, own, "Sync datasets with the warehouse\n\nMade by the kater job "+r.name+".")
 		if err != nil || commit == "" {
