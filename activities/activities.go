@@ -13,13 +13,13 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/state"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/workflows/jobs"
 )
 

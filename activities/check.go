@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/periods"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/engine/weekcheck/periods"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -7,14 +7,14 @@ import (
 	"io/fs"
 	"sync/atomic"
 
-	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 	"github.com/kater/kater/workflows/jobs"
 )
 

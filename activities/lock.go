@@ -10,9 +10,9 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/state"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/profile"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/profile"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )

@@ -16,14 +16,14 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/gitops"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/notify"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/git"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/notify"
+	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/schedule"
-	"github.com/kater/kater/engine/state"
-	"github.com/kater/kater/engine/store"
 	"github.com/kater/kater/telemetry"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -37,7 +37,7 @@ type running struct {
 	name     string
 	config   content.Config
 	declared content.Job
-	repo     gitops.Repo
+	repo     git.Repo
 }
 
 func unattended[T any](ctx context.Context, a *Schedule, request jobs.Request, work func(running) (T, error)) (T, error) {
@@ -46,7 +46,7 @@ func unattended[T any](ctx context.Context, a *Schedule, request jobs.Request, w
 		if err != nil {
 			return none, err
 		}
-		r, declared := running{job: j, config: root.Config, repo: gitops.Repo{Dir: root.Dir}}, false
+		r, declared := running{job: j, config: root.Config, repo: git.Repo{Dir: root.Dir}}, false
 		r.name, _ = j.ScheduleName()
 		if r.declared, declared = root.Job(r.name); !declared {
 			return none, diag.Errorf("unknown_schedule", "%s no longer declares the job %s. Run kater schedule apply", content.ConfigFile, r.name)

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/schedule"
-	"github.com/kater/kater/engine/store"
 	"github.com/kater/kater/workflows/jobs"
 )
 

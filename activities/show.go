@@ -3,9 +3,9 @@ package activities
 import (
 	"context"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )

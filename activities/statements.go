@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )

@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/starter/term"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kater/kater/engine/base/version"
 	"github.com/kater/kater/engine/build"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/selector"
-	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"

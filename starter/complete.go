@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
 )
 

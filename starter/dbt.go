@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/dbt"
-	"github.com/kater/kater/engine/dbtproject"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/selector"
 )
 
 func (c *cli) dbtCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/project"
 )
 
 func (c *cli) diffCommand() *cobra.Command {

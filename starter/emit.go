@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/selector"
+	"github.com/kater/kater/engine/warehouse/dialect"
 	"github.com/kater/kater/starter/term"
 )
 

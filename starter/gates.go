@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/selector"
 )
 
 // This file holds what the commands that need only files share.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/gate"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/starter/term"
 )
 

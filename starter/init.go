@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/demo"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/disk"
-	"github.com/kater/kater/engine/scaffold"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/scaffold"
+	"github.com/kater/kater/engine/warehouse/dialect"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
 )

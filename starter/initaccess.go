@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/scaffold"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/scaffold"
 )
 
 // accessFlags gives kater init a flag for each way to reach a warehouse.

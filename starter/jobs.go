@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 )

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/engine/runtime/state"
 )
 
 type identity struct {

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/build"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/selector"
 )
 
 type lsOptions struct {

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/git"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/gitops"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/starter/term"
 )
 
@@ -86,7 +86,7 @@ func (c *cli) readinessCommand() *cobra.Command {
 			word = fmt.Sprintf("Failed, since the score is below %d.", least)
 		}
 		if sarif != "" {
-			prefix, _ := gitops.Repo{Dir: root.Dir}.Run(ctx, "", "rev-parse", "--show-prefix") // outside a repository, paths are from the root
+			prefix, _ := git.Repo{Dir: root.Dir}.Run(ctx, "", "rev-parse", "--show-prefix") // outside a repository, paths are from the root
 			log, err := r.SARIF(strings.TrimSpace(string(prefix)))
 			if err = cmp.Or(err, disk.Replace(sarif, log, 0o644, false)); err != nil {
 				return err

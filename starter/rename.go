@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/rename"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/rename"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
 )
 

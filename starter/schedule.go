@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"

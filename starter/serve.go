@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/starter/agent"
 	"github.com/kater/kater/starter/page"
 	"github.com/kater/kater/starter/session"

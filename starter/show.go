@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 )

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/selector"
-	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/version"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 	"github.com/kater/kater/telemetry"

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/starter/session"
 )
 

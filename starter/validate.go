@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/gate"
 )
 

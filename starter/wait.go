@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 	"github.com/kater/kater/workflows/jobs"

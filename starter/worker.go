@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/runtime/state"
 )
 
 func (c *cli) workerCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/scaffold"
+	"github.com/kater/kater/engine/model/scaffold"
 )
 
 func (c *cli) workspaceCommand() *cobra.Command {

@@ -22,8 +22,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/opentelemetry"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/version"
 )
 
 // Scope names kater's own spans and instruments.

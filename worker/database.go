@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/kater/kater/engine/warehouse/duckdb"
+	duckdb "github.com/kater/kater/engine/warehouse/duckdb/driver"
 )
 
 // WriteDatabase makes a new DuckDB file from a script. The file appears only when it is whole.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/duckdb"
-	"github.com/kater/kater/engine/warehouse/postgres"
-	"github.com/kater/kater/engine/warehouse/snowflake"
+	duckdb "github.com/kater/kater/engine/warehouse/duckdb/driver"
+	postgres "github.com/kater/kater/engine/warehouse/postgres/driver"
+	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
 )
 
 // scratchFolder is where, in the root's private state, large queries spill.

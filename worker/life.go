@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/kater/kater/activities"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kater/kater/activities"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/workflows/jobs"
 )
 

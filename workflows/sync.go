@@ -4,9 +4,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/kater/kater/activities"
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/journal"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/journal"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -7,13 +7,13 @@ import (
 	"os"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/disk"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/runtime/store"
 )
 
 // Cache keeps the objects that compiled with no diagnostics. An object's key covers the program, the

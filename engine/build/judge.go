@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/fold"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/fold"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/project"
 )
 
 // This file words a run for people, as dbt does.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
 )
 
 // aim gives each table the policies that fall on it. A table's policies are synced together, so choosing a policy chooses its tables.

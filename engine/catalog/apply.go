@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kater/kater/engine/answer"
+	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/warehouse"
 )
 

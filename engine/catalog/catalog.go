@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
 )
 

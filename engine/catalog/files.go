@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
 )
 
 // The model types of modeling/catalog.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/model/katersql"
 )
 
 // callOrString matches a string whole, so that what looks like a call inside one is passed over.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
 )
 

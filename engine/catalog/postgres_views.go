@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/warehouse"
 )
 

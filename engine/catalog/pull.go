@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/journal"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/yamlfile"
 )
 
 // Pulled is the answer of a pull.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 

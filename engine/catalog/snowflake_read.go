@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
 )
 

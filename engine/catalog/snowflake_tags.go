@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -3,7 +3,7 @@ package catalog
 import (
 	"slices"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // sameText compares descriptions as notes can hold them, so that one which sync has copied is never written back.

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // This file works out where a policy falls.

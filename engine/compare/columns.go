@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/fold"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/fold"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // typed is one side's column, with the type that the warehouse gives it.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 )
 
 // Limits on one comparison.

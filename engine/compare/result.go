@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // Run compares the plan's pair number i. A side that cannot run refuses the pair; only a fault of the warehouse itself is an error.

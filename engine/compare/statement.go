@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/dialect"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // The statement stacks both sides and groups them by key, which pairs NULL keys and counts repeated ones.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/rename"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/rename"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/engine/warehouse"
 )
 

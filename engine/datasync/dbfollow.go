@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
 )
 

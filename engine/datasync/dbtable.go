@@ -3,9 +3,9 @@ package datasync
 import (
 	"slices"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 

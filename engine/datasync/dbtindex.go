@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/journal"
+	"github.com/kater/kater/engine/model/katersql"
 )
 
 const dbtIndexFile = content.RecordDir + "/dbt.json"

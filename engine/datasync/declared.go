@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/journal"
 	"github.com/kater/kater/engine/warehouse"
 )
 

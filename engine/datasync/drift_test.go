@@ -13,11 +13,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/profile"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/journal"
+	"github.com/kater/kater/engine/model/profile"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/profile"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/model/profile"
 )
 
 // This file merges what dbt says of a table into its DB dataset. The record holds a hash of each fact that dbt gave

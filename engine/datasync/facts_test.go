@@ -6,10 +6,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 func TestFactsFollowDBTAndAPersonsStay(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 )
 
 // check stops each table whose change would break a file, or would overwrite unsaved work. It reports whether the draft stands.

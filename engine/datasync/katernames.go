@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 )
 
 func (s *katerStep) datasetPath(name string) string {

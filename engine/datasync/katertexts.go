@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/rename"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/model/rename"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/katersql"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/engine/warehouse"
 )
 

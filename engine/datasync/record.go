@@ -8,13 +8,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/profile"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/journal"
+	"github.com/kater/kater/engine/model/profile"
 	"github.com/kater/kater/engine/warehouse"
 )
 

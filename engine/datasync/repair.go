@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/journal"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/journal"
 	"github.com/kater/kater/engine/warehouse"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/journal"
+	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/warehouse"
 )
 

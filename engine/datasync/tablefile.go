@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/profile"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/model/profile"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // This file reads, writes and patches the text of one DB dataset.

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/disk"
-	"github.com/kater/kater/engine/scaffold"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/scaffold"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // This file finds or makes the connection that follows a dbt project.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/dbtproject"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // This file binds descriptions to doc blocks, and turns them back into references.

@@ -14,12 +14,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/disk"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 )
 
 // CodePreflight marks contracts that dbt would refuse, or that would change a model's numbers.

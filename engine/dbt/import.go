@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/dbtproject"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/katersql"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // Imported is a dbt project as sync takes it.

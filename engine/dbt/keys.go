@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 )
 
 // This file writes @primary_key and @foreign_key as dbt's tests. Every kind of node takes those, and they change no table.

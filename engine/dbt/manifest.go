@@ -13,9 +13,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/disk"
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/jsondoc"
 )
 
 // The versions of the manifest that kater knows.

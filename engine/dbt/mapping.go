@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/base/jsondoc"
 )
 
 // mapping is YAML that keeps its order, and the keys that kater does not know. The zero mapping is empty, and only to be read.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dbtproject"
-	"github.com/kater/kater/engine/disk"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // This file keeps the parts of dbt's YAML that mean nothing to kater, such as a model's config, so that emit can hand them back.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/jsondoc"
 )
 
 // This file writes dbt's generic tests and its constraints as facts: a name, and then any arguments as JSON.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/disk"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // Names in the sample root. The connection stands in for a Snowflake one, so it is named as one would be.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // DDL writes the statements that make the DB datasets' tables in a dialect. Only Snowflake's names have their database,

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/warehouse"
 )
 

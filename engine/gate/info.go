@@ -3,8 +3,8 @@ package gate
 import (
 	"strings"
 
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // Info counts what one connection holds.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/fold"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/base/fold"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 )
 
 // Finding is one place that breaks a policy.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/version"
 )
 
 // This file writes a review for a code host: as SARIF 2.1.0, and as a comment on a pull request.

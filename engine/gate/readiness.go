@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // Color sums up a score.

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/fold"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/dbt"
-	"github.com/kater/kater/engine/fold"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 )
 
 // subject is an object as the rules see it. Its Columns are the fields that it declares.

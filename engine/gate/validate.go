@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
 )
 
 // Connection is one connection's models and apps.

@@ -8,13 +8,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/fold"
+	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/fold"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/weekcheck"
 )
 

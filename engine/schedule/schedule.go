@@ -11,10 +11,10 @@ import (
 	"github.com/google/shlex"
 	"github.com/robfig/cron/v3"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
 )
 
 // MaxJobs is the most jobs that a project may declare.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/base/jsondoc"
 )
 
 // Kind says which field of a Value holds it.

@@ -7,7 +7,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 )
 
 // Warehouse is a read-only connection, safe for use by several goroutines.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/periods"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // watched maps a row's and a field's positions to the decisions that watch that figure.

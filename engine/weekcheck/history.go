@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/figures"
-	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/weekcheck/figures"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // This file gives the figures that get a chart their history. A check only copies the values; the usual range is worked out when a chart is drawn.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/parallel"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/warehouse"
 )
 

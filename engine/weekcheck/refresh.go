@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/periods"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // Check is a plan at work.

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/figures"
-	"github.com/kater/kater/engine/numfmt"
-	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/numfmt"
+	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/figures"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // Result is a check's answer. It holds numbers; sentences are made from them when they are shown.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/figures"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/figures"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // Outcome is how one query's read ended. The zero Outcome is that of a query that needed none.

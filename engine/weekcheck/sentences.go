@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/figures"
-	"github.com/kater/kater/engine/numfmt"
-	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/numfmt"
+	"github.com/kater/kater/engine/weekcheck/figures"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // Finding is what one of the five checks says of a figure.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 func (s *scoring) trend(r *Result) error {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/periods"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // warn says when a period's data is not all there.

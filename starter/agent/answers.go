@@ -3,10 +3,10 @@ package agent
 import (
 	"slices"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/starter/session"

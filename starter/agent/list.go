@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/starter/session"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/version"
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/version"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/starter/session"
 )

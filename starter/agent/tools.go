@@ -5,8 +5,8 @@ import (
 
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
 )
 

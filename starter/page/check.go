@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/chart"
-	"github.com/kater/kater/engine/numfmt"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/numfmt"
+	"github.com/kater/kater/engine/model/chart"
 	"github.com/kater/kater/engine/weekcheck"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/model/rowdiff"
 )
 
 // Comparison is two sides' differences, arranged for reading.

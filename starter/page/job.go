@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/answer"
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
 )

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
 )
 
 var (

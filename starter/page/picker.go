@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/weekcheck"
 )
 

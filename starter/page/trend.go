@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/chart"
+	"github.com/kater/kater/engine/model/chart"
 	"github.com/kater/kater/engine/weekcheck"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/build"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/parallel"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -9,15 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/periods"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/weekcheck"
-	"github.com/kater/kater/engine/yamlfile"
+	"github.com/kater/kater/engine/weekcheck/periods"
 	"github.com/kater/kater/workflows/jobs"
 )
 

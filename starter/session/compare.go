@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/calendar"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/numfmt"
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/numfmt"
-	"github.com/kater/kater/engine/project"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -3,10 +3,10 @@ package session
 import (
 	"context"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/dbtproject"
-	"github.com/kater/kater/engine/journal"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/journal"
 )
 
 // PlanOffline plans a dbt sync that asks no warehouse, and so needs no job. The connection need not be on disk.

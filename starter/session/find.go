@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/project"
-	"github.com/kater/kater/engine/selector"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/selector"
 )
 
 // This file finds what a person names: an app, a workspace, a query or any one object.

@@ -8,9 +8,9 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -17,9 +17,9 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/joblog"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -13,10 +13,10 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/schedule"
-	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/state"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/runtime/store"
 )
 
 // Session works on one content root. It is safe for use by several goroutines.

@@ -10,11 +10,11 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/state"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/journal"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/journal"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

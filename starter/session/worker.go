@@ -14,9 +14,9 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

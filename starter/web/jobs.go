@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/joblog"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/starter/page"
 	"github.com/kater/kater/starter/session"
 )

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/chart"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/chart"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/starter/page"
 	"github.com/kater/kater/starter/session"
 )

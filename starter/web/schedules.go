@@ -1,6 +1,6 @@
 package web
 
-import "github.com/kater/kater/engine/diag"
+import "github.com/kater/kater/engine/base/diag"
 
 func (v visit) schedules() (reply, error) {
 	all, err := v.session.Schedules(v.Context())

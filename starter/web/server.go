@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/starter/page"
 	"github.com/kater/kater/starter/session"
 )

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/snowflake"
+	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/test/snowflaketest"
 )

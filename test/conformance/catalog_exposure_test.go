@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
 	sf "github.com/kater/kater/test/snowflaketest"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/snowflake"
+	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
 	sf "github.com/kater/kater/test/snowflaketest"
 )
 

@@ -10,18 +10,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/numfmt"
+	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/dbtproject"
-	"github.com/kater/kater/engine/diag"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/jsondoc"
-	"github.com/kater/kater/engine/numfmt"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/yamlfile"
 )
 
 func write(t *testing.T, dir, name, text string) string {

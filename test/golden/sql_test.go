@@ -9,12 +9,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dialect"
+	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/graph"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 var options = compile.Options{Now: time.Date(2026, 8, 31, 9, 30, 0, 0, time.UTC)}

@@ -9,14 +9,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/kater/kater/engine/answer"
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/dialect"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/postgres"
+	"github.com/kater/kater/engine/warehouse/dialect"
+	postgres "github.com/kater/kater/engine/warehouse/postgres/driver"
 	"github.com/kater/kater/test/harness"
 )
 

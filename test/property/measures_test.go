@@ -14,14 +14,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/kater/kater/engine/answer"
-	"github.com/kater/kater/engine/calendar"
-	"github.com/kater/kater/engine/compile"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/graph"
-	"github.com/kater/kater/engine/rowdiff"
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/duckdb"
+	duckdb "github.com/kater/kater/engine/warehouse/duckdb/driver"
 	"github.com/kater/kater/test/harness"
 )
 

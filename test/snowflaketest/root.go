@@ -3,7 +3,7 @@ package snowflaketest
 import (
 	"strconv"
 
-	"github.com/kater/kater/engine/content"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/test/harness"
 )
 

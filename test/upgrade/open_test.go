@@ -20,10 +20,10 @@ import (
 
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/compare"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/periods"
-	"github.com/kater/kater/engine/store"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/engine/weekcheck/periods"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/workflows"
 	"github.com/kater/kater/workflows/jobs"

@@ -17,8 +17,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/schedule"
-	"github.com/kater/kater/engine/state"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/workflows/jobs"
 )

@@ -25,7 +25,7 @@ import (
 	"go.temporal.io/server/temporal"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
 

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/server/schema"
 	"go.temporal.io/server/schema/sqlite"
 
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/base/jsondoc"
 )
 
 const schemas = "sqlite/v3/"

@@ -10,8 +10,8 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/state"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/telemetry"
 )
 

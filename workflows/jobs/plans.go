@@ -2,8 +2,8 @@ package jobs
 
 import (
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/compile"
 	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/model/compile"
 )
 
 // SyncPlan is the plan of a Sync job.

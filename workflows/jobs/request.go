@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/access"
-	"github.com/kater/kater/engine/content"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/jsondoc"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/access"
 )
 
 // Request is the envelope that starts every job. It holds no secret and nothing large.

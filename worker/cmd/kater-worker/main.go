@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/version"
 	"github.com/kater/kater/engine/build"
-	"github.com/kater/kater/engine/content"
 	"github.com/kater/kater/engine/demo"
-	"github.com/kater/kater/engine/diag"
-	"github.com/kater/kater/engine/version"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/worker"
 )
 

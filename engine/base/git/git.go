@@ -1,0 +1,72 @@
+// Package git runs git in a content root. For unattended jobs it fast-forwards the
+// checkout and commits sync's files to a branch, without touching a person's work.
+package git
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"github.com/kater/kater/engine/base/diag"
+)
+
+// Repo is the repository around a folder. Its paths are from that folder.
+type Repo struct {
+	Dir string
+	env []string
+}
+
+// A remote's address may hold a token.
+var credentials = regexp.MustCompile(`://[^/@\s]+@`)
+
+// Run runs git with some input, and returns what it printed.
+func (r Repo) Run(ctx context.Context, input string, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	var complaint bytes.Buffer
+	command.Dir, command.Stdin, command.Stderr = r.Dir, strings.NewReader(input), &complaint
+	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1"), r.env...)
+	out, err := command.Output()
+	if err != nil {
+		return nil, diag.Errorf("git_failed", "git %s: %s", args[0], credentials.ReplaceAllString(strings.TrimSpace(complaint.String()+" "+err.Error()), "://"))
+	}
+	return out, nil
+}
+
+// line runs git and returns its answer without the newline.
+func (r Repo) line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.Run(ctx, "", args...)
+	return strings.TrimSpace(string(out)), err
+}
+
+// lookup is line for a question whose answer may be missing.
+func (r Repo) lookup(ctx context.Context, args ...string) string {
+	answer, _ := r.line(ctx, args...)
+	return answer
+}
+
+func (r Repo) paths(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.Run(ctx, "", args...)
+	return strings.FieldsFunc(string(out), func(c rune) bool { return c == 0 }), err
+}
+
+// Head returns the checkout's commit, or "" outside a repository.
+func (r Repo) Head(ctx context.Context) string { return r.lookup(ctx, "rev-parse", "--verify", "HEAD") }
+
+// Dirty lists the files that differ from the checkout's commit, new ones too.
+func (r Repo) Dirty(ctx context.Context) ([]string, error) {
+	changed, err := r.paths(ctx, "diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := r.paths(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	return append(changed, untracked...), err
+}
+
+// Pull fast-forwards the checkout, or fails and changes nothing.
+func (r Repo) Pull(ctx context.Context) error {
+	_, err := r.line(ctx, "pull", "--ff-only", "--no-rebase", "--quiet")
+	return err
+}

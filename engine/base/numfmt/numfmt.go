@@ -1,0 +1,164 @@
+// Package numfmt owns the @format note: how a field's numbers are shown, and so how finely they compare.
+package numfmt
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Style is the function named in a @format note. The empty Style means that the field has no format.
+type Style string
+
+// The styles.
+const (
+	Number   Style = "number"
+	Percent  Style = "percent"
+	Currency Style = "currency"
+)
+
+// MaxPlaces is the most decimal places that a format may show.
+const MaxPlaces = 12
+
+// Format is a parsed @format note.
+type Format struct {
+	Style  Style `json:"style"`
+	Places int   `json:"places"`
+	// Code is the currency, and CodeField the field that holds each row's currency instead.
+	Code      string `json:"currency,omitempty"`
+	CodeField string `json:"currency_field,omitempty"`
+}
+
+var errSyntax = errors.New("a format is number(2), percent(1), currency('USD', 2) or currency(a_field, 2), with 0 to 12 places")
+
+// Parse reads the argument of a @format note.
+func Parse(text string) (Format, error) {
+	e, fault := katersql.ParseExpr(katersql.Whole(text, katersql.Flavor{}))
+	if fault != nil || e.Kind != katersql.Call {
+		return Format{}, errSyntax
+	}
+	f, args := Format{Style: Style(strings.ToLower(e.Text))}, e.Args
+	switch {
+	case f.Style == Currency && len(args) > 0 && args[0].Kind == katersql.String:
+		f.Code, f.Places, args = strings.ToUpper(args[0].Text), 2, args[1:]
+	case f.Style == Currency && len(args) > 0 && args[0].Kind == katersql.Name:
+		f.CodeField, f.Places, args = args[0].Path.Last().Name, 2, args[1:]
+	case f.Style != Number && f.Style != Percent:
+		return Format{}, errSyntax
+	}
+	if len(args) == 0 {
+		return f, nil
+	}
+	var err error
+	if f.Places, err = strconv.Atoi(args[0].Text); err != nil || len(args) > 1 || f.Places < 0 || f.Places > MaxPlaces {
+		return Format{}, errSyntax
+	}
+	return f, nil
+}
+
+// ValuePlaces returns the decimal places of the value that the format shows: 12.3% shows three.
+func (f Format) ValuePlaces() (places int, formatted bool) {
+	if f.Style == Percent {
+		return f.Places + 2, true
+	}
+	return f.Places, f.Style != ""
+}
+
+// In returns the format for a row whose currency field holds code.
+func (f Format) In(code warehouse.Value) Format {
+	if code.Kind == warehouse.Text {
+		f.Code = strings.ToUpper(code.Text)
+	}
+	return f
+}
+
+// Value writes a cell. With no format, or for a cell that is no number, that is the cell's own text.
+func (f Format) Value(v warehouse.Value) string {
+	exact, err := decimal.NewFromString(v.String())
+	if f.Style == "" || !v.Numeric() || err != nil {
+		return v.String()
+	}
+	if f.Style == Percent {
+		exact = exact.Shift(2)
+	}
+	return f.dress(exact.StringFixed(int32(f.Places)))
+}
+
+// Float writes a number for a sentence. With no format it shows about four digits, and whole numbers in full.
+func (f Format) Float(x float64) string {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return "no value"
+	}
+	if f.Style != "" {
+		return f.dress(f.fixed(x, f.Places))
+	}
+	if x == math.Trunc(x) || math.Abs(x) >= 1000 {
+		return f.dress(f.fixed(x, 0))
+	}
+	digits := f.fixed(x, min(MaxPlaces, 3-int(math.Floor(math.Log10(math.Abs(x))))))
+	return f.dress(strings.TrimSuffix(strings.TrimRight(digits, "0"), "."))
+}
+
+// Telling returns the format with up to four more places, if it takes them to tell two numbers apart.
+func (f Format) Telling(a, b float64) Format {
+	finer := f
+	for range 5 {
+		if a == b || math.IsNaN(a-b) || finer.Float(a) != finer.Float(b) {
+			return finer
+		}
+		finer.Style, finer.Places = cmp.Or(f.Style, Number), finer.Places+1
+	}
+	return f
+}
+
+// fixed rounds a float as Value rounds its digits: 11.385 goes up, though its binary value is a little less.
+func (f Format) fixed(x float64, places int) string {
+	shift := 0
+	if f.Style == Percent {
+		shift = 2
+	}
+	// Exact arithmetic is slow, and matters only near a half.
+	if scaled := x * math.Pow10(places+shift); math.Abs(scaled) < 1e12 && math.Abs(scaled-math.Round(scaled)) < 0.499 {
+		return strconv.FormatFloat(math.Round(scaled)/math.Pow10(places), 'f', places, 64)
+	}
+	return decimal.NewFromFloat(x).Shift(int32(shift)).StringFixed(int32(places))
+}
+
+var symbols = map[string]string{"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
+
+// dress adds the thousands separators and the unit to plain digits.
+func (f Format) dress(digits string) string {
+	out := make([]byte, 0, 32)
+	digits, negative := strings.CutPrefix(digits, "-")
+	if negative && strings.Trim(digits, "0.") != "" {
+		out = append(out, '-')
+	}
+	symbol := ""
+	if f.Code != "" {
+		symbol = symbols[f.Code]
+	}
+	out = append(out, symbol...)
+	whole := len(digits)
+	if point := strings.IndexByte(digits, '.'); point >= 0 {
+		whole = point
+	}
+	for i := range len(digits) {
+		if i > 0 && i < whole && (whole-i)%3 == 0 {
+			out = append(out, ',')
+		}
+		out = append(out, digits[i])
+	}
+	if f.Style == Percent {
+		out = append(out, '%')
+	} else if symbol == "" && f.Code != "" {
+		out = append(append(out, ' '), f.Code...)
+	}
+	return string(out)
+}

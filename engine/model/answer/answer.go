@@ -1,0 +1,118 @@
+// Package answer runs compiled queries. It confirms the keys that a query leans on before it trusts the answer.
+package answer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// room limits an answer that is held in memory.
+var room = warehouse.Room{Cells: 5_000_000, Bytes: 256 << 20}
+
+// Table is a whole answer.
+type Table struct {
+	Columns []compile.Column
+	Rows    [][]warehouse.Value
+	QueryID string
+}
+
+// Names lists the columns' names.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Numeric reports whether a column holds numbers.
+func (t *Table) Numeric(column int) bool {
+	return slices.ContainsFunc(t.Rows, func(row []warehouse.Value) bool { return row[column].Numeric() })
+}
+
+// MarshalJSON writes the table as {columns, rows}.
+func (t *Table) MarshalJSON() ([]byte, error) {
+	return jsondoc.Line(struct {
+		Columns []string            `json:"columns"`
+		Rows    [][]warehouse.Value `json:"rows"`
+	}{t.Names(), t.Rows})
+}
+
+// Formatted returns each cell as its field's format shows it.
+func (t *Table) Formatted() [][]string {
+	currencies := make([]int, len(t.Columns))
+	for i, c := range t.Columns {
+		currencies[i] = compile.CurrencyColumn(t.Columns, c.Format)
+	}
+	rows := make([][]string, len(t.Rows))
+	for r, row := range t.Rows {
+		for i, c := range t.Columns {
+			if currencies[i] >= 0 {
+				c.Format = c.Format.In(row[currencies[i]])
+			}
+			rows[r] = append(rows[r], c.Format.Value(row[i]))
+		}
+	}
+	return rows
+}
+
+// Runner runs the queries of one job on one warehouse, and checks each key once.
+type Runner struct {
+	Warehouse warehouse.Warehouse
+	guards    sync.Map
+}
+
+// Confirm fails when a key that a query leans on has repeated values.
+func (r *Runner) Confirm(ctx context.Context, guards []compile.Guard) error {
+	for _, guard := range guards {
+		key := fmt.Sprint(guard.Statement)
+		check, _ := r.guards.LoadOrStore(key, sync.OnceValue(func() error {
+			_, err := r.Warehouse.Query(ctx, guard.Statement, func([]warehouse.Value) error {
+				return diag.Errorf("stale_key", "%s", guard.Message)
+			})
+			return err
+		}))
+		if err := check.(func() error)(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stream runs a query and visits its rows.
+func (r *Runner) Stream(ctx context.Context, q *compile.Query, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
+	if err := r.Confirm(ctx, q.Guards); err != nil {
+		return warehouse.Outcome{}, err
+	}
+	return r.Warehouse.Query(ctx, q.Statement, visit)
+}
+
+// Collect runs a query and returns all of its rows.
+func (r *Runner) Collect(ctx context.Context, q *compile.Query) (*Table, error) {
+	t, cells, bytes := &Table{Columns: q.Columns}, 0, 0
+	capped := *q
+	capped.Statement.Room = &room
+	outcome, err := r.Stream(ctx, &capped, func(row []warehouse.Value) error {
+		for _, v := range row {
+			bytes += len(v.Text)
+		}
+		if cells += len(row); cells > room.Cells || bytes > room.Bytes {
+			return room.Exceeded()
+		}
+		t.Rows = append(t.Rows, slices.Clone(row))
+		return nil
+	})
+	if t.QueryID = outcome.QueryID; len(q.Columns) == 0 {
+		for _, c := range outcome.Columns {
+			t.Columns = append(t.Columns, compile.Column{Name: c.Name})
+		}
+	}
+	return t, err
+}

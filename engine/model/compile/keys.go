@@ -1,0 +1,296 @@
+package compile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/profile"
+)
+
+// This file works out whether a model's joins can repeat a row. A route leads
+// from a model to one that it reads, with one byte for the position of each source.
+
+// key is fields whose values together pick one row of a model, if the marks that it leans on hold.
+type key struct {
+	fields []*Field
+	leans  []mark
+}
+
+// mark is a key that a note claims and that the warehouse has to confirm.
+type mark struct {
+	model  *Model
+	fields []*Field
+}
+
+// keys returns the model's keys, the most trustworthy first.
+func (m *Model) keys() []key {
+	m.keysOnce.Do(func() {
+		if m.query != nil {
+			m.keyList = m.groupKey()
+		}
+		m.keyList = append(m.keyList, m.markedKeys()...)
+		if m.query == nil && m.Node.Kind != content.KaterDataset {
+			m.keyList = append(m.keyList, m.inheritedKeys()...)
+		}
+	})
+	return m.keyList
+}
+
+func (m *Model) markedKeys() []key {
+	var primary, unique []*Field
+	var inherited []*Field
+	for _, f := range m.Fields {
+		column := f.Passes()
+		if column == nil || column.model.Node.Kind != content.DBDataset {
+			column = &Field{}
+		}
+		if f.PrimaryKey {
+			primary = append(primary, f)
+		} else if column.PrimaryKey {
+			inherited = append(inherited, f)
+		}
+		if f.Unique || column.Unique {
+			unique = append(unique, f)
+		}
+	}
+	if primary == nil {
+		primary = inherited
+	}
+	// An amount may be unique by chance, so an identifier is the better key.
+	rank := func(f *Field) int {
+		return slices.Index([]bool{profile.IsIdentifier(f.Name), !f.Continuous, true}, true)
+	}
+	slices.SortStableFunc(unique, func(a, b *Field) int { return cmp.Compare(rank(a), rank(b)) })
+	var keys []key
+	if len(primary) > 0 {
+		keys = append(keys, key{primary, []mark{{m, primary}}})
+	}
+	for i := range unique {
+		keys = append(keys, key{unique[i : i+1], []mark{{m, unique[i : i+1]}}})
+	}
+	return keys
+}
+
+// groupKey returns a grouped query's dimensions, when it returns all that it groups by.
+func (m *Model) groupKey() []key {
+	if !m.query.grouped {
+		return nil
+	}
+	k := key{}
+	for _, group := range m.query.groupBy {
+		f := m.output(identity("", group))
+		if f == nil {
+			return nil
+		}
+		k.fields = append(k.fields, f)
+	}
+	return []key{k}
+}
+
+// output returns the dimension of a query that has an identity.
+func (m *Model) output(id string) *Field {
+	for _, f := range m.Fields {
+		if f.Role == Dimension && identity("", own(f)) == id {
+			return f
+		}
+	}
+	return nil
+}
+
+// inheritedKeys returns the keys of sources whose rows the joins do not repeat.
+func (m *Model) inheritedKeys() []key {
+	var keys []key
+	for i, s := range m.sources {
+		known := make([]bool, len(m.sources))
+		known[i] = true
+		leans, ok := m.determines(known, i)
+		if !ok {
+			continue
+		}
+		for _, inner := range s.model.keys() {
+			outer := key{leans: append(slices.Clone(leans), inner.leans...)}
+			for _, from := range inner.fields {
+				if j := slices.IndexFunc(m.Fields, func(f *Field) bool { return f.Passes() == from && f.expr.source == i }); j >= 0 {
+					outer.fields = append(outer.fields, m.Fields[j])
+				}
+			}
+			if len(outer.fields) == len(inner.fields) {
+				keys = append(keys, outer)
+			}
+		}
+	}
+	return keys
+}
+
+// holdsOnce reports whether each combination of rows of the datasets at these routes stands
+// at most once among the model's rows, and which marks that leans on.
+func (m *Model) holdsOnce(homes []string) (leans []mark, ok bool) {
+	known := make([]bool, len(m.sources))
+	present, holders := -1, 0
+	for i, s := range m.sources {
+		var inside []string
+		for _, home := range homes {
+			if home[0] == byte(i) {
+				inside = append(inside, home[1:])
+			}
+		}
+		if len(inside) == 0 {
+			continue
+		}
+		present, holders = i, holders+1
+		if known[i] = s.model.leaf(); !known[i] {
+			var inner []mark
+			if inner, known[i] = s.model.holdsOnce(inside); known[i] {
+				leans = append(leans, inner...)
+			}
+		}
+	}
+	if holders > 1 {
+		present = -1
+	}
+	more, ok := m.determines(known, present)
+	return append(leans, more...), ok
+}
+
+// determines reports whether rows of the known sources pick at most one row of every other.
+// start is a source that is known to have a row, or -1.
+func (m *Model) determines(known []bool, start int) (leans []mark, ok bool) {
+	present := make([]bool, len(known))
+	if start >= 0 {
+		present[start] = true
+	}
+	for grew := true; grew; {
+		grew = false
+		for i, s := range m.sources {
+			if known[i] {
+				continue
+			}
+			pinned, matched := m.pinned(i, known, present)
+			for _, k := range s.model.keys() {
+				if !slices.ContainsFunc(k.fields, func(f *Field) bool { return !pinned[f] }) {
+					known[i], present[i], grew, leans = true, matched, true, append(leans, k.leans...)
+					break
+				}
+			}
+		}
+	}
+	return leans, !slices.Contains(known, false)
+}
+
+// pinned returns the fields of one source that the joins equate with values of known sources,
+// and whether one of those equalities is sure to hold.
+func (m *Model) pinned(target int, known, present []bool) (fields map[*Field]bool, matched bool) {
+	fields = map[*Field]bool{}
+	for j, s := range m.sources {
+		// An outer join's condition says nothing of other sources unless its own source has a row.
+		holds := s.join == "INNER" || s.join == "LEFT" && present[j]
+		if !holds && j != target && !present[j] {
+			continue
+		}
+		for _, c := range s.on.conjuncts() {
+			if c.name != opEqual || len(c.args) != 2 {
+				continue
+			}
+			for side := range 2 {
+				field, other, fixed := c.args[side].bare(), c.args[1-side], true
+				other.walk(func(t *term) { fixed = fixed && (t.kind != termField || known[t.source]) })
+				if fixed && field.kind == termField && field.source == target {
+					fields[field.field], matched = true, matched || holds
+				}
+			}
+		}
+	}
+	return fields, matched
+}
+
+// follow returns the model at the end of a route, and whether an outer join lies on the way.
+func (m *Model) follow(route string) (end *Model, optional bool) {
+	for i := range len(route) {
+		s := m.sources[route[i]]
+		m, optional = s.model, optional || s.optional
+	}
+	return m, optional
+}
+
+// step extends a route to where a field reference leads.
+func step(route string, t *term) string {
+	if t.source == ownField {
+		return route
+	}
+	return route + string([]byte{byte(t.source)})
+}
+
+// homesOf returns the routes, from the query, of the datasets whose rows an aggregate counts.
+func homesOf(query *Model, route string, aggregate *term) []string {
+	var homes []string
+	type place struct {
+		route string
+		field *Field
+	}
+	seen := map[place]bool{}
+	var visit func(route string, t *term)
+	visit = func(route string, t *term) {
+		t.walk(func(t *term) {
+			if t.kind != termField {
+				return
+			}
+			if next := step(route, t); next != "" && t.field.model.leaf() {
+				homes = append(homes, next)
+			} else if !seen[place{next, t.field}] {
+				seen[place{next, t.field}] = true
+				visit(next, t.field.expr)
+			}
+		})
+	}
+	var all func(route string, m *Model)
+	all = func(route string, m *Model) {
+		if route != "" && m.leaf() {
+			homes = append(homes, route)
+			return
+		}
+		for i := 0; i < len(m.sources) && len(homes) <= MaxSources; i++ {
+			all(route+string([]byte{byte(i)}), m.sources[i].model)
+		}
+	}
+	m, _ := query.follow(route)
+	if route != "" && m.leaf() || !slices.ContainsFunc(aggregate.args, func(arg *term) bool { return arg.level != 0 }) {
+		all(route, m)
+	} else if visit(route, aggregate); len(homes) == 0 {
+		all(route, m)
+	} else if indicator(aggregate.args[0]) || strings.HasSuffix(aggregate.name, "IF") {
+		// An aggregate that only counts where a condition holds has no dataset of its own. It counts the model's first.
+		for ; route == "" || !m.leaf(); m = m.sources[0].model {
+			route += "\x00"
+		}
+		homes = append(homes, route)
+	}
+	slices.Sort(homes)
+	return slices.Compact(homes)
+}
+
+// indicator reports whether an expression only chooses among constants, as CASE WHEN x THEN 1 ELSE 0 END does.
+func indicator(t *term) bool {
+	if t = t.bare(); t.kind != termSQL && t.kind != termOneOf || t.level == 0 {
+		return false
+	}
+	if t.kind == termOneOf || slices.Contains([]string{opEqual, "<>", "!=", "<", ">", "<=", ">=", "IS", "LIKE", "BETWEEN", opAnd, "OR", "NOT"}, t.name) {
+		return true
+	}
+	varies := func(arg *term) bool { return arg.level != 0 }
+	switch word := t.leadingWord(); {
+	case word == "IF" || word == "IFF":
+		return !slices.ContainsFunc(t.args[1:], varies)
+	case word == "CAST" || t.isCast():
+		return indicator(t.args[0])
+	case word != "CASE":
+		return false
+	}
+	for i, arg := range t.args {
+		if before := strings.ToUpper(t.text[i]); varies(arg) && (strings.Contains(before, "THEN") || strings.Contains(before, "ELSE")) {
+			return false
+		}
+	}
+	return true
+}

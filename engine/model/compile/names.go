@@ -1,0 +1,178 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
+)
+
+// maxFaults is how many errors one block reports before kater stops looking for near names.
+const maxFaults = 100
+
+// reference returns the term that reads a field. To its readers, every field of a query is a plain value.
+func reference(source int, f *Field, at int) term {
+	t := term{kind: termField, source: source, field: f, at: at, class: f.Class, level: levelRow}
+	if f.Role != Dimension && (source == ownField || f.model.query == nil) && f.expr != nil {
+		t.level = f.expr.level&^levelRow | levelGroup
+		if f.Role == Calculation {
+			t.level = f.expr.level&^levelRow | levelWindow
+		}
+	}
+	return t
+}
+
+func own(f *Field) *term {
+	t := reference(ownField, f, f.at)
+	return &t
+}
+
+// unresolved stands for a name that has been reported, or that may be in a source with errors.
+func unresolved(at int) *term { return &term{text: []string{"NULL"}, at: at} }
+
+// name resolves a column reference. Parts after the field are members of a nested value.
+func (b *binder) name(path katersql.Path) *term {
+	t, rest := b.lookup(path)
+	if t.kind != termField || len(rest) == 0 {
+		return t
+	}
+	member := b.template("("+hole(0)+")."+b.m.src.Bare(rest.Span()), t)
+	member.exact = true
+	return member
+}
+
+func (b *binder) lookup(path katersql.Path) (*term, katersql.Path) {
+	at, sources := path.Span().Start, b.m.sources[:b.visible]
+	use := func(source int, f *Field, name katersql.Ident) *term {
+		b.m.Uses = append(b.m.Uses, Use{name.Span, f})
+		t := reference(source, f, at)
+		return &t
+	}
+	// A table's column may be written with its schema and database too.
+	for qualifiers := 1; qualifiers < min(len(path), 4); qualifiers++ {
+		for i, s := range sources {
+			if !strings.EqualFold(s.alias.Name, path[qualifiers-1].Name) || qualifiers > 1 && b.m.Node.Kind != content.KaterDataset {
+				continue
+			}
+			if s.model == nil {
+				return unresolved(at), nil
+			}
+			if f := s.model.Field(path[qualifiers]); f != nil {
+				return use(i, f, path[qualifiers]), path[qualifiers+1:]
+			}
+			if !s.model.open {
+				b.unknownField(path[qualifiers], []*Model{s.model})
+			}
+			return unresolved(at), nil
+		}
+	}
+	first := path[0]
+	if f := b.sibling(first); f != nil && (len(path) == 1 || b.m.custom == nil) {
+		return use(ownField, f, first), path[1:]
+	}
+	if b.m.custom != nil {
+		return &term{text: []string{b.m.src.Bare(path.Span())}, level: levelRow, exact: true, at: at}, nil
+	}
+	var found *term
+	for i, s := range sources {
+		if s.model == nil || slices.ContainsFunc(s.using, func(u katersql.Ident) bool { return first.Matches(u.Name) }) {
+			continue
+		}
+		if f := s.model.Field(first); f != nil && found != nil {
+			// The SELECT itself may have chosen between them.
+			if chosen := b.m.Field(first); chosen != nil && !chosen.Declared && chosen.Passes() != nil && b.clause != inJoin {
+				b.m.Uses = b.m.Uses[:len(b.m.Uses)-1]
+				return use(ownField, chosen, first), path[1:]
+			}
+			b.errorf(at, "ambiguous_field", "both %s and %s have a field named %q. Say which", sources[found.source].alias.Name, s.alias.Name, first.Name)
+			break
+		} else if f != nil {
+			found = use(i, f, first)
+		}
+	}
+	if found != nil {
+		return found, path[1:]
+	}
+	b.missing(path)
+	return unresolved(at), nil
+}
+
+// sibling returns the field of the same SELECT that a bare name means. A field that is still being
+// defined is not one: in DIMENSION('amount', amount * 2), amount is the source's.
+func (b *binder) sibling(name katersql.Ident) *Field {
+	f := b.m.Field(name)
+	if f == nil || b.clause == inJoin {
+		return nil
+	}
+	ranks := len(b.defining) > 0 && b.defining[len(b.defining)-1].Role == Calculation
+	if !f.Declared && b.clause != inResult && !ranks {
+		return nil
+	}
+	if f.binding {
+		if b.m.custom == nil && f != b.defining[len(b.defining)-1] {
+			b.cycle(f, name)
+		}
+		return nil
+	}
+	if len(b.defining) > katersql.MaxDepth {
+		b.errorf(name.Span.Start, "limit", "these fields read one another more than %d deep", katersql.MaxDepth)
+		return nil
+	}
+	b.define(f)
+	return f
+}
+
+func (b *binder) cycle(f *Field, name katersql.Ident) {
+	var names []string
+	for _, member := range b.defining[slices.Index(b.defining, f):] {
+		names = append(names, member.Name)
+	}
+	b.errorf(name.Span.Start, "cycle", "these fields read one another: %s → %s", strings.Join(names, " → "), f.Name)
+}
+
+func (b *binder) missing(path katersql.Path) {
+	switch f := b.m.Field(path[0]); {
+	case f != nil && f.binding:
+		if f == b.defining[len(b.defining)-1] {
+			b.cycle(f, path[0])
+		}
+	case b.unsure():
+	case len(path) > 1:
+		b.sourceNamed(path[0])
+	default:
+		b.unknownField(path[0], append(b.m.Sources(), b.m))
+	}
+}
+
+func (b *binder) unknownField(name katersql.Ident, in []*Model) {
+	hint := ""
+	if len(b.m.Faults) < maxFaults {
+		var known []string
+		for _, model := range in {
+			for _, f := range model.named {
+				known = append(known, f.Name)
+			}
+		}
+		hint = diag.Suggest(name.Name, known)
+	}
+	where := ""
+	if len(in) == 1 {
+		where = " in " + in[0].Node.Address()
+	}
+	b.errorf(name.Span.Start, "unknown_field", "no field is named %q%s.%s", name.Name, where, hint)
+}
+
+// sourceNamed returns the position of the source with an alias, and reports one that is not there.
+func (b *binder) sourceNamed(alias katersql.Ident) int {
+	var known []string
+	for i, s := range b.m.sources[:b.visible] {
+		if strings.EqualFold(s.alias.Name, alias.Name) {
+			return i
+		}
+		known = append(known, s.alias.Name)
+	}
+	b.errorf(alias.Span.Start, "unknown_source", "no source here is called %q.%s", alias.Name, diag.Suggest(alias.Name, known))
+	return -1
+}

@@ -1,0 +1,191 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/numfmt"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Query is a statement that is ready to run.
+type Query struct {
+	warehouse.Statement
+	// Columns is empty for the warehouse's own SQL, whose columns only the warehouse knows.
+	Columns []Column `json:"columns,omitempty"`
+	// Guards must each return no row for the answer to be right.
+	Guards []Guard `json:"guards,omitempty"`
+	// Ordered says that the order of the rows is part of the answer.
+	Ordered bool `json:"ordered,omitempty"`
+	// Paths lists the files of the workspaces, queries and statements that it comes from.
+	Paths []string `json:"paths,omitempty"`
+	// Incomplete says that NULL stands in for a parameter with no value, which only Checking allows.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// Column is a column of a query's answer.
+type Column struct {
+	Name  string `json:"name"`
+	Label string `json:"label,omitempty"`
+	// Dimension says that the column tells rows apart, rather than measuring them.
+	Dimension bool          `json:"dimension,omitempty"`
+	Format    numfmt.Format `json:"format,omitzero"`
+}
+
+// CurrencyColumn returns the position of the column that holds a format's currency, or -1.
+func CurrencyColumn(columns []Column, format numfmt.Format) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return format.CodeField != "" && strings.EqualFold(c.Name, format.CodeField) })
+}
+
+// Guard looks for a repeat in a key that a query leans on.
+type Guard struct {
+	warehouse.Statement
+	Message string `json:"message"`
+}
+
+// Check returns a node's own faults, among them those that show only when its SQL is written.
+func (c *Compiler) Check(n *graph.Node) diag.List {
+	m := c.Model(n)
+	switch {
+	case n.Kind == content.Test:
+		_, faults := c.Test(n, Options{})
+		return faults
+	case m.query == nil || m.Failed():
+		return m.Faults
+	}
+	_, faults := c.Query(m, Options{Checking: true})
+	return faults
+}
+
+// CheckAll returns Check of each node, by its index.
+func (c *Compiler) CheckAll() []diag.List {
+	faults := make([]diag.List, len(c.Graph.Nodes))
+	parallel.Each(len(faults), func(i int) { faults[i] = c.Check(c.Graph.Nodes[i]) })
+	return faults
+}
+
+// Causes returns the errors of a node and of everything that it reads.
+func (c *Compiler) Causes(n *graph.Node) diag.List {
+	var causes diag.List
+	for other := range graph.Reach([]*graph.Node{n}, -1, graph.Up) {
+		causes = append(causes, c.Model(other).Faults.Errors()...)
+	}
+	return causes.Sorted()
+}
+
+// Query writes a model's statement. For a model that is not a query, that reads its dimensions.
+// The query is nil when there are errors; those of the models that it reads are not among the faults.
+func (c *Compiler) Query(m *Model, options Options) (*Query, diag.List) {
+	if m.Failed() {
+		return nil, m.Faults
+	}
+	g := c.generator(m, options)
+	q := &Query{}
+	var final string
+	switch {
+	case m.isNative && m.custom == nil:
+		if final = g.native(m, m.src.Span); len(g.order) > 0 || options.Limit > 0 {
+			final = "SELECT * FROM (\n" + final + "\n) AS q" + limitClause(options.Limit)
+		}
+	case m.query == nil:
+		final, q.Columns = g.preview(m)
+	default:
+		out := &stage{head: "SELECT"}
+		g.selection(m).fill(out, func(f *Field, sql string) {
+			out.columns, q.Columns = append(out.columns, sql+" AS "+quoted(f.Name)), append(q.Columns, columnOf(f))
+		}, options.Limit)
+		final, q.Ordered = out.sql(), len(m.query.orderBy) > 0
+	}
+	return g.finish(q, final)
+}
+
+func (g *generator) finish(q *Query, final string) (*Query, diag.List) {
+	faults := slices.Concat(g.top.Faults, g.faults).Sorted()
+	if faults.Err() != nil {
+		return nil, faults
+	}
+	q.Statement, q.Guards, q.Incomplete = g.statement(final), g.guards(), g.incomplete
+	q.Paths = []string{g.top.Node.File.Path}
+	for _, s := range g.order {
+		if s.model != nil && s.model != g.top && s.model.Node.Workspace != "" {
+			q.Paths = append(q.Paths, s.model.Node.File.Path)
+		}
+	}
+	return q, faults
+}
+
+func columnOf(f *Field) Column {
+	return Column{Name: f.Name, Label: f.Label, Dimension: f.Role == Dimension && !f.summary, Format: f.Format}
+}
+
+// NoRows is the Limit that only has the warehouse check a model's SQL.
+const NoRows = -1
+
+func limitClause(limit int) string {
+	if limit == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nLIMIT %d", max(limit, 0))
+}
+
+// preview selects a model's dimensions.
+func (g *generator) preview(m *Model) (string, []Column) {
+	out := &stage{head: "SELECT"}
+	var columns []Column
+	table := m.Node.Kind == content.DBDataset
+	for _, f := range m.Fields {
+		if f.Role != Dimension {
+			continue
+		}
+		name := g.traits.Quote(f.Name)
+		if !table {
+			name = g.expose(m, own(f), "")
+		}
+		out.columns, columns = append(out.columns, "r."+name+" AS "+quoted(f.Name)), append(columns, columnOf(f))
+	}
+	if len(columns) == 0 {
+		g.errorf("no_fields", "%s has no dimension to show", m.Node.Address())
+	}
+	if table {
+		out.tail = g.table(m)
+	} else {
+		out.tail = g.rows(m).name
+	}
+	out.tail = "\nFROM " + out.tail + " AS r" + limitClause(g.Limit)
+	return out.sql(), columns
+}
+
+// guards writes one statement for each marked key that the query leans on.
+func (g *generator) guards() []Guard {
+	var guards []Guard
+	var done []mark
+	for _, lean := range g.leans {
+		if slices.ContainsFunc(done, func(m mark) bool { return slices.Equal(m.fields, lean.fields) }) {
+			continue
+		}
+		done = append(done, lean)
+		options := g.Options
+		options.Args = nil
+		check := g.generator(lean.model, options)
+		var columns, names []string
+		from := ""
+		for _, f := range lean.fields {
+			if names = append(names, f.Name); lean.model.query != nil {
+				from, columns = check.answer(lean.model).stage.name, append(columns, check.answer(lean.model).columnOf(f))
+			} else {
+				from, columns = check.rows(lean.model).name, append(columns, check.expose(lean.model, own(f), ""))
+			}
+		}
+		guards = append(guards, Guard{
+			Statement: check.statement("SELECT 1 AS repeated\nFROM " + from + "\nGROUP BY " + strings.Join(columns, ", ") + "\nHAVING COUNT(*) > 1\nLIMIT 1"),
+			Message: fmt.Sprintf("%s is marked as the key of %s, but its values repeat, so a join could inflate the answer. Mend the data, or correct the mark (kater sync --reprofile)",
+				strings.Join(names, ", "), lean.model.Node.Address()),
+		})
+	}
+	return guards
+}

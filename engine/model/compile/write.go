@@ -1,0 +1,134 @@
+package compile
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// row writes a row-level expression of a model, over that model's sources.
+func (g *generator) row(m *Model, t *term) string {
+	if t.kind != termField {
+		return g.write(t, func(arg *term) string { return g.row(m, arg) })
+	}
+	if !g.spend(len(t.field.Name)) {
+		return ""
+	}
+	if t.source == ownField {
+		return g.row(m, operand(t.field.expr))
+	}
+	s := m.sources[t.source]
+	alias := g.traits.Word(s.alias.Name) + "."
+	switch {
+	case s.model.Node.Kind == content.DBDataset:
+		return alias + g.traits.Quote(t.field.Name)
+	case s.model.query != nil:
+		return alias + g.answer(s.model).columnOf(t.field)
+	}
+	return alias + g.expose(s.model, own(t.field), "")
+}
+
+// write writes any term but a field, with inner writing its children.
+func (g *generator) write(t *term, inner func(*term) string) string {
+	switch t.kind {
+	case termParameter:
+		return g.bind(t.parameter)[0]
+	case termToday:
+		if g.Lasting {
+			return "CURRENT_DATE"
+		}
+		return g.traits.Instant(calendar.Day, calendar.Day.Start(g.Now))
+	case termNow:
+		if g.Frozen {
+			return g.traits.Instant(calendar.Hour, g.Now)
+		}
+		return g.traits.Cast("CURRENT_TIMESTAMP", warehouse.Timestamp)
+	case termFilter:
+		if !t.filter.active(g.Inputs) {
+			return "TRUE"
+		}
+		return inner(t.args[0])
+	case termOneOf:
+		return g.oneOf(t, inner)
+	}
+	var out strings.Builder
+	for i, piece := range t.text {
+		if !g.spend(len(piece) + 1) {
+			return ""
+		}
+		out.WriteString(strings.ReplaceAll(piece, "\n", keptNewline))
+		if i < len(t.args) {
+			out.WriteString(inner(t.args[i]))
+		}
+	}
+	return out.String()
+}
+
+func (g *generator) oneOf(t *term, inner func(*term) string) string {
+	var choices []string
+	for _, arg := range t.args[1:] {
+		if arg.kind == termParameter {
+			choices = append(choices, g.bind(arg.parameter)...)
+		} else {
+			choices = append(choices, inner(arg))
+		}
+	}
+	if len(choices) == 0 {
+		return strings.ToUpper(strconv.FormatBool(t.name != "IN"))
+	}
+	return inner(t.args[0]) + " " + t.name + " (" + strings.Join(choices, ", ") + ")"
+}
+
+var classKinds = map[warehouse.Class]warehouse.Kind{
+	warehouse.ClassInteger: warehouse.Integer, warehouse.ClassDecimal: warehouse.Decimal, warehouse.ClassText: warehouse.Text,
+	warehouse.ClassBoolean: warehouse.Boolean, warehouse.ClassDate: warehouse.Date,
+}
+
+// values returns a parameter's values: those given, or else its default.
+func (g *generator) values(p *parameter) []warehouse.Value {
+	given, set := p.setIn(g.Inputs)
+	if !set {
+		given = p.Default
+	}
+	if given == nil {
+		if g.incomplete = true; !g.Checking {
+			g.errorf("missing_parameter", "the parameter %s has no default, so it needs a value: --parameter %s=VALUE", p.Name, p.Name)
+		}
+		return []warehouse.Value{{}}
+	}
+	values, err := p.values(given)
+	if err != nil {
+		g.errorf("invalid_parameter", "%v", err)
+		return []warehouse.Value{{}}
+	}
+	return values
+}
+
+// bind returns the SQL that reads each of a parameter's values.
+func (g *generator) bind(p *parameter) []string {
+	if sql, done := g.bound[p]; done {
+		return sql
+	}
+	var sql []string
+	for _, value := range g.values(p) {
+		if value.Kind == warehouse.Text && g.traits.StrictText {
+			sql = append(sql, strings.ReplaceAll(g.traits.String(strings.ReplaceAll(value.Text, keptNewline, "")), "\n", keptNewline))
+			continue
+		}
+		typeName := g.traits.Types[classKinds[parameterClasses[p.Type]]]
+		if value.Kind == warehouse.Decimal {
+			_, fraction, _ := strings.Cut(value.Text, ".")
+			typeName += fmt.Sprintf("(%d, %d)", min(len(value.Text), 38), len(fraction))
+		}
+		sql = append(sql, g.traits.Bind(&g.args, value, typeName))
+	}
+	if g.bound == nil {
+		g.bound = map[*parameter][]string{}
+	}
+	g.bound[p] = sql
+	return sql
+}

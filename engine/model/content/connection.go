@@ -1,0 +1,198 @@
+package content
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
+)
+
+// Places in a connection's folder.
+const (
+	ConnectionFile   = "connection.yaml"
+	DBObjectsDir     = "modeling/db_objects"
+	DBDatasetsDir    = DBObjectsDir + "/datasets"
+	KaterDatasetsDir = "modeling/kater_objects/datasets"
+	RecordDir        = ".kater/dataset-sync"
+)
+
+// Settings is connection.yaml.
+type Settings struct {
+	Type     yamlfile.Word    `yaml:"type"`
+	Access   Access           `yaml:",inline"`
+	DBT      *DBTLink         `yaml:"dbt,omitempty"`
+	Select   yamlfile.Strings `yaml:"select,omitempty"`
+	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
+	Timezone string           `yaml:"timezone,omitempty"`
+	Profile  Profile          `yaml:"profile,omitempty"`
+	Catalog  Catalog          `yaml:"catalog,omitempty"`
+	Meta     yamlfile.Meta    `yaml:"meta,omitempty"`
+}
+
+// Profile holds the settings for profiling.
+type Profile struct {
+	// ConfirmUniqueRows is the size of the largest table that is counted in full to confirm @unique.
+	ConfirmUniqueRows *int64 `yaml:"confirm_unique_rows,omitempty"`
+}
+
+// ConfirmLimit returns ConfirmUniqueRows or its default.
+func (p Profile) ConfirmLimit() int64 {
+	if p.ConfirmUniqueRows == nil {
+		return 50_000_000
+	}
+	return *p.ConfirmUniqueRows
+}
+
+// Connection is one folder under connections/.
+type Connection struct {
+	Root *Root
+	Name string
+	// Text is connection.yaml as written, with no variable filled in.
+	Text string
+	Settings
+	Dialect dialect.Dialect
+	Zone    *time.Location
+}
+
+// ConnectionDir returns the folder of a connection.
+func ConnectionDir(name string) string { return "connections/" + name }
+
+// Path returns the path in the root of a place in the connection's folder.
+func (c *Connection) Path(inside ...string) string {
+	return path.Join(ConnectionDir(c.Name), path.Join(inside...))
+}
+
+// Inside undoes Path.
+func (c *Connection) Inside(path string) string {
+	return strings.TrimPrefix(path, ConnectionDir(c.Name)+"/")
+}
+
+// Traits returns the facts about the connection's SQL.
+func (c *Connection) Traits() *dialect.Traits { return c.Dialect.Traits() }
+
+// ConnectionNames lists the root's connections.
+func (r *Root) ConnectionNames() ([]string, error) {
+	if r.snapshot != nil {
+		return r.snapshot.connections(), nil
+	}
+	entries, err := os.ReadDir(r.Abs("connections"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if _, err := os.Stat(r.Abs(path.Join(ConnectionDir(entry.Name()), ConnectionFile))); err == nil {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// Connection reads a connection's settings.
+func (r *Root) Connection(name string) (*Connection, error) {
+	if !filepath.IsLocal(name) || strings.ContainsAny(name, `/\`) {
+		return nil, diag.Errorf("unknown_connection", "%q is not the name of a connection", name)
+	}
+	text, err := r.Read(path.Join(ConnectionDir(name), ConnectionFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.Errorf("unknown_connection", "%s has no %s", ConnectionDir(name), ConnectionFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.ParseConnection(name, text)
+}
+
+// ParseConnection reads the text of a connection.yaml.
+func (r *Root) ParseConnection(name, text string) (*Connection, error) {
+	c := &Connection{Root: r, Name: name, Text: text}
+	if err := yamlfile.Decode(c.Path(ConnectionFile), text, 1, &c.Settings).Err(); err != nil {
+		return nil, err
+	}
+	if c.Dialect = DialectFor(string(c.Type)); !c.HasDriver() && (!c.FollowsProfile() || c.Type == "") {
+		return nil, c.Faultf("type", "type must be one of %s.%s", strings.Join(dialect.Names(), ", "), diag.Suggest(string(c.Type), dialect.Names()))
+	}
+	zone, err := c.expand("timezone", c.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	var found bool
+	if c.Zone, found = calendar.Zone(zone); !found {
+		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
+	}
+	if err := cmp.Or(c.checkAccess(c.Access), c.checkCatalog()); err != nil && !c.FollowsProfile() {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Faultf returns an error placed at a key of connection.yaml.
+func (c *Connection) Faultf(key, format string, args ...any) error {
+	return diag.List{diag.At(c.Path(ConnectionFile), c.Text, keyOffset(c.Text, key), "invalid_connection", format, args...)}
+}
+
+func (c *Connection) expand(key, value string) (string, error) {
+	value, missing := Expand(value)
+	if missing == "" {
+		return value, nil
+	}
+	at := max(strings.Index(c.Text, missing), keyOffset(c.Text, key))
+	return value, diag.List{diag.At(c.Path(ConnectionFile), c.Text, at, "missing_variable", "%s is not set in the environment", missing)}
+}
+
+// Variables lists the environment variables that connection.yaml names.
+func (c *Connection) Variables() []string {
+	names := variablesIn(c.Text)
+	if c.FollowsProfile() {
+		target, _ := c.DBTTarget()
+		names = append(names, target.Variables...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Locate returns the place on disk of a file that connection.yaml names.
+func (c *Connection) Locate(file string) string {
+	if file = disk.ExpandHome(file); filepath.IsAbs(file) {
+		return file
+	}
+	return c.Root.Abs(c.Path(file))
+}
+
+// Scope returns the tables that connection.yaml selects. With no select, that is all of them.
+func (c *Connection) Scope() (scope warehouse.Scope, err error) {
+	selected := c.Select
+	if len(selected) == 0 {
+		selected = []string{"*.*.*"}
+	}
+	if scope.Select, err = c.patterns("select", selected); err == nil {
+		scope.Exclude, err = c.patterns("exclude", c.Exclude)
+	}
+	return scope, err
+}
+
+func (c *Connection) patterns(key string, texts []string) ([]warehouse.Pattern, error) {
+	patterns := make([]warehouse.Pattern, len(texts))
+	for i, text := range texts {
+		text, err := c.expand(key, text)
+		if err != nil {
+			return nil, err
+		}
+		if patterns[i], err = c.Traits().Pattern(text); err != nil {
+			return nil, c.Faultf(key, "%v", err)
+		}
+	}
+	return patterns, nil
+}

@@ -1,0 +1,37 @@
+package rowdiff
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Expected reads a value that a person wrote as the kind that the warehouse returned.
+func Expected(literal content.Literal, kind warehouse.Kind) warehouse.Value {
+	if literal.Null {
+		return warehouse.Value{}
+	}
+	switch kind {
+	case warehouse.Integer, warehouse.Decimal, warehouse.Float:
+		if n, err := decimal.NewFromString(literal.Text); err == nil && max(n.Exponent(), -n.Exponent()) < 400 {
+			return warehouse.Value{Kind: warehouse.Decimal, Text: n.StringFixed(max(0, -n.Exponent()))}
+		}
+		if f, err := strconv.ParseFloat(strings.Replace(literal.Text, ".", "", 1), 64); err == nil {
+			return warehouse.Value{Kind: warehouse.Float, Float: f} // .nan and .inf
+		}
+	case warehouse.Boolean:
+		if b, err := strconv.ParseBool(strings.ToLower(literal.Text)); err == nil {
+			return warehouse.BoolValue(b)
+		}
+	case warehouse.Date, warehouse.Timestamp:
+		if t, err := yamlfile.ParseTime(literal.Text); err == nil {
+			return warehouse.TimeValue(kind, t)
+		}
+	}
+	return warehouse.TextValue(literal.Text)
+}

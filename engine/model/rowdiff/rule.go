@@ -1,0 +1,94 @@
+// Package rowdiff owns the rule by which two values are the same, and finds where two answers differ.
+package rowdiff
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/kater/kater/engine/base/numfmt"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
+)
+
+// Relative is how closely numbers with no format must agree: one part in a billion.
+const Relative = 1e-9
+
+// Rule says how close two numbers of a column must be. Numbers are compared by their
+// distance, since rounding would split two that lie close on either side of a boundary.
+type Rule struct {
+	// Within is the largest distance that counts as the same, when Absolute is set.
+	Within   float64
+	Absolute bool
+	// Loose says that a person gave the distance, so it applies to whole numbers too.
+	Loose bool
+}
+
+// RuleFor returns the rule for a column with a format: half of the last place that it shows.
+func RuleFor(format numfmt.Format) Rule {
+	if places, formatted := format.ValuePlaces(); formatted {
+		return AtPlaces(places)
+	}
+	return Rule{}
+}
+
+// AtPlaces returns the rule that compares at some decimal places.
+func AtPlaces(places int) Rule {
+	return Rule{Within: decimal.New(5, int32(-places-1)).InexactFloat64(), Absolute: true}
+}
+
+// Same reports whether two values are the same. NULL is the same as NULL, and NaN as NaN;
+// whole numbers compare exactly, text byte for byte, and a date as its midnight.
+func (r Rule) Same(a, b warehouse.Value) bool {
+	switch {
+	case a.Numeric() && b.Numeric():
+		return a == b || r.near(a, b)
+	case temporal(a) && temporal(b):
+		return a.Int == b.Int
+	}
+	return a == b
+}
+
+func temporal(v warehouse.Value) bool {
+	return v.Kind == warehouse.Date || v.Kind == warehouse.Timestamp
+}
+
+func whole(v warehouse.Value) bool {
+	return v.Kind == warehouse.Integer || v.Kind == warehouse.Decimal && !strings.Contains(v.Text, ".")
+}
+
+func (r Rule) near(a, b warehouse.Value) bool {
+	if a.Kind == warehouse.Float && b.Kind == warehouse.Float && !r.Absolute && !math.IsNaN(a.Float-b.Float) {
+		return math.Abs(a.Float-b.Float) <= Relative*min(max(math.Abs(a.Float), math.Abs(b.Float)), math.MaxFloat64)
+	}
+	x, errX := decimal.NewFromString(a.String())
+	y, errY := decimal.NewFromString(b.String())
+	if errX != nil || errY != nil {
+		return a.Number() == b.Number() || math.IsNaN(a.Number()) && math.IsNaN(b.Number())
+	}
+	distance := x.Sub(y).Abs()
+	switch {
+	case whole(a) && whole(b) && !r.Loose:
+		return distance.IsZero()
+	case r.Absolute:
+		return distance.LessThanOrEqual(decimal.NewFromFloat(r.Within))
+	}
+	return distance.LessThanOrEqual(decimal.Max(x.Abs(), y.Abs()).Mul(decimal.NewFromFloat(Relative)))
+}
+
+// SQL is Same for two columns of one class, neither of them NULL, as a condition in the warehouse.
+func (r Rule) SQL(traits *dialect.Traits, class warehouse.Class, a, b string) string {
+	if class != warehouse.ClassDecimal && class != warehouse.ClassFloat {
+		return a + " = " + b
+	}
+	float := func(sql string) string { return traits.Cast(sql, warehouse.Float) }
+	distance := float("ABS(" + a + " - " + b + ")")
+	within := float(traits.String(strconv.FormatFloat(r.Within, 'f', -1, 64)))
+	if !r.Absolute {
+		within = float("GREATEST(ABS("+a+"), ABS("+b+"))") + " * " + float(traits.String(strconv.FormatFloat(Relative, 'f', -1, 64)))
+	}
+	// Every warehouse orders NaN above infinity, and takes it to equal itself.
+	return "CASE WHEN " + a + " = " + b + " THEN TRUE ELSE " + distance + " <= " + within + " AND " + distance + " < " + float("'inf'") + " END"
+}

@@ -1,0 +1,114 @@
+// Package scaffold makes a content root and its connections. It never overwrites a file.
+package scaffold
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
+)
+
+var ignored = []string{"target/", "*.duckdb", "*.duckdb.wal", ".env", "*.p8"}
+
+// Root makes a folder a content root, or opens the one that it is, and keeps git from seeing what is not content.
+func Root(dir string) (*content.Root, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	config := "project: " + yamlfile.Scalar(filepath.Base(absolute)) + "\n"
+	if err := disk.Create(filepath.Join(dir, content.ConfigFile), []byte(config), 0o644); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	root, err := content.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	before, err := root.Read(".gitignore")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	after, nl := before, katersql.Newline(before)
+	for _, pattern := range ignored {
+		if slices.Contains(strings.Fields(before), pattern) {
+			continue
+		}
+		if after != "" && !strings.HasSuffix(after, "\n") {
+			after += nl
+		}
+		after += pattern + nl
+	}
+	if after == before {
+		return root, nil
+	}
+	return root, disk.Replace(root.Abs(".gitignore"), []byte(after), 0o644, false)
+}
+
+// CanName reports whether a new connection may have a name.
+func CanName(name string) bool {
+	return name != "" && content.FileName(name) == name && !strings.ContainsAny(name, " ,")
+}
+
+// Draft returns a new connection, once its settings are sound. It writes nothing.
+func Draft(root *content.Root, name string, settings content.Settings) (*content.Connection, error) {
+	if !CanName(name) {
+		return nil, diag.Usagef("%q cannot name a connection. Use letters, digits, _ and -", name)
+	}
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(settings); err != nil {
+		return nil, err
+	}
+	conn, err := root.ParseConnection(name, text.String())
+	if err == nil {
+		_, err = conn.Scope()
+	}
+	if faults, placed := errors.AsType[diag.List](err); placed {
+		return nil, diag.Usagef("%s", faults[0].Message)
+	}
+	return conn, err
+}
+
+// Connection writes a new connection.yaml.
+func Connection(root *content.Root, name string, settings content.Settings) (*content.Connection, error) {
+	conn, err := Draft(root, name, settings)
+	if err != nil {
+		return nil, err
+	}
+	if err = disk.Create(root.Abs(conn.Path(content.ConnectionFile)), []byte(conn.Text), 0o644); errors.Is(err, fs.ErrExist) {
+		return nil, diag.Errorf("exists", "the connection %s already exists. Edit %s, or give another name", name, conn.Path(content.ConnectionFile))
+	}
+	return conn, err
+}
+
+// Remove takes back a connection that Connection has just made.
+func Remove(conn *content.Connection) {
+	_ = os.Remove(conn.Root.Abs(conn.Path(content.ConnectionFile)))
+	_ = os.Remove(conn.Root.Abs(conn.Path()))
+}
+
+// PathFrom returns a file's path as connection.yaml should hold it: from the connection's
+// folder when the file is in or beside the root, so that the two can move together.
+func PathFrom(root *content.Root, connection, file string) string {
+	if strings.Contains(file, "${") || strings.HasPrefix(file, "~/") || file == "" {
+		return file
+	}
+	inRoot, _ := root.Rel(file)
+	if inRoot == "" || strings.HasPrefix(inRoot, "../../") {
+		absolute, _ := filepath.Abs(file)
+		return absolute
+	}
+	return path.Clean(strings.Repeat("../", strings.Count(content.ConnectionDir(connection), "/")+1) + inRoot)
+}

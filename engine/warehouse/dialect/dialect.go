@@ -1,0 +1,179 @@
+// Package dialect holds the ways in which warehouses' SQL differs. It needs no driver.
+package dialect
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Dialect writes the few expressions that warehouses spell differently. Its arguments are SQL.
+type Dialect interface {
+	Traits() *Traits
+	// Shift moves a date or a timestamp by n units.
+	Shift(value, n string, unit calendar.Grain) string
+	// Divide divides without dropping the fraction.
+	Divide(left, right string) string
+	Median(value string) string
+	// Seconds counts from 1970 to a timestamp, and FromSeconds turns that count back.
+	Seconds(timestamp string) string
+	FromSeconds(n string) string
+}
+
+// Traits are the facts about a warehouse's SQL.
+type Traits struct {
+	Name   string
+	Flavor katersql.Flavor
+	// Fold gives the stored form of a name written without quotes.
+	Fold func(string) string
+	// CaseBlind says that names match in any case, even in quotes.
+	CaseBlind bool
+	// Bytewise is the format that makes text compare byte for byte, whatever its collation.
+	Bytewise string
+	// Hashes says that hash(...) is a quick 64-bit hash of any values, and that a WITH item can be NOT MATERIALIZED.
+	Hashes bool
+	// Embedded says that the warehouse runs inside the worker, on its processors and in its memory.
+	Embedded bool
+	// Reserved holds the words, in lower case, that are names only in quotes.
+	Reserved map[string]bool
+	// Placeholder is the sign before a bound value's number.
+	Placeholder string
+	// Filter says that aggregates take FILTER (WHERE ...).
+	Filter bool
+	// StrictText says that a value cast to text no longer compares with an enum or a uuid, as a literal does.
+	StrictText bool
+	// ShortAverages says that the average of exact numbers is rounded to a few places.
+	ShortAverages bool
+	// SessionTime is the type that moves a timestamp from an offset of its own to the session's zone, where timestamps keep one.
+	SessionTime string
+	// Types names the type that holds each kind of value.
+	Types map[warehouse.Kind]string
+}
+
+var dialects = map[string]Dialect{"duckdb": DuckDB{}, "postgres": Postgres{}, "snowflake": Snowflake{}}
+
+// Named returns the dialect for a connection's type.
+func Named(name string) (Dialect, bool) {
+	d, ok := dialects[name]
+	return d, ok
+}
+
+// Names lists the connection types.
+func Names() []string { return slices.Sorted(maps.Keys(dialects)) }
+
+// katerWords are reserved by Kater SQL's own parser, whatever the warehouse says.
+var katerWords = wordSet(`select from where group having qualify order limit offset fetch union intersect except window join inner left
+	right full cross natural asof semi anti on using as and or not when then else end into case interval null true false
+	current_date current_time current_timestamp localtime localtimestamp current_user current_role session_user
+	constraint unique check primary foreign distinct all lateral`)
+
+func wordSet(list string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return set
+}
+
+// Plain reports whether a name reads as a name without quotes.
+func (t *Traits) Plain(name string) bool {
+	for i := range len(name) {
+		if c := name[i]; c != '_' && (c|0x20 < 'a' || c|0x20 > 'z') && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	lower := strings.ToLower(name)
+	return name != "" && !t.Reserved[lower] && !katerWords[lower]
+}
+
+// Quote writes a stored name, in quotes where the warehouse needs them.
+func (t *Traits) Quote(name string) string {
+	if t.Plain(name) && t.Fold(name) == name {
+		return name
+	}
+	return Quoted(name)
+}
+
+// Word writes a name of kater's own, such as a field or an alias, whose case does not matter.
+func (t *Traits) Word(name string) string {
+	if t.Plain(name) {
+		return name
+	}
+	return Quoted(name)
+}
+
+// Quoted writes a name in quotes.
+func Quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Relation writes a table's full name.
+func (t *Traits) Relation(r warehouse.Relation) string {
+	return t.Quote(r.Database) + "." + t.Quote(r.Schema) + "." + t.Quote(r.Table)
+}
+
+// String writes text as a literal.
+func (t *Traits) String(text string) string {
+	if t.Flavor.BackslashEscapes {
+		text = strings.ReplaceAll(text, `\`, `\\`)
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+// Stored returns the name that an identifier stands for in the warehouse.
+func (t *Traits) Stored(id katersql.Ident) string {
+	if id.Quoted {
+		return id.Name
+	}
+	return t.Fold(id.Name)
+}
+
+// Pattern reads DATABASE.SCHEMA.TABLE as the warehouse reads names.
+func (t *Traits) Pattern(text string) (warehouse.Pattern, error) {
+	return warehouse.ParsePattern(text, t.Fold, t.CaseBlind)
+}
+
+// Bind adds a value to a statement's arguments and returns the SQL that reads it as typeName.
+func (t *Traits) Bind(args *[]warehouse.Value, value warehouse.Value, typeName string) string {
+	if value.Kind == warehouse.Null {
+		return "CAST(NULL AS " + typeName + ")"
+	}
+	*args = append(*args, value)
+	return "CAST(" + t.Placeholder + strconv.Itoa(len(*args)) + " AS " + typeName + ")"
+}
+
+// Cast converts an expression to the type that holds a kind of value.
+func (t *Traits) Cast(value string, kind warehouse.Kind) string {
+	return "CAST(" + value + " AS " + t.Types[kind] + ")"
+}
+
+// Period returns the start of a value's period. Each driver sets its session's zone, and weeks that start on Monday.
+func (t *Traits) Period(grain calendar.Grain, value string) string {
+	return t.Cast("DATE_TRUNC('"+string(grain)+"', "+t.Local(value)+")", KindOf(grain))
+}
+
+// Local moves a date or a timestamp into the session's zone.
+func (t *Traits) Local(value string) string {
+	if t.SessionTime == "" {
+		return value
+	}
+	return "CAST(" + value + " AS " + t.SessionTime + ")"
+}
+
+// Instant writes a period's start as a literal.
+func (t *Traits) Instant(grain calendar.Grain, start time.Time) string {
+	kind := KindOf(grain)
+	return t.Cast(t.String(warehouse.TimeValue(kind, start).String()), kind)
+}
+
+// KindOf returns the kind of value that starts a period.
+func KindOf(grain calendar.Grain) warehouse.Kind {
+	if grain == calendar.Hour {
+		return warehouse.Timestamp
+	}
+	return warehouse.Date
+}

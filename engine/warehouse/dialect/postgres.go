@@ -1,0 +1,67 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Postgres is PostgreSQL's SQL.
+type Postgres struct{}
+
+var postgresTraits = Traits{
+	Name:   "postgres",
+	Flavor: katersql.Flavor{NestedComments: true},
+	// PostgreSQL folds only ASCII letters.
+	Fold: func(name string) string {
+		return strings.Map(func(r rune) rune {
+			if r >= 'A' && r <= 'Z' {
+				return r | 0x20
+			}
+			return r
+		}, name)
+	},
+	Placeholder: "$",
+	Bytewise:    `%s COLLATE "C"`,
+	Filter:      true,
+	StrictText:  true,
+	Reserved: wordSet(`analyse analyze any array asc asymmetric authorization between bigint binary bit boolean both cast char character
+		coalesce collate collation column concurrently create current_catalog current_schema dec decimal default deferrable desc do
+		exists extract float for freeze grant greatest grouping ilike in initially inout int integer is isnull json json_array
+		json_arrayagg json_exists json_object json_objectagg json_query json_scalar json_serialize json_table json_value leading least
+		like merge_action national nchar none normalize notnull nullif numeric only out outer overlaps overlay placing position precision
+		real references returning row setof similar smallint some substring symmetric system_user table tablesample time timestamp to
+		trailing treat trim user values varchar variadic verbose with xmlattributes xmlconcat xmlelement xmlexists xmlforest
+		xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable`),
+	Types: map[warehouse.Kind]string{
+		warehouse.Integer: "BIGINT", warehouse.Decimal: "NUMERIC", warehouse.Float: "DOUBLE PRECISION", warehouse.Boolean: "BOOLEAN",
+		warehouse.Text: "TEXT", warehouse.Date: "DATE", warehouse.Timestamp: "TIMESTAMP",
+	},
+}
+
+// Traits implements Dialect.
+func (Postgres) Traits() *Traits { return &postgresTraits }
+
+// Shift implements Dialect. An interval has no unit for quarters.
+func (Postgres) Shift(value, n string, unit calendar.Grain) string {
+	if unit == calendar.Quarter {
+		return DuckDB{}.Shift(value, "3 * ("+n+")", calendar.Month)
+	}
+	return DuckDB{}.Shift(value, n, unit)
+}
+
+// Divide implements Dialect. The quotient of whole numbers is a numeric and not a float, because ROUND(x, 2) takes no float.
+func (Postgres) Divide(left, right string) string { return left + " * 1.0 / NULLIF(" + right + ", 0)" }
+
+// Median implements Dialect.
+func (Postgres) Median(value string) string {
+	return "PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY CAST(" + value + " AS DOUBLE PRECISION))"
+}
+
+// Seconds implements Dialect.
+func (Postgres) Seconds(timestamp string) string { return "EXTRACT(EPOCH FROM " + timestamp + ")" }
+
+// FromSeconds implements Dialect.
+func (Postgres) FromSeconds(n string) string { return "(TO_TIMESTAMP(" + n + ") AT TIME ZONE 'UTC')" }

@@ -1,0 +1,92 @@
+package driver
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/hex"
+	"fmt"
+	"math/big"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	duck "github.com/duckdb/duckdb-go/v2"
+	"github.com/shopspring/decimal"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/internal/sqlrows"
+)
+
+func (w *Warehouse) converter(column *sql.ColumnType) sqlrows.Converter {
+	typeName := column.DatabaseTypeName()
+	return func(value driver.Value) warehouse.Value {
+		switch v := value.(type) {
+		case string:
+			return warehouse.TextValue(v)
+		case float64:
+			return warehouse.Value{Kind: warehouse.Float, Float: v}
+		case int64:
+			return warehouse.Value{Kind: warehouse.Integer, Int: v}
+		case int32:
+			return warehouse.Value{Kind: warehouse.Integer, Int: int64(v)}
+		case bool:
+			return warehouse.BoolValue(v)
+		case time.Time:
+			return w.timeValue(typeName, v)
+		}
+		return rarerValue(typeName, value)
+	}
+}
+
+func (w *Warehouse) timeValue(typeName string, t time.Time) warehouse.Value {
+	switch {
+	case t.Year() > 290_000:
+		return warehouse.TextValue("infinity")
+	case t.Year() < -290_000:
+		return warehouse.TextValue("-infinity")
+	case typeName == "TIMETZ":
+		return warehouse.TextValue(t.Format("15:04:05.999999Z07:00"))
+	case typeName == "DATE":
+		return warehouse.TimeValue(warehouse.Date, t)
+	case typeName == "TIMESTAMPTZ":
+		return warehouse.TimeValue(warehouse.Timestamp, calendar.Wall(t, w.zone))
+	case strings.HasPrefix(typeName, "TIMESTAMP"):
+		return warehouse.TimeValue(warehouse.Timestamp, t)
+	}
+	return warehouse.TextValue(t.Format("15:04:05.999999"))
+}
+
+func rarerValue(typeName string, value driver.Value) warehouse.Value {
+	switch v := value.(type) {
+	case duck.Decimal:
+		return warehouse.Value{Kind: warehouse.Decimal, Text: decimal.NewFromBigInt(v.Value, -int32(v.Scale)).StringFixed(int32(v.Scale))}
+	case *big.Int:
+		if v.IsInt64() {
+			return warehouse.Value{Kind: warehouse.Integer, Int: v.Int64()}
+		}
+		return warehouse.Value{Kind: warehouse.Decimal, Text: v.String()}
+	case int8, int16:
+		return warehouse.Value{Kind: warehouse.Integer, Int: reflect.ValueOf(v).Int()}
+	case uint8, uint16, uint32, uint64:
+		return rarerValue(typeName, new(big.Int).SetUint64(reflect.ValueOf(v).Uint()))
+	case float32:
+		// Going through its shortest text keeps 0.1 from becoming 0.10000000149.
+		f, _ := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'g', -1, 32), 64)
+		return warehouse.Value{Kind: warehouse.Float, Float: f}
+	case []byte:
+		if typeName == "UUID" {
+			id := duck.UUID(v)
+			return warehouse.TextValue(id.String())
+		}
+		return warehouse.TextValue(`\x` + hex.EncodeToString(v))
+	case duck.Interval:
+		return warehouse.TextValue(fmt.Sprintf("%d months %d days %s", v.Months, v.Days, time.Duration(v.Micros)*time.Microsecond))
+	}
+	if text, err := jsondoc.Line(value); err == nil {
+		return warehouse.TextValue(string(text))
+	}
+	return warehouse.TextValue(fmt.Sprint(value))
+}

@@ -1,0 +1,85 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kater/kater/engine/warehouse"
+)
+
+const (
+	userSchemas = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`
+	listSchemas = `SELECT current_database(), current_user, n.nspname, has_schema_privilege(n.oid, 'USAGE') FROM pg_namespace n WHERE ` + userSchemas
+
+	// Partitions are left out, since their parent has their rows.
+	listed = userSchemas + ` AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition`
+
+	listTables = `SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'f'), CAST(CASE WHEN c.relkind = 'p'
+			THEN (SELECT sum(greatest(p.reltuples, 0)) FROM pg_partition_tree(c.oid) t JOIN pg_class p ON p.oid = t.relid WHERE t.isleaf)
+			ELSE greatest(c.reltuples, 0) END AS bigint),
+		d.description, has_any_column_privilege(c.oid, 'SELECT'), NOT c.relispopulated,
+		CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'f' THEN 'FOREIGN TABLE' END
+	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+	LEFT JOIN pg_description d ON d.objoid = c.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
+	WHERE ` + listed + ` AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')`
+
+	listColumns = `SELECT a.attrelid, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull, d.description, a.attnum
+	FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+	LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
+	WHERE ` + listed + ` AND a.attnum > 0 AND NOT a.attisdropped`
+)
+
+// List implements warehouse.Warehouse. It reads pg_catalog, since information_schema leaves out materialized views.
+func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse.Listing, error) {
+	listing, database := &warehouse.Listing{}, ""
+	usable, index := map[string]bool{}, map[int64]int{}
+	lacks := func(privilege string, schema warehouse.Relation) {
+		if grant := fmt.Sprintf("GRANT %s %s TO %s", privilege, traits.Quote(schema.Schema), traits.Quote(listing.Role)); !slices.Contains(listing.Lacks, grant) {
+			listing.Lacks = append(listing.Lacks, grant)
+		}
+	}
+	schema := func(row []warehouse.Value) error {
+		database, listing.Role = row[0].Text, row[1].Text
+		r := warehouse.Relation{Database: database, Schema: row[2].Text}
+		if usable[r.Schema] = row[3].Int != 0; usable[r.Schema] {
+			listing.Schemas = append(listing.Schemas, r)
+		} else if scope.ReachesSchema(r) {
+			lacks("USAGE ON SCHEMA", r)
+		}
+		return nil
+	}
+	table := func(row []warehouse.Value) error {
+		r, readable := warehouse.Relation{Database: database, Schema: row[1].Text, Table: row[2].Text}, row[6].Int != 0
+		switch {
+		case !scope.Includes(r):
+		case readable && usable[r.Schema]:
+			index[row[0].Int] = len(listing.Tables)
+			listing.Tables = append(listing.Tables, warehouse.Table{Relation: r, View: row[3].Int != 0, Rows: row[4].Int, Comment: row[5].Text, Empty: row[7].Int != 0, Kind: row[8].Text})
+		default:
+			if listing.Denied = append(listing.Denied, r); !readable {
+				lacks("SELECT ON ALL TABLES IN SCHEMA", r)
+			}
+		}
+		return nil
+	}
+	column := func(row []warehouse.Value) error {
+		if i, ok := index[row[0].Int]; ok {
+			// Each column goes straight to its place, since a sort would add a third to the server's time.
+			t, number := &listing.Tables[i], int(row[5].Int)
+			t.Columns = append(t.Columns, make([]warehouse.Column, max(number-len(t.Columns), 0))...)
+			t.Columns[number-1] = warehouse.Column{Name: row[1].Text, Type: row[2].Text, NotNull: row[3].Int != 0, Comment: row[4].Text}
+		}
+		return nil
+	}
+	// With this search path, a type of the database's own is spelled the same for every user.
+	_, err := w.read(ctx, "pg_catalog", step{warehouse.Statement{SQL: listSchemas}, schema}, step{warehouse.Statement{SQL: listTables}, table}, step{warehouse.Statement{SQL: listColumns}, column})
+	if err != nil {
+		return nil, err
+	}
+	for i, t := range listing.Tables {
+		listing.Tables[i].Columns = slices.DeleteFunc(t.Columns, func(dropped warehouse.Column) bool { return dropped.Name == "" })
+	}
+	slices.SortFunc(listing.Tables, func(a, b warehouse.Table) int { return a.Compare(b.Relation) })
+	return listing, nil
+}

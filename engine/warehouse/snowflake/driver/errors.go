@@ -1,0 +1,104 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	sf "github.com/snowflakedb/gosnowflake/v2"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// Snowflake's error numbers.
+const (
+	errInternal    = 603
+	errNoWarehouse = 606
+	errUnknown     = 2003
+	errInvisible   = 2043
+	errTooMuchData = 90030
+	errBadKey      = 390144
+)
+
+// CodeNoWarehouse marks a statement that needs a virtual warehouse, in a session that has none.
+const CodeNoWarehouse = "no_warehouse"
+
+// refusal is an error of Snowflake's own, with its number.
+type refusal struct {
+	error
+	number int
+}
+
+func (r refusal) Unwrap() error { return r.error }
+
+func numberOf(err error) int {
+	r, _ := errors.AsType[refusal](err)
+	return r.number
+}
+
+// unreachable leaves out the addresses that the driver puts in its messages. That of a result's chunk is a credential.
+func unreachable(err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return diag.Passingf(warehouse.CodeUnreachable, "Snowflake did not answer: %s", regexp.MustCompile(`\?[^\s"]+`).ReplaceAllString(err.Error(), ""))
+}
+
+func refusedSignIn(ctx context.Context, a content.Access, err error) error {
+	fault, ok := errors.AsType[*sf.SnowflakeError](err)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !ok && strings.EqualFold(a.Authenticator, "externalbrowser"):
+		return diag.Errorf(warehouse.CodeSignIn, "the sign-in through the browser did not finish: %v", err)
+	case !ok || fault.Number == sf.ErrCodeServiceUnavailable:
+		return unreachable(err)
+	}
+	advice := "Check account, user and the way to sign in"
+	switch {
+	case fault.Number == sf.ErrCodeFailedToConnect, fault.Number == sf.ErrFailedToAuth:
+		return diag.Errorf(warehouse.CodeSignIn, "Snowflake does not let this machine in to the account %s. Check account, which has the form ORGANIZATION-ACCOUNT", a.Account)
+	case fault.Number == errBadKey:
+		advice = "Check account and user, and that the public key is registered: ALTER USER " + a.User + " SET RSA_PUBLIC_KEY = '...'"
+	case a.Role != "" && strings.HasPrefix(fault.Message, "Role"):
+		advice = fmt.Sprintf("The user may be missing: GRANT ROLE %s TO USER %s", a.Role, a.User)
+	}
+	return diag.Errorf(warehouse.CodeSignIn, "Snowflake refused the sign-in: %s. %s", strings.TrimSuffix(fault.Error(), "."), advice)
+}
+
+var unknownObject = regexp.MustCompile(`(Object|Table|View) '([^']+)' does not exist or not authorized`)
+
+// classify tells what Snowflake refuses from what may pass. Numbers from 260,000 are the driver's, and from 390,000 the session's.
+func (w *Warehouse) classify(ctx context.Context, err error) error {
+	if _, ours := errors.AsType[*diag.Error](err); ours || err == nil {
+		return err
+	}
+	fault, ok := errors.AsType[*sf.SnowflakeError](err)
+	role := cmp.Or(w.access.Role, "<role>")
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !ok || fault.Number >= 260_000 && fault.Number < 300_000 || fault.Number >= 390_000 || fault.Number == errInternal || fault.Number < 0:
+		return w.access.Redact(unreachable(err))
+	case fault.Number == errNoWarehouse:
+		return diag.Errorf(CodeNoWarehouse, "this needs a virtual warehouse, and the session has none. Check warehouse in connection.yaml, and: %s", w.warehouseGrant(role))
+	}
+	message := strings.ReplaceAll(fault.Message, "error:\n", "error: ")
+	if m := unknownObject.FindStringSubmatch(message); m != nil {
+		message += fmt.Sprintf(" If it exists, the role is missing: GRANT SELECT ON %s TO ROLE %s", m[2], role)
+	}
+	if fault.QueryID != "" {
+		message += " (query " + fault.QueryID + ")"
+	}
+	return refusal{diag.Errorf(warehouse.CodeQuery, "%s", message), fault.Number}
+}
+
+func (w *Warehouse) warehouseGrant(role string) string {
+	return fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s", cmp.Or(w.access.Warehouse, "<warehouse>"), role)
+}

@@ -1,0 +1,39 @@
+package figures
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/kater/kater/engine/base/calendar"
+)
+
+func TestOpeningTimesNeitherRaiseAlarmsNorHideThem(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(9, 9))
+	for _, grain := range []calendar.Grain{calendar.Hour, calendar.Day} {
+		const runs = 1000
+		scorer, alarms, missed := NewScorer(grain, time.UTC), 0, 0
+		for range runs {
+			last, gap := grain.Add(time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), random.IntN(4000)), 2+random.IntN(30)
+			series := make([]float64, scorer.History*(3+random.IntN(6))/8+gap+1)
+			for i := range series {
+				if at := grain.Add(last, i+1-len(series)); at.Weekday()%6 != 0 && (grain == calendar.Day || at.Hour() >= 9) {
+					series[i] = (1000 + 300*math.Sin(float64(at.Hour())/4)) * (1 + 0.05*random.NormFloat64())
+				}
+			}
+			value, v := &series[len(series)-1], scorer.Score(series, last)
+			usual, limit, ok := scorer.ScoreChange(series, last, gap, v)
+			if v.Unusual() || ok && math.Abs(*value-series[len(series)-1-gap]-usual) > max(limit, (v.High-v.Low)/2) {
+				alarms++
+			}
+			if *value *= 0.3; *value > 0 && !scorer.Score(series, last).Unusual() {
+				missed++
+			}
+		}
+		if alarms > runs/200 || missed > runs/200 {
+			t.Errorf("by %s: %d false alarms, and %d collapses missed, in %d", grain, alarms, missed, runs)
+		}
+	}
+}
