@@ -34,13 +34,146 @@ linters:
           deny:
             - {pkg: github.com/kater/kater/worker, desc: imports run toward the engine}
             - {pkg: github.com/kater/kater/starter, desc: imports run toward the engine}
+        # Each layer of the engine lists the folders that it may import.
+        base:
+          files: ["**/engine/base/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: base knows nothing of kater}]
+        warehouse:
+          files: ["**/engine/warehouse/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/katersql
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a warehouse needs only base and the SQL parser}]
+        model:
+          files: ["**/engine/model/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: model stands on base and warehouse}]
+        runtime:
+          files: ["**/engine/runtime/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: runtime knows no feature}]
+        datasync:
+          files: ["**/engine/datasync/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        weekcheck:
+          files: ["**/engine/weekcheck/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+            - github.com/kater/kater/engine/weekcheck/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        build:
+          files: ["**/engine/build/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        compare:
+          files: ["**/engine/compare/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        catalog:
+          files: ["**/engine/catalog/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        demo:
+          files: ["**/engine/demo/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        dbt:
+          files: ["**/engine/dbt/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+            - github.com/kater/kater/engine/datasync
+            - github.com/kater/kater/engine/catalog
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        gate:
+          files: ["**/engine/gate/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+            - github.com/kater/kater/engine/datasync
+            - github.com/kater/kater/engine/dbt
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        schedule:
+          files: ["**/engine/schedule/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/runtime/
+            - github.com/kater/kater/engine/datasync
+            - github.com/kater/kater/engine/weekcheck
+            - github.com/kater/kater/engine/compare
+            - github.com/kater/kater/engine/catalog
+            - github.com/kater/kater/engine/build
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        one-warehouse:
+          files: ["$all", "!$test", "!**/test/**", "!**/engine/warehouse/**"]
+          deny:
+            - {pkg: github.com/kater/kater/engine/warehouse/duckdb, desc: ask the connection's provider}
+            - {pkg: github.com/kater/kater/engine/warehouse/postgres, desc: ask the connection's provider}
+            - {pkg: github.com/kater/kater/engine/warehouse/snowflake, desc: ask the connection's provider}
+            - {pkg: github.com/kater/kater/engine/warehouse/manifestonly, desc: ask the connection's provider}
         drivers:
-          files: ["$all", "!$test", "!**/worker/**", "!**/test/**", "!**/engine/warehouse/*/*.go"]
+          files: ["$all", "!$test", "!**/worker/**", "!**/test/**", "!**/engine/warehouse/*/driver/*.go", "!**/engine/warehouse/drivers/*.go"]
           deny:
             - {pkg: github.com/duckdb, desc: only the worker holds a driver}
-            - {pkg: github.com/jackc, desc: only the worker holds a driver}
+            - {pkg: github.com/jackc/pgx, desc: only the worker holds a driver}
             - {pkg: github.com/snowflakedb, desc: only the worker holds a driver}
-            - {pkg: github.com/kater/kater/engine/warehouse/, desc: only the worker holds a driver}
+            - {pkg: github.com/kater/kater/engine/warehouse/drivers, desc: only the worker holds a driver}
+            - {pkg: github.com/kater/kater/engine/warehouse/duckdb/driver, desc: only the worker holds a driver}
+            - {pkg: github.com/kater/kater/engine/warehouse/postgres/driver, desc: only the worker holds a driver}
+            - {pkg: github.com/kater/kater/engine/warehouse/snowflake/driver, desc: only the worker holds a driver}
 
 formatters:
   enable: [gofmt]

@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 LINK := -ldflags '-s -w'
 PLATFORM := $(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build kater worker test test-faults test-snowflake fuzz lint bench demo install dist clean
+.PHONY: build kater worker test test-fast test-faults test-snowflake fuzz lint bench demo install dist clean
 
 build: kater worker
 
@@ -16,6 +16,10 @@ worker:
 test: build
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL's programs are not installed, so its tests are skipped."
 	go test -count=1 ./...
+
+# These link no worker and start no server.
+test-fast:
+	go test ./engine/... ./workflows/... ./starter/... ./test/golden ./test/fuzz
 
 RUNS ?= 500
 SEED ?= 1

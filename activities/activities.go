@@ -164,8 +164,16 @@ func (j *job) connection() (*content.Connection, error) {
 // connectionAt refuses a connection that no longer leads to the warehouse that the job was started on.
 func (j *job) connectionAt(i int) (*content.Connection, error) {
 	conn, err := j.Root.Connection(j.Connections[i])
-	if err == nil && i < len(j.Identities) && j.Identities[i] != "" && j.Identities[i] != content.Hash(conn.Identity()) {
+	pinned := i < len(j.Identities) && j.Identities[i] != ""
+	if err != nil || !pinned {
+		return conn, err
+	}
+	identity, err := conn.Identity()
+	if err != nil {
+		return nil, err
+	}
+	if was := j.Identities[i]; was != content.Hash(identity.Text) && was != content.Hash(identity.Version1) {
 		return nil, diag.Errorf("connection_changed", "the connection %s now leads to another warehouse or role than when this job started. Run the command again", conn.Name)
 	}
-	return conn, err
+	return conn, nil
 }

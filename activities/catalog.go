@@ -17,6 +17,7 @@ import (
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -44,7 +45,7 @@ func withCatalog[W warehouse.Warehouse](ctx context.Context, j *job, open func(c
 }
 
 // compareCatalog plans, and meanwhile finds what the policies miss for want of a sync.
-func compareCatalog(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, wanted *catalog.Wanted) (plan *catalog.Plan, open []catalog.Skip, err error) {
+func compareCatalog(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, wanted *catalogplan.Wanted) (plan *catalogplan.Plan, open []catalogplan.Skip, err error) {
 	err = parallel.Both(
 		func() (err error) { plan, err = catalog.Compare(ctx, conn, w, wanted); return err },
 		func() (err error) { open, err = catalog.Unsynced(ctx, conn, w, wanted); return err })
@@ -54,16 +55,16 @@ func compareCatalog(ctx context.Context, conn *content.Connection, w warehouse.W
 // PlanCatalog stores the plan, and reports whether a check has found drift.
 func (a *Catalog) PlanCatalog(ctx context.Context, request jobs.Request) (drift bool, err error) {
 	err = do(ctx, a.Worker, request, func(j *job) error {
-		return withCatalog(ctx, j, j.Warehouses.Open, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
+		return withCatalog(ctx, j, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
 			plan, open, err := compareCatalog(ctx, conn, w, asked.Wanted)
 			if err != nil {
 				return err
 			}
 			if plan.Skipped = append(plan.Skipped, open...); len(open) > 0 {
-				plan.Status = catalog.Planned
+				plan.Status = catalogplan.Planned
 			}
-			if plan.Job, drift = j.id, asked.Check && plan.Status == catalog.Planned; drift {
-				plan.Status = catalog.OutOfDate
+			if plan.Job, drift = j.id, asked.Check && plan.Status == catalogplan.Planned; drift {
+				plan.Status = catalogplan.OutOfDate
 			}
 			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, plan)
 		})
@@ -80,7 +81,7 @@ func (a *Catalog) ApplyCatalog(ctx context.Context, request jobs.Request) error 
 		}
 		waiting := func(holder string) { j.log.Say("Waiting for another apply (job %s)", holder) }
 		return j.withLease(ctx, "locks/catalog/"+content.Hash(j.Root.Project+"/"+j.Connections[0]), waiting, func() error {
-			return withCatalog(ctx, j, j.Warehouses.OpenWriter, j.applyCatalog)
+			return withCatalog(ctx, j, j.Warehouses.writer, j.applyCatalog)
 		})
 	})
 }
@@ -93,7 +94,7 @@ func (j *job) applyCatalog(ctx context.Context, conn *content.Connection, w ware
 	// The answer is the first attempt's plan, which is all that the job has done.
 	key, answer := j.folder+jobs.ResultKey, *plan
 	if answer.Job = j.id; len(plan.Changes) > 0 {
-		answer.Status = catalog.Applied
+		answer.Status = catalogplan.Applied
 	}
 	if _, err = j.Store.Get(ctx, key); errors.Is(err, fs.ErrNotExist) {
 		err = store.Save(ctx, j.Store, key, answer)
@@ -102,15 +103,15 @@ func (j *job) applyCatalog(ctx context.Context, conn *content.Connection, w ware
 		return err
 	}
 	ran := 0
-	err = plan.Apply(ctx, w, func(done int) {
+	err = catalog.Apply(ctx, plan, w, func(done int) {
 		if ran = done; done%max(len(plan.Changes)/100, 1) == 0 {
 			j.log.Add(joblog.Event{Text: "Applying statements", Done: done, Total: len(plan.Changes)})
 		}
 	})
-	switch policies := slices.IndexFunc(plan.Changes, func(c catalog.Change) bool { return c.Resource == catalog.Policies }); {
+	switch policies := slices.IndexFunc(plan.Changes, func(c catalogplan.Change) bool { return c.Resource == catalogplan.Policies }); {
 	case err == nil:
 		return catalog.Unprotected(open)
-	case conn.Type == "snowflake":
+	case conn.Provider.Catalog().Abilities().CommitsEachStatement:
 		return fmt.Errorf("%w\nThe statements before it stay applied. The next apply runs the rest", err)
 	case ran < policies:
 		return fmt.Errorf("%w\nNothing was applied, not even the policies. --resource-type policy applies those alone", err)
@@ -121,7 +122,7 @@ func (j *job) applyCatalog(ctx context.Context, conn *content.Connection, w ware
 // ReadDescriptions stores what the warehouse says of the tables.
 func (a *Catalog) ReadDescriptions(ctx context.Context, request jobs.Request) error {
 	return do(ctx, a.Worker, request, func(j *job) error {
-		return withCatalog(ctx, j, j.Warehouses.Open, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
+		return withCatalog(ctx, j, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
 			missing, err := catalog.Missing(ctx, conn, w, asked.Wanted)
 			if err != nil {
 				return err
@@ -142,11 +143,11 @@ func (a *Catalog) SaveDescriptions(ctx context.Context, request jobs.Request) er
 		if err != nil {
 			return err
 		}
-		answer := catalog.Pulled{Job: j.id, Status: catalog.Saved, Changed: catalog.Paths(plan)}
+		answer := catalog.Pulled{Job: j.id, Status: catalogplan.Saved, Changed: catalog.Paths(plan)}
 		if len(plan.Writes) == 0 {
-			answer.Status = catalog.Unchanged
+			answer.Status = catalogplan.Unchanged
 		} else if asked.Check {
-			answer.Status = catalog.Planned
+			answer.Status = catalogplan.Planned
 		} else if err := saves.Save(context.WithoutCancel(ctx), plan); err != nil {
 			return err
 		}
@@ -159,7 +160,7 @@ func (j *job) planPull(ctx context.Context, finish bool) (plan journal.Plan, sav
 	if err != nil {
 		return plan, nil, err
 	}
-	missing, err := store.Load[[]catalog.Table](ctx, j.Store, j.work("missing"))
+	missing, err := store.Load[[]catalogplan.Table](ctx, j.Store, j.work("missing"))
 	if saves = journal.Of(conn); err == nil && finish {
 		err = saves.Finish(ctx)
 	}

@@ -36,6 +36,9 @@ func checking[T any](ctx context.Context, a *Check, request jobs.Request, began 
 		if check.Connection, err = j.connection(); err != nil {
 			return none, err
 		}
+		if check.Identity, err = check.Connection.Identity(); err != nil {
+			return none, err
+		}
 		return work(j, check)
 	})
 }

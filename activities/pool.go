@@ -12,16 +12,18 @@ import (
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/connect"
+	"github.com/kater/kater/engine/warehouse/provider"
 )
 
 // Pool shares one open warehouse among the activities that use a connection, and closes it after the last.
 type Pool struct {
 	// Open connects. Only the worker knows the drivers.
-	Open func(context.Context, *content.Connection) (warehouse.Warehouse, error)
+	Open func(context.Context, provider.Destination) (warehouse.Warehouse, error)
 	// Gate returns a warehouse whose statements wait their turn, and are timed.
 	Gate func(*content.Connection, warehouse.Warehouse) warehouse.Warehouse
 	// OpenWriter connects for the apply of a catalog plan.
-	OpenWriter func(context.Context, *content.Connection) (warehouse.Writer, error)
+	OpenWriter func(context.Context, provider.Destination) (warehouse.Writer, error)
 	// Store keeps the ids of running statements.
 	Store store.Store
 
@@ -45,6 +47,24 @@ func (p *Pool) with(ctx context.Context, conn *content.Connection, use func(ware
 	}
 	defer release()
 	return use(w)
+}
+
+// reader opens a warehouse that no other activity shares.
+func (p *Pool) reader(ctx context.Context, conn *content.Connection) (warehouse.Warehouse, error) {
+	destination, err := conn.Resolve(connect.Read)
+	if err != nil {
+		return nil, err
+	}
+	return p.Open(ctx, destination)
+}
+
+// writer opens a warehouse for the apply of a catalog plan.
+func (p *Pool) writer(ctx context.Context, conn *content.Connection) (warehouse.Writer, error) {
+	destination, err := conn.Resolve(connect.Apply)
+	if err != nil {
+		return nil, err
+	}
+	return p.OpenWriter(ctx, destination)
 }
 
 // linger is how long a warehouse stays open for a job's next activity.
@@ -90,15 +110,19 @@ func (p *Pool) letGo(job string) {
 }
 
 func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehouse.Warehouse, release func(), err error) {
+	destination, err := conn.Resolve(connect.Read)
+	if err != nil {
+		return nil, nil, err
+	}
 	// An edited connection.yaml or dbt profile is another connection, and so is a database file that has been replaced.
-	key := conn.Name + "\x00" + conn.Text + conn.Identity()
-	if access, err := conn.Credentials(); err == nil && access.Path != "" {
-		key += state.FileStamp(conn.Locate(access.Path))
+	key := conn.Name + "\x00" + conn.Text + destination.Identity().Text
+	if local, isFile := destination.(provider.LocalFile); isFile {
+		key += state.FileStamp(local.File())
 	}
 	found, _ := p.slots.LoadOrStore(key, &slot{})
 	s := found.(*slot)
 	job := p.jobOn(ctx, conn.Name)
-	if w, err = s.enter(job.Run, func() (warehouse.Warehouse, error) { return p.Open(ctx, conn) }); err != nil {
+	if w, err = s.enter(job.Run, func() (warehouse.Warehouse, error) { return p.Open(ctx, destination) }); err != nil {
 		return nil, nil, err
 	}
 	return readOnly{tagged{p.Gate(conn, w), job}, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/git"
 	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/model/content"
@@ -157,7 +158,7 @@ func (a *Schedule) Notify(ctx context.Context, request jobs.Request, run schedul
 		if message == "" {
 			return false, nil
 		}
-		webhook, missing := content.Expand(r.declared.Notify.Webhook)
+		webhook, missing := environ.Env(nil).Expand(r.declared.Notify.Webhook)
 		if missing != "" {
 			return false, diag.Errorf("missing_variable", "the webhook needs %s, which is not set in the worker's environment", missing)
 		}

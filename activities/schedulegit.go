@@ -3,6 +3,8 @@ package activities
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +52,7 @@ func (r running) editedDatasets(ctx context.Context) ([]string, error) {
 	datasets := slices.DeleteFunc(dirty, func(path string) bool {
 		return !inFolder(path, content.DBDatasetsDir) && !inFolder(path, content.KaterDatasetsDir)
 	})
-	earlier, now := r.reviewed(ctx), r.repo.Hashes(datasets)
+	earlier, now := r.reviewed(ctx), r.hashes(datasets)
 	return slices.DeleteFunc(datasets, func(path string) bool { return asPushed(earlier, now, path) }), err
 }
 
@@ -87,7 +89,15 @@ func (r running) pull(ctx context.Context, takeBack bool) error {
 	if !takeBack {
 		return r.repo.Pull(ctx)
 	}
-	if err := r.repo.Restore(ctx, r.reviewed(ctx)); err != nil {
+	// A file that a person has edited since stays as it is.
+	reviewed := r.reviewed(ctx)
+	var untouched []string
+	for path, hash := range r.hashes(slices.Collect(maps.Keys(reviewed))) {
+		if hash == reviewed[path] {
+			untouched = append(untouched, path)
+		}
+	}
+	if err := r.repo.Restore(ctx, untouched); err != nil {
 		return err
 	}
 	return errors.Join(r.local().Delete(ctx, inReview), r.repo.Pull(ctx))
@@ -106,7 +116,7 @@ func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run sc
 			return run, err
 		}
 		// Sync's own files are those that it saved, its record, and those that earlier syncs left for review.
-		earlier, now := r.reviewed(ctx), r.repo.Hashes(dirty)
+		earlier, now := r.reviewed(ctx), r.hashes(dirty)
 		own := slices.DeleteFunc(dirty, func(path string) bool {
 			return !slices.Contains(saved, path) && !inFolder(path, content.RecordDir) && !asPushed(earlier, now, path)
 		})
@@ -129,4 +139,17 @@ func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run sc
 		}
 		return run, err
 	})
+}
+
+// hashes returns the hash of each file, and "" for one that does not exist.
+func (r running) hashes(paths []string) map[string]string {
+	hashes := map[string]string{}
+	for _, path := range paths {
+		if text, err := content.ReadFile(r.Root.Abs(path), path); err == nil {
+			hashes[path] = content.Hash(text)
+		} else if errors.Is(err, fs.ErrNotExist) {
+			hashes[path] = ""
+		}
+	}
+	return hashes
 }

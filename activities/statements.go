@@ -99,7 +99,7 @@ func (j *job) abortOn(ctx context.Context, connection int) error {
 	if err != nil {
 		return err
 	}
-	w, err := j.Warehouses.Open(ctx, conn)
+	w, err := j.Warehouses.reader(ctx, conn)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -31,8 +33,8 @@ func (c *cli) asker(ctx context.Context, command, otherwise string, mayAsk bool)
 	return a
 }
 
-// ask sets a value that is still empty. fallback is the default, and "" when there is none.
-func (a *asker) ask(value *string, flag, question, fallback string) {
+// Ask sets a value that is still empty. fallback is the default, and "" when there is none.
+func (a *asker) Ask(value *string, flag, question, fallback string) {
 	for *value == "" && a.err == nil {
 		if a.lines == nil {
 			if *value = fallback; fallback == "" {
@@ -62,8 +64,35 @@ func (a *asker) ask(value *string, flag, question, fallback string) {
 	}
 }
 
-func (a *asker) askOptional(value *string, question, none string) {
-	if a.ask(value, question, question, none); *value == none {
+// AskOptional also takes no answer, which none describes.
+func (a *asker) AskOptional(value *string, question, none string) {
+	if a.Ask(value, question, question, none); *value == none {
 		*value = ""
 	}
+}
+
+// AskSecret asks for a variable's name, so that no secret is typed in the open or saved.
+func (a *asker) AskSecret(value *string, what string) {
+	if a.AskOptional(value, "Environment variable that holds the "+what, "none"); *value == "" {
+		return
+	}
+	name := strings.Trim(*value, "${}")
+	if _, set := os.LookupEnv(name); !set && a.err == nil {
+		a.err = diag.Usagef("no environment variable has that name. Export one that holds the %s, then run kater init again", what)
+	}
+	*value = "${" + name + "}"
+}
+
+// Interactive implements provider.Asker.
+func (a *asker) Interactive() bool { return a.lines != nil }
+
+// Choose asks until the answer is one of the choices, of which the first is the default.
+func (a *asker) Choose(what, question string, choices ...string) string {
+	answer := ""
+	for a.err == nil && !slices.Contains(choices, answer) {
+		answer = ""
+		a.Ask(&answer, what, question+" ("+strings.Join(choices, ", ")+")", choices[0])
+		answer = strings.ToLower(answer)
+	}
+	return answer
 }

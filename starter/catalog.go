@@ -9,6 +9,8 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/catalog"
+	"github.com/kater/kater/engine/model/catalogfiles"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 	"github.com/kater/kater/workflows/jobs"
@@ -18,7 +20,7 @@ func (c *cli) catalogCommand() *cobra.Command {
 	return group("catalog", "Keep the warehouse's own catalog in step with the files", c.catalogSyncCommand(), c.catalogPullCommand())
 }
 
-func (c *cli) runCatalog(ctx context.Context, kind jobs.Kind, choice catalog.Choice, check bool) error {
+func (c *cli) runCatalog(ctx context.Context, kind jobs.Kind, choice catalogfiles.Choice, check bool) error {
 	collectLessOften()
 	sub, err := c.session.Catalog(ctx, kind, choice, check)
 	if err != nil {
@@ -28,7 +30,7 @@ func (c *cli) runCatalog(ctx context.Context, kind jobs.Kind, choice catalog.Cho
 }
 
 func (c *cli) catalogSyncCommand() *cobra.Command {
-	var choice catalog.Choice
+	var choice catalogfiles.Choice
 	var resources []string
 	var apply, check bool
 	command := &cobra.Command{
@@ -36,7 +38,7 @@ func (c *cli) catalogSyncCommand() *cobra.Command {
 		Example: `  kater catalog sync
   kater catalog sync --apply --resource-type all`,
 		RunE: c.inRoot(func(ctx context.Context, _ []string) (err error) {
-			if choice.Resources, err = catalog.ParseResources(resources); err != nil {
+			if choice.Resources, err = catalogfiles.ParseResources(resources); err != nil {
 				return err
 			}
 			if apply {
@@ -55,7 +57,7 @@ func (c *cli) catalogSyncCommand() *cobra.Command {
 }
 
 func (c *cli) catalogPullCommand() *cobra.Command {
-	choice, dryRun := catalog.Choice{Resources: []catalog.Resource{catalog.Tables}}, false
+	choice, dryRun := catalogfiles.Choice{Resources: []catalogplan.Resource{catalogplan.Tables}}, false
 	command := &cobra.Command{Use: "pull", Short: "Add the warehouse's descriptions and tags to the DB datasets that lack them",
 		RunE: c.inRoot(func(ctx context.Context, _ []string) error {
 			return c.runCatalog(ctx, jobs.CatalogPull, choice, dryRun)
@@ -67,7 +69,7 @@ func (c *cli) catalogPullCommand() *cobra.Command {
 
 // catalogAnswer prints a script that the warehouse can run as it is, so all else is in comments.
 func (c *cli) catalogAnswer(ctx context.Context, job *session.Job) error {
-	plan, err := session.Answer[catalog.Plan](ctx, c.session, job)
+	plan, err := session.Answer[catalogplan.Plan](ctx, c.session, job)
 	if err != nil {
 		return err
 	}
@@ -82,16 +84,16 @@ func (c *cli) catalogAnswer(ctx context.Context, job *session.Job) error {
 		remark("Skipped %s %s: %s", skip.Resource, skip.Object, skip.Reason)
 	}
 	switch count := diag.Count(len(plan.Changes), "statement"); {
-	case plan.Status == catalog.Unchanged:
+	case plan.Status == catalogplan.Unchanged:
 		remark("The catalog of %s is up to date.", job.Connections[0])
-	case plan.Status == catalog.Applied:
+	case plan.Status == catalogplan.Applied:
 		remark("Applied %s.", count)
 	case len(plan.Changes) == 0:
 		remark("There is no statement to run, but the policies miss what is skipped above.")
 	default:
 		remark("%s to run. Nothing was changed: --apply does that.", count)
 	}
-	if err = reply(c, plan, "%s", strings.TrimSuffix(out.String(), "\n")); err == nil && plan.Status == catalog.OutOfDate {
+	if err = reply(c, plan, "%s", strings.TrimSuffix(out.String(), "\n")); err == nil && plan.Status == catalogplan.OutOfDate {
 		return exit(exitFailed)
 	}
 	return err
@@ -102,9 +104,9 @@ func (c *cli) pullAnswer(ctx context.Context, job *session.Job) error {
 	if err != nil {
 		return err
 	}
-	if pulled.Status == catalog.Unchanged {
+	if pulled.Status == catalogplan.Unchanged {
 		return reply(c, pulled, "The files already have every description and tag.")
 	}
-	verb := map[catalog.Status]string{catalog.Saved: "Added", catalog.Planned: "Would add"}[pulled.Status]
+	verb := map[catalogplan.Status]string{catalogplan.Saved: "Added", catalogplan.Planned: "Would add"}[pulled.Status]
 	return reply(c, pulled, "%s descriptions or tags to:\n  %s", verb, strings.Join(pulled.Changed, "\n  "))
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/dbt"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse/connect"
+	"github.com/kater/kater/engine/warehouse/provider"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -98,13 +100,16 @@ func (c *cli) dbtSync(ctx context.Context, dir string, f dbtSyncFlags) (answer d
 	f.DBT, answer = &imported.Declarations, dbtSyncAnswer{Project: imported.Project.Dir, Root: conn.Root.Dir, Adapter: imported.Adapter}
 	if !f.skipWarehouse {
 		// A profile that cannot be found is an error, as it is for dbt. A warehouse that cannot be read is only a warning.
-		_, unread := conn.Credentials()
-		if unread != nil && diag.Classify(unread).Code != content.CodeNoDriver {
+		_, unread := conn.Resolve(connect.Read)
+		if unread != nil && diag.Classify(unread).Code != provider.CodeNoDriver {
 			return answer, unread
 		}
 		if unread == nil {
 			if conn.FollowsProfile() {
-				target, _ := conn.DBTTarget()
+				target, err := conn.DBTTarget()
+				if err != nil {
+					return answer, err
+				}
 				answer.Profile, answer.Target = target.Profile, target.Name
 			}
 			if answer.Result, unread, err = c.syncLive(ctx, link, f.Options); unread == nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/engine/gate"
 	"github.com/kater/kater/engine/model/selector"
-	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/registry"
 	"github.com/kater/kater/starter/term"
 )
 
@@ -25,9 +25,9 @@ func (c *cli) emitCommand() *cobra.Command {
 			return err
 		}
 		name = strings.ToLower(cmp.Or(name, string(compiler.Graph.Connection().Type)))
-		to, known := dialect.Named(name)
+		to, known := registry.Named(name)
 		if !known {
-			return diag.Usagef("--dialect is one of %s.%s", strings.Join(dialect.Names(), ", "), diag.Suggest(name, dialect.Names()))
+			return diag.Usagef("--dialect is one of %s.%s", strings.Join(registry.Names(), ", "), diag.Suggest(name, registry.Names()))
 		}
 		answer := struct {
 			Dialect string `json:"dialect"`
@@ -51,8 +51,8 @@ func (c *cli) emitCommand() *cobra.Command {
 		return reply(c, answer, "Wrote %s to %s", diag.Count(answer.Tables, "table"), file)
 	})
 	c.narrows(command, &words)
-	command.Flags().StringVar(&name, "dialect", "", "one of "+strings.Join(dialect.Names(), ", ")+" (default: the connection's)")
+	command.Flags().StringVar(&name, "dialect", "", "one of "+strings.Join(registry.Names(), ", ")+" (default: the connection's)")
 	command.Flags().StringVar(&file, "out", "", "the file to write (default: standard output)")
-	completeFrom(command, "dialect", dialect.Names()...)
+	completeFrom(command, "dialect", registry.Names()...)
 	return group("emit", "Write the models in another form", command)
 }

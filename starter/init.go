@@ -18,7 +18,8 @@ import (
 	"github.com/kater/kater/engine/demo"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/scaffold"
-	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/connect"
+	"github.com/kater/kater/engine/warehouse/registry"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -37,6 +38,7 @@ type initAnswer struct {
 
 func (c *cli) initCommand() *cobra.Command {
 	var o initOptions
+	o.Keys = connect.Keys{}
 	command := &cobra.Command{
 		Use: "init [DIR]", Short: "Make a content root and a connection, or add a connection to one", Args: cobra.MaximumNArgs(1),
 		Example: `  kater init --demo sample
@@ -57,30 +59,30 @@ func (c *cli) initCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVar(&o.demo, "demo", false, "make a sample root, with three years of ad reporting in DuckDB")
 	flags.StringVar(&o.name, "connection", "", "the connection's name (default: the database's, or else the type)")
-	flags.StringVar((*string)(&o.Type), "type", "", "the warehouse: "+strings.Join(dialect.Names(), ", "))
-	accessFlags(command, &o.Access)
+	flags.StringVar((*string)(&o.Type), "type", "", "the warehouse: "+strings.Join(registry.Names(), ", "))
+	keyFlags(command, o.Keys)
 	flags.StringArrayVar((*[]string)(&o.Select), "select", nil, "the tables to sync, as DATABASE.SCHEMA.TABLE with * (default: all)")
 	flags.StringArrayVar((*[]string)(&o.Exclude), "exclude", nil, "the tables to leave out")
 	flags.StringVar(&o.Timezone, "timezone", "", "where a day and a week begin (default: UTC)")
 	flags.BoolVar(&o.noTest, "no-test", false, "do not test the connection")
-	completeFrom(command, "type", dialect.Names()...)
+	completeFrom(command, "type", registry.Names()...)
 	return c.waits(command)
 }
 
 func (c *cli) complete(ctx context.Context, o *initOptions) error {
-	o.Type = cmp.Or(o.Type, typeOf(o.Access))
+	o.Type = cmp.Or(o.Type, yamlfile.Word(o.Keys.Type()))
 	// A person who gave the settings as flags is not asked for the rest.
-	a := c.asker(ctx, "kater init", "For a sample root, run kater init --demo DIR", !c.json && o.Access == content.Access{})
-	a.ask(&o.dir, "DIR", "Folder for the content root", ".")
+	a := c.asker(ctx, "kater init", "For a sample root, run kater init --demo DIR", !c.json && o.Keys.Empty())
+	a.Ask(&o.dir, "DIR", "Folder for the content root", ".")
 	o.dir = disk.ExpandHome(o.dir) // no shell has read a typed answer
-	a.ask((*string)(&o.Type), "--type", "Warehouse ("+strings.Join(dialect.Names(), ", ")+")", "")
+	a.Ask((*string)(&o.Type), "--type", "Warehouse ("+strings.Join(registry.Names(), ", ")+")", "")
 	o.Type = yamlfile.Word(strings.ToLower(string(o.Type)))
-	a.ask(&o.name, "--connection", "Name for this connection", a.askAccess(o.Type, &o.Access))
+	a.Ask(&o.name, "--connection", "Name for this connection", o.askKeys(a))
 	if len(o.Select) == 0 {
 		o.Select = []string{""}
-		a.ask(&o.Select[0], "--select", "Tables to sync, as DATABASE.SCHEMA.TABLE", "*.*.*")
+		a.Ask(&o.Select[0], "--select", "Tables to sync, as DATABASE.SCHEMA.TABLE", "*.*.*")
 	}
-	a.ask(&o.Timezone, "--timezone", "Time zone", "UTC")
+	a.Ask(&o.Timezone, "--timezone", "Time zone", "UTC")
 	return a.err
 }
 
@@ -92,9 +94,7 @@ func (c *cli) init(ctx context.Context, o initOptions) error {
 	if err != nil {
 		return err
 	}
-	o.Access.Path = scaffold.PathFrom(root, o.name, o.Access.Path)
-	o.Access.PrivateKeyFile = scaffold.PathFrom(root, o.name, o.Access.PrivateKeyFile)
-	withheld, err := withholdSecrets(o.name, &o.Access)
+	withheld, err := o.makeCommittable(root)
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (c *cli) keyFor(ctx context.Context, email string, withKey, fresh bool) (*a
 		return nil, diag.Errorf("signed_in", "you are signed in as %s. Run kater logout first, which deletes that key", current.Email)
 	}
 	a := c.asker(ctx, "kater login", "To read a key that you have, give --with-key", true)
-	if a.ask(&email, "--email", "Email", ""); a.err != nil {
+	if a.Ask(&email, "--email", "Email", ""); a.err != nil {
 		return nil, a.err
 	}
 	key, err := access.NewKey(email)

@@ -103,3 +103,6 @@ func busy(ctx context.Context, w *activities.Worker) bool {
 	}
 	return err != nil
 }
+
+// scratchFolder is where, in the root's private state, large queries spill.
+const scratchFolder = "scratch"

@@ -18,6 +18,7 @@ import (
 	"github.com/kater/kater/engine/base/version"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/warehouse/drivers"
 	"github.com/kater/kater/telemetry"
 	"github.com/kater/kater/worker/embedded"
 	"github.com/kater/kater/workflows"
@@ -106,8 +107,8 @@ func prepare(ctx context.Context, options Options) (*activities.Worker, error) {
 		return nil, err
 	}
 	options.Root.Remember()
-	connect := drivers{dir: dir, confined: options.inFleet()}
-	pool := &activities.Pool{Open: connect.open, OpenWriter: connect.openWriter, Gate: (&gate{most: options.MaxQueries}).around}
+	host := drivers.Host{Scratch: dir.Path(scratchFolder), Confined: options.inFleet()}
+	pool := &activities.Pool{Open: host.Open, OpenWriter: host.OpenWriter, Gate: (&gate{most: options.MaxQueries}).around}
 	shared := &activities.Worker{
 		Root: options.Root, State: dir, Queue: jobs.Queue(checkout), AccessFile: options.AccessFile, Logger: options.Logger, Warehouses: pool,
 	}

@@ -7,11 +7,12 @@ import (
 
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
 // Apply runs a plan. It first checks the keys that the metrics of a new view lean on.
-func (plan *Plan) Apply(ctx context.Context, w warehouse.Writer, done func(statements int)) error {
-	if err := (&answer.Runner{Warehouse: w}).Confirm(ctx, plan.guards); err != nil || len(plan.Changes) == 0 {
+func Apply(ctx context.Context, plan *catalogplan.Plan, w warehouse.Writer, done func(statements int)) error {
+	if err := (&answer.Runner{Warehouse: w}).Confirm(ctx, plan.Guards); err != nil || len(plan.Changes) == 0 {
 		return err
 	}
 	statements, ran := make([]string, len(plan.Changes)), 0
@@ -23,17 +24,17 @@ func (plan *Plan) Apply(ctx context.Context, w warehouse.Writer, done func(state
 		return err
 	}
 	hint := ""
-	if plan.withoutFunctions && strings.Contains(strings.ToLower(err.Error()), "function") {
+	if plan.WithoutFunctions && strings.Contains(strings.ToLower(err.Error()), "function") {
 		hint = "\nIf the function is one of modeling/catalog/functions, add --resource-type all"
 	}
 	return fmt.Errorf("%w\nThe statement was: %.1000s%s%s", err, statements[ran], hint, leftClosed(plan.Changes[ran:]))
 }
 
 // leftClosed names the tables that stay closed when some statements do not run.
-func leftClosed(rest []Change) (lines string) {
+func leftClosed(rest []catalogplan.Change) (lines string) {
 	open := map[string]bool{}
 	for _, change := range rest {
-		if open[change.Object] = open[change.Object] || change.closes; change.opens && !open[change.Object] {
+		if open[change.Object] = open[change.Object] || change.Closes; change.Opens && !open[change.Object] {
 			lines += "\n" + change.Object + " shows no rows until an apply of its policies finishes"
 		}
 	}

@@ -13,31 +13,35 @@ import (
 	"github.com/kater/kater/engine/model/journal"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
 // Pulled is the answer of a pull.
 type Pulled struct {
-	Job     string   `json:"job"`
-	Status  Status   `json:"status"`
-	Changed []string `json:"changed"`
+	Job     string             `json:"job"`
+	Status  catalogplan.Status `json:"status"`
+	Changed []string           `json:"changed"`
 }
 
 // Missing returns the descriptions and the tags that the warehouse has and the files do not give.
-func Missing(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, wanted *Wanted) (missing []Table, err error) {
-	p, err := newPlanner(ctx, conn, w, wanted, true)
+func Missing(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, wanted *catalogplan.Wanted) (missing []catalogplan.Table, err error) {
+	backend, request := conn.Provider.Catalog(), requestFor(conn, wanted)
+	request.Pulling = true
+	snapshot, err := backend.Inspect(ctx, w, request)
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range p.Tables {
-		have := p.tables[t.Relation]
+	for _, t := range wanted.Tables {
+		have := snapshot.Shared().Tables[t.Relation]
 		if have == nil || !t.Describe {
 			continue
 		}
-		given := map[string]Column{}
+		spell := func(key string) string { return backend.TagKey(request, t.Relation, key) }
+		given := map[string]catalogplan.Column{}
 		for _, c := range t.Columns {
 			given[c.Name] = c
 		}
-		found := Table{Relation: t.Relation, Tags: p.newTags(t.Relation, t.Tags, have.tags[""])}
+		found := catalogplan.Table{Relation: t.Relation, Tags: newTags(spell, t.Tags, have.Tags[""])}
 		if t.Description == "" {
 			found.Description = strings.TrimSpace(have.Comment)
 		}
@@ -45,8 +49,8 @@ func Missing(ctx context.Context, conn *content.Connection, w warehouse.Warehous
 			if given[c.Name].Description != "" {
 				c.Comment = ""
 			}
-			if tags := p.newTags(t.Relation, given[c.Name].Tags, have.tags[c.Name]); c.Comment != "" || len(tags) > 0 {
-				found.Columns = append(found.Columns, Column{c.Name, c.Comment, tags})
+			if tags := newTags(spell, given[c.Name].Tags, have.Tags[c.Name]); c.Comment != "" || len(tags) > 0 {
+				found.Columns = append(found.Columns, catalogplan.Column{Name: c.Name, Description: c.Comment, Tags: tags})
 			}
 		}
 		missing = append(missing, found)
@@ -55,10 +59,9 @@ func Missing(ctx context.Context, conn *content.Connection, w warehouse.Warehous
 }
 
 // newTags returns the warehouse's tags whose keys the file lacks, each under its short name where that means the same tag.
-func (p *planner) newTags(of warehouse.Relation, given, have content.Tags) (tags content.Tags) {
+func newTags(spell func(key string) string, given, have warehouse.Tags) (tags warehouse.Tags) {
 	for _, tag := range have {
-		spell := p.syntax.(*snowflake).tagName(of)
-		if slices.ContainsFunc(given, func(t content.Tag) bool { return spell(t.Key) == tag.Key }) {
+		if slices.ContainsFunc(given, func(t warehouse.Tag) bool { return spell(t.Key) == tag.Key }) {
 			continue
 		}
 		if short := strings.ToLower(strings.Trim(tag.Key[strings.LastIndex(tag.Key, ".")+1:], `"`)); spell(short) == tag.Key {
@@ -66,13 +69,13 @@ func (p *planner) newTags(of warehouse.Relation, given, have content.Tags) (tags
 		}
 		tags = append(tags, tag)
 	}
-	slices.SortFunc(tags, func(a, b content.Tag) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(tags, func(a, b warehouse.Tag) int { return strings.Compare(a.Key, b.Key) })
 	return tags
 }
 
 // Pull plans the edits that add what Missing found. It changes nothing that a file already says.
-func Pull(tree *content.Tree, missing []Table) (journal.Plan, error) {
-	plan, found := journal.Plan{Writes: map[string]string{}, Read: map[string]string{}}, map[warehouse.Relation]Table{}
+func Pull(tree *content.Tree, missing []catalogplan.Table) (journal.Plan, error) {
+	plan, found := journal.Plan{Writes: map[string]string{}, Read: map[string]string{}}, map[warehouse.Relation]catalogplan.Table{}
 	for _, t := range missing {
 		found[t.Relation] = t
 	}
@@ -99,15 +102,15 @@ func Pull(tree *content.Tree, missing []Table) (journal.Plan, error) {
 // Paths lists the files that a pull changes.
 func Paths(plan journal.Plan) []string { return slices.Sorted(maps.Keys(plan.Writes)) }
 
-func without(tags, given content.Tags) content.Tags {
-	return slices.DeleteFunc(slices.Clone(tags), func(tag content.Tag) bool {
-		return slices.ContainsFunc(given, func(t content.Tag) bool { return strings.EqualFold(t.Key, tag.Key) })
+func without(tags, given warehouse.Tags) warehouse.Tags {
+	return slices.DeleteFunc(slices.Clone(tags), func(tag warehouse.Tag) bool {
+		return slices.ContainsFunc(given, func(t warehouse.Tag) bool { return strings.EqualFold(t.Key, tag.Key) })
 	})
 }
 
 var trailingComment = regexp.MustCompile(`^(?:'[^']*'|"[^"]*"|[^'"])*?\s(#.*)`)
 
-func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
+func pullFrontmatter(b *content.Block, t catalogplan.Table) (edits []katersql.Edit) {
 	if _, written := b.KeySpan("description"); !written && t.Description != "" {
 		edits = append(edits, b.SetKey("description", yamlfile.Scalar(t.Description)))
 	}
@@ -115,7 +118,7 @@ func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
 	if len(tags) == 0 {
 		return edits
 	}
-	pair := func(tag content.Tag) string { return inFlow(tag.Key) + ": " + inFlow(tag.Value) }
+	pair := func(tag warehouse.Tag) string { return inFlow(tag.Key) + ": " + inFlow(tag.Value) }
 	var comments string
 	// A map with a line for each tag only gains lines. Any other form is written anew, with its comments after it.
 	if span, written := b.KeySpan("tags"); written {
@@ -133,7 +136,7 @@ func pullFrontmatter(b *content.Block, t Table) (edits []katersql.Edit) {
 			}
 		}
 	}
-	return append(edits, b.SetKey("tags", "{"+join(slices.Concat(b.Tags, tags), pair)+"}"+comments))
+	return append(edits, b.SetKey("tags", "{"+catalogplan.Join(slices.Concat(b.Tags, tags), pair)+"}"+comments))
 }
 
 // inFlow writes text as YAML that can stand between braces.
@@ -144,7 +147,7 @@ func inFlow(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 }
 
-func pullColumns(conn *content.Connection, b *content.Block, columns []Column) (edits []katersql.Edit, err error) {
+func pullColumns(conn *content.Connection, b *content.Block, columns []catalogplan.Column) (edits []katersql.Edit, err error) {
 	if len(columns) == 0 || b.Source().Empty() {
 		return nil, nil
 	}
@@ -152,7 +155,7 @@ func pullColumns(conn *content.Connection, b *content.Block, columns []Column) (
 	if fault != nil {
 		return nil, diag.List{b.File.Fault(fault)}
 	}
-	found := map[string]Column{}
+	found := map[string]catalogplan.Column{}
 	for _, c := range columns {
 		found[c.Name] = c
 	}
@@ -160,7 +163,7 @@ func pullColumns(conn *content.Connection, b *content.Block, columns []Column) (
 		c := found[conn.Traits().Stored(column.Name)]
 		for _, note := range column.Notes(b.File.Text) {
 			if key, _, _ := strings.Cut(note.Argument, "="); note.Word == "tag" {
-				c.Tags = without(c.Tags, content.Tags{{Key: strings.TrimSpace(key)}})
+				c.Tags = without(c.Tags, warehouse.Tags{{Key: strings.TrimSpace(key)}})
 			} else if note.Word == "description" {
 				c.Description = ""
 			}
@@ -169,7 +172,7 @@ func pullColumns(conn *content.Connection, b *content.Block, columns []Column) (
 		for _, tag := range c.Tags {
 			// A note is one line, and its first = ends the key.
 			if !strings.ContainsAny(tag.Key, "=\r\n") && !strings.ContainsAny(tag.Value, "\r\n") && tag.Value == strings.TrimSpace(tag.Value) {
-				notes = append(notes, "-- @tag "+content.Tags{tag}.Words()[min(len(tag.Value), 1)])
+				notes = append(notes, "-- @tag "+warehouse.Tags{tag}.Words()[min(len(tag.Value), 1)])
 			}
 		}
 		if len(notes) > 0 && !column.Constraint {

@@ -14,7 +14,7 @@ import (
 // This file reads, writes and patches the text of one standard Kater dataset.
 
 func baseField(traits *dialect.Traits, alias, field, column string) string {
-	return "DIMENSION(" + traits.String(field) + ", " + alias + "." + traits.Quote(column) + ") AS " + dialect.Quoted(labelOf(column))
+	return "DIMENSION(" + traits.String(field) + ", " + alias + "." + traits.Quote(column) + ") AS " + traits.Quoted(labelOf(column))
 }
 
 func writeDataset(traits *dialect.Traits, name string, r warehouse.Relation, columns []warehouse.Column) string {

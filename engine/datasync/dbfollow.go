@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kater/kater/engine/catalog"
+	"github.com/kater/kater/engine/model/catalogfiles"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
 )
@@ -27,16 +27,16 @@ func readPolicies(conn *content.Connection) (map[string]string, error) {
 
 // follow plans the edits, and stops each table whose rename would cost a policy its hold.
 func (s *dbStep) follow(work []*tableWork) {
-	moves, movers := catalog.Moves{}, map[warehouse.Relation]*tableWork{}
+	moves, movers := catalogfiles.Moves{}, map[warehouse.Relation]*tableWork{}
 	for _, w := range work {
 		if w.block != nil && len(w.stops) == 0 && w.table != nil && (len(w.renamed) > 0 || w.block.Relation() != w.relation) {
-			moves[w.block.Relation()], movers[w.block.Relation()] = catalog.Move{To: w.relation, Dataset: w.name, Columns: w.renamed}, w
+			moves[w.block.Relation()], movers[w.block.Relation()] = catalogfiles.Move{To: w.relation, Dataset: w.name, Columns: w.renamed}, w
 		}
 	}
 	if len(moves) == 0 {
 		return
 	}
-	texts, snags := map[string]string{}, []catalog.Snag(nil)
+	texts, snags := map[string]string{}, []catalogfiles.Snag(nil)
 	if len(s.policies) > 0 {
 		texts, snags = moves.Policies(s.compiler())
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/journal"
 	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 const dbtIndexFile = content.RecordDir + "/dbt.json"
@@ -70,7 +71,7 @@ func (c *Checkout) Reindex(docs map[string]string) (journal.Plan, []Change, erro
 	index.Docs = map[string]string{}
 	maps.Copy(index.Docs, old)
 	for name, text := range docs {
-		text = content.CleanText(text)
+		text = warehouse.CleanText(text)
 		index.Docs[name], byText[text] = text, append(byText[text], name)
 	}
 	// refresh returns the facts with the new texts, and base with the new description's hash if it had the old one's.

@@ -9,6 +9,7 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/model/profile"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // This file merges what dbt says of a table into its DB dataset. The record holds a hash of each fact that dbt gave
@@ -50,7 +51,7 @@ func mergeFacts(file, dbt []Fact, base, comment string) (merged []Fact, hashes s
 		case theirs < 0 && follows:
 			merged = slices.Delete(merged, at, at+1)
 		case theirs < 0:
-		case follows, at >= 0 && word == Description && merged[at].Value == content.CleanText(comment):
+		case follows, at >= 0 && word == Description && merged[at].Value == warehouse.CleanText(comment):
 			merged[at] = dbt[theirs]
 		case at < 0 && !hadWord(base, word):
 			merged = append(merged, dbt[theirs])
@@ -81,7 +82,7 @@ func (c fileColumn) facts() []Fact {
 	if lines == nil {
 		return facts
 	}
-	return append([]Fact{{Description, content.CleanText(strings.Join(lines, "\n"))}}, facts...)
+	return append([]Fact{{Description, warehouse.CleanText(strings.Join(lines, "\n"))}}, facts...)
 }
 
 // annotated reports whether a person has said anything of the column.
@@ -130,7 +131,7 @@ func valuesOf(facts []Fact, word string) []string {
 
 func (f *tableFile) facts() []Fact {
 	var facts []Fact
-	if text := content.CleanText(f.Description); text != "" {
+	if text := warehouse.CleanText(f.Description); text != "" {
 		facts = append(facts, Fact{Description, text})
 	}
 	add := func(word string, values ...string) {
@@ -170,7 +171,7 @@ func (f *tableFile) setHead(before, after []Fact) (edits []katersql.Edit) {
 			continue
 		}
 		key, text := word+"s", ""
-		valued := word == Tag && slices.ContainsFunc(f.Tags, func(t content.Tag) bool { return t.Value != "" })
+		valued := word == Tag && slices.ContainsFunc(f.Tags, func(t warehouse.Tag) bool { return t.Value != "" })
 		for _, value := range values {
 			switch name, rest, _ := strings.Cut(value, "="); {
 			case word == Description:

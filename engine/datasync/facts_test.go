@@ -9,12 +9,12 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/duckdb"
 )
 
 func TestFactsFollowDBTAndAPersonsStay(t *testing.T) {
 	t.Parallel()
-	traits := dialect.DuckDB{}.Traits()
+	traits := duckdb.Dialect{}.Traits()
 	read := func(t *rapid.T, text string) *tableFile {
 		parsed := content.ParseFile("t.sql", text, traits.Flavor)
 		file, err := readTable(parsed.Blocks[0], traits)
@@ -30,7 +30,7 @@ func TestFactsFollowDBTAndAPersonsStay(t *testing.T) {
 		text = katersql.Apply(text, append(first.setHead(nil, mine), first.setFacts(first.columns[0], nil, mine)...))
 		for range 4 {
 			var dbt []Fact
-			if description := content.CleanText(rapid.StringOf(rapid.SampledFrom([]rune("a é$'\"\\-:#@\n\r\t"))).Draw(t, "description")); description != "" {
+			if description := warehouse.CleanText(rapid.StringOf(rapid.SampledFrom([]rune("a é$'\"\\-:#@\n\r\t"))).Draw(t, "description")); description != "" {
 				dbt = append(dbt, Fact{Description, description})
 			}
 			for _, tag := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"mine", "a", "b=c", "true"}), rapid.ID).Draw(t, "tags") {

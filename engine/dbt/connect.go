@@ -15,7 +15,8 @@ import (
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/scaffold"
-	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/connect"
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 // This file finds or makes the connection that follows a dbt project.
@@ -46,7 +47,7 @@ func (p *Imported) Connect(dir, name, profilesDir, target string) (Link, error) 
 	if name == "" {
 		name = p.choose(root, names)
 	}
-	link := content.DBTLink{Project: scaffold.PathFrom(root, name, p.Project.Dir), ProfilesDir: scaffold.PathFrom(root, name, profilesDir), Target: target}
+	link := connect.DBTLink{Project: scaffold.PathFrom(root, name, p.Project.Dir), ProfilesDir: scaffold.PathFrom(root, name, profilesDir), Target: target}
 	if !slices.Contains(names, name) {
 		conn, err := scaffold.Draft(root, name, content.Settings{Type: yamlfile.Word(p.Adapter), DBT: &link, Select: p.schemas()})
 		return Link{conn, true}, err
@@ -103,10 +104,11 @@ func (p *Imported) choose(root *content.Root, names []string) string {
 
 // schemas returns a pattern for each schema that has one of the project's tables.
 func (p *Imported) schemas() []string {
-	traits := content.DialectFor(p.Adapter).Traits()
+	adapter, _ := registry.Named(p.Adapter)
+	traits := adapter.Dialect().Traits()
 	word := func(name string) string {
 		if traits.Fold(name) != name || strings.ContainsAny(name, `." `) {
-			return dialect.Quoted(name)
+			return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` // a pattern has these quotes on every warehouse
 		}
 		return name
 	}
@@ -135,7 +137,7 @@ func (l Link) Rehearsal(dir string) (Link, error) {
 	if err := os.CopyFS(filepath.Join(dir, c.Path()), os.DirFS(c.Root.Abs(c.Path()))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Link{}, err
 	}
-	link := content.DBTLink{Project: c.Locate(c.DBT.Project), Target: c.DBT.Target}
+	link := connect.DBTLink{Project: c.Locate(c.DBT.Project), Target: c.DBT.Target}
 	if c.DBT.ProfilesDir != "" {
 		link.ProfilesDir = c.Locate(c.DBT.ProfilesDir)
 	}

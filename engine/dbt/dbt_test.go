@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 const snowflakeManifest = `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v7.json", "adapter_type": "snowflake"},
@@ -48,7 +50,8 @@ func TestSnowflakeNamesAreFoldedUnlessDBTQuotesThem(t *testing.T) {
 func TestAContractNeverRounds(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{{"snowflake", "NUMBER", ""}, {"duckdb", "decimal", ""}, {"snowflake", "NUMBER(9)", "NUMBER(9,0)"}, {"postgres", "numeric", "numeric"}} {
-		if got, problem := ContractType(c[0], c[1]); got != c[2] || (got == "") == (problem == "") {
+		adapter, _ := registry.Named(c[0])
+		if got, problem := ContractType(adapter.DBT(), c[1]); got != c[2] || (got == "") == (problem == "") {
 			t.Errorf("%v gave %q, %q", c, got, problem)
 		}
 	}

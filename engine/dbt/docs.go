@@ -10,7 +10,7 @@ import (
 
 	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/datasync"
-	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // This file binds descriptions to doc blocks, and turns them back into references.
@@ -27,14 +27,14 @@ func newDocBlocks(m *manifest, project string, files map[string]string) *docBloc
 	d := &docBlocks{project: project, parsed: map[string]string{}, byText: map[string][]string{}}
 	for _, id := range slices.Sorted(maps.Keys(m.Docs)) {
 		if block := m.Docs[id]; block.Name != "__overview__" {
-			name, text := d.name(block.Package+"."+block.Name), content.CleanText(block.Text)
+			name, text := d.name(block.Package+"."+block.Name), warehouse.CleanText(block.Text)
 			d.parsed[name], d.byText[text] = text, append(d.byText[text], name)
 		}
 	}
 	d.now = maps.Clone(d.parsed)
 	for name, text := range files {
 		if name != "__overview__" {
-			d.now[name] = content.CleanText(text)
+			d.now[name] = warehouse.CleanText(text)
 		}
 	}
 	return d
@@ -55,7 +55,7 @@ var docCall = sync.OnceValue(func() *regexp.Regexp {
 // facts returns a description and the blocks that it was made from. The project's YAML says which those are; else the
 // manifest does; else it is the block with the same text.
 func (d *docBlocks) facts(about described, pkg string, written mapping) (facts []datasync.Fact) {
-	text := content.CleanText(about.Description)
+	text := warehouse.CleanText(about.Description)
 	if text == "" {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (d *docBlocks) facts(about described, pkg string, written mapping) (facts [
 		}
 		facts = append(facts, datasync.Fact{Word: datasync.Doc, Value: name})
 	}
-	return append([]datasync.Fact{{Word: datasync.Description, Value: content.CleanText(text)}}, facts...)
+	return append([]datasync.Fact{{Word: datasync.Description, Value: warehouse.CleanText(text)}}, facts...)
 }
 
 // find resolves doc(NAME) as dbt does: in the node's package, and then in any other.

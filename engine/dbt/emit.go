@@ -20,6 +20,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // CodePreflight marks contracts that dbt would refuse, or that would change a model's numbers.
@@ -187,7 +188,7 @@ func (e *emitter) node(table compile.Described, d content.DBTNode, first bool) {
 	w := nodeYAML{call: callOf(d), model: kind == "model", entry: entry}
 	for _, c := range table.Columns {
 		column := e.column(table, c, first, kind == "model")
-		if _, problem := ContractType(string(e.conn.Type), c.Type); problem != "" && contract {
+		if _, problem := ContractType(e.conn.Provider.DBT(), c.Type); problem != "" && contract {
 			e.unready = append(e.unready, table.File.At(c.Offset(), CodePreflight, "%s.%s: %s", name, c.Name, problem))
 		}
 		entry.add("columns", column.Node)
@@ -223,7 +224,7 @@ func (e *emitter) group(file, list, name string, properties mapping) mapping {
 }
 
 func (e *emitter) describe(entry mapping, table compile.Described, description string, docs []string) {
-	written, lost := reference(content.CleanText(description), docs, e.index.Docs)
+	written, lost := reference(warehouse.CleanText(description), docs, e.index.Docs)
 	entry.setText("description", written)
 	for _, name := range lost {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("%s: no doc block is named %s, so its text was written in place of the reference. "+
@@ -236,7 +237,7 @@ func (e *emitter) column(table compile.Described, c compile.Field, tested, model
 	name, quote := e.spell(c.Name)
 	entry.setText("name", escape(name))
 	e.describe(entry, table, c.Description, c.Said(datasync.Doc))
-	stated, _ := ContractType(string(e.conn.Type), c.Type)
+	stated, _ := ContractType(e.conn.Provider.DBT(), c.Type)
 	if entry.setText("data_type", escape(stated)); quote {
 		entry.set("quote", yes())
 	}

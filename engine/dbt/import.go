@@ -17,6 +17,8 @@ import (
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 // Imported is a dbt project as sync takes it.
@@ -28,14 +30,14 @@ type Imported struct {
 }
 
 type importer struct {
-	project *dbtproject.Project
-	index   datasync.DBTIndex
-	adapter string
-	traits  *dialect.Traits
-	catalog catalog
-	docs    *docBlocks
-	tests   map[string][]*node
-	written map[string]entries
+	project  *dbtproject.Project
+	index    datasync.DBTIndex
+	provider provider.Provider
+	traits   *dialect.Traits
+	catalog  catalog
+	docs     *docBlocks
+	tests    map[string][]*node
+	written  map[string]entries
 }
 
 // Import reads the project in a folder. manifestFile is empty for the one that dbt wrote there. A catalog.json beside it is read too.
@@ -66,24 +68,24 @@ func Import(dir, manifestFile string) (*Imported, error) {
 		return nil, diag.Errorf("no_tables", "%s has no source, model, seed or snapshot that is a table. Run dbt parse in the dbt project", manifestFile)
 	}
 	im.index = datasync.DBTIndex{Project: cmp.Or(m.project(nodes), project.Name, nodes[0].Package), Syntax: m.syntax()}
-	im.adapter = strings.ToLower(cmp.Or(m.Metadata.Adapter, "unknown"))
-	im.traits, im.tests, im.docs = content.DialectFor(im.adapter).Traits(), m.testsByNode(), newDocBlocks(m, im.index.Project, files)
+	im.provider, _ = registry.Named(strings.ToLower(cmp.Or(m.Metadata.Adapter, "unknown")))
+	im.traits, im.tests, im.docs = im.provider.Dialect().Traits(), m.testsByNode(), newDocBlocks(m, im.index.Project, files)
 	out.Warnings = append(out.Warnings, im.readProperties(nodes)...)
 	sharing := im.byTable(nodes)
 	out.Tables = make([]datasync.Declared, len(sharing))
 	parallel.Each(len(sharing), func(i int) { out.Tables[i] = im.table(sharing[i]) })
 	slices.SortFunc(out.Tables, func(a, b datasync.Declared) int { return a.Compare(b.Relation) })
 	im.index.Docs = im.docs.now
-	out.Index, out.Adapter = im.index, im.adapter
+	out.Index, out.Adapter = im.index, im.provider.Name()
 	return out, nil
 }
 
-// relation returns a node's table as the warehouse stores its name. dbt quotes names by default, except on Snowflake.
+// relation returns a node's table as the warehouse stores its name.
 func (im *importer) relation(n *node) warehouse.Relation {
 	rest := n.RelationName
 	stored := func(name string) string {
-		quoted := n.RelationName == "" && im.adapter != "snowflake"
-		if after, found := strings.CutPrefix(rest, `"`+name+`"`); found {
+		quoted := n.RelationName == "" && im.provider.DBT().QuotesNames
+		if after, found := strings.CutPrefix(rest, im.traits.Quoted(name)); found {
 			quoted, rest = true, after
 		}
 		_, rest, _ = strings.Cut(rest, ".")
@@ -120,7 +122,7 @@ func addFacts(list []datasync.Fact, more ...datasync.Fact) []datasync.Fact {
 	described := slices.ContainsFunc(list, func(f datasync.Fact) bool { return f.Word == datasync.Description })
 	for _, f := range more {
 		if f.Word != datasync.Description {
-			f.Value = strings.Join(strings.FieldsFunc(content.CleanText(f.Value), func(r rune) bool { return r == '\n' }), " ")
+			f.Value = strings.Join(strings.FieldsFunc(warehouse.CleanText(f.Value), func(r rune) bool { return r == '\n' }), " ")
 		}
 		taken := slices.ContainsFunc(list, func(other datasync.Fact) bool {
 			return other == f || other.Word == f.Word && (f.Single() || f.Word == datasync.Other)
@@ -229,7 +231,7 @@ func (im *importer) typeText(name string) string {
 		return content.UnknownType
 	}
 	if strings.Contains(name, "<") {
-		return dialect.Quoted(name)
+		return im.traits.Quoted(name)
 	}
 	ddl := "CREATE TABLE t (c " + name + "\n)"
 	if table, err := katersql.ParseCreateTable(katersql.Whole(ddl, im.traits.Flavor)); err != nil || table.Columns[0].Type.Of(ddl) != name {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse/provider"
 )
 
 var exactNumbers = []string{"NUMBER", "NUMERIC", "DECIMAL"}
@@ -13,7 +14,7 @@ func unsized(typeName string) bool { return slices.Contains(exactNumbers, string
 
 // ContractType returns a column's type as a contract states it, or else why it cannot be stated.
 // A number gets its precision and scale, since dbt makes the table with this type and would round to whole numbers without them.
-func ContractType(warehouseType, typeName string) (stated, problem string) {
+func ContractType(adapter provider.DBTAdapter, typeName string) (stated, problem string) {
 	name, size, sized := strings.Cut(typeName, "(")
 	switch {
 	case strings.EqualFold(typeName, content.UnknownType):
@@ -22,8 +23,7 @@ func ContractType(warehouseType, typeName string) (stated, problem string) {
 		return strings.ReplaceAll(typeName[1:len(typeName)-1], `""`, `"`), ""
 	case sized && unsized(strings.TrimSpace(name)) && !strings.Contains(size, ","):
 		return name + "(" + strings.Replace(size, ")", ",0)", 1), ""
-	// PostgreSQL's bare numeric keeps every digit, and BigQuery's nine places. Any size would round more than they do.
-	case unsized(typeName) && warehouseType != "postgres" && warehouseType != "bigquery":
+	case unsized(typeName) && !adapter.UnsizedNumbersKeepFractions:
 		return "", "its type, " + typeName + ", has no precision and scale"
 	}
 	return typeName, ""

@@ -11,16 +11,16 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
-	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/provider"
 )
 
-// DDL writes the statements that make the DB datasets' tables in a dialect. Only Snowflake's names have their database,
-// since a PostgreSQL or DuckDB session is in one already.
-func DDL(c *compile.Compiler, nodes []*graph.Node, to dialect.Dialect) (sql string, tables int, err error) {
-	conn, traits := c.Graph.Connection(), to.Traits()
+// DDL writes the statements that make the DB datasets' tables on a warehouse, which need not be their own.
+func DDL(c *compile.Compiler, nodes []*graph.Node, to provider.Provider) (sql string, tables int, err error) {
+	from, traits := c.Graph.Connection().Provider, to.Dialect().Traits()
+	foreign := from.Name() != to.Name()
 	// A name whose case never mattered takes the case that the other warehouse gives names.
 	name := func(stored string) string {
-		if own := conn.Traits(); own.Name != traits.Name && own.Fold(strings.ToLower(stored)) == stored {
+		if foreign && from.Dialect().Traits().Fold(strings.ToLower(stored)) == stored {
 			stored = traits.Fold(strings.ToLower(stored))
 		}
 		return traits.Quote(stored)
@@ -33,7 +33,8 @@ func DDL(c *compile.Compiler, nodes []*graph.Node, to dialect.Dialect) (sql stri
 			continue
 		}
 		table, schema := c.Describe(n), name(n.Schema)
-		if faults = append(faults, c.Model(n).Faults.Errors()...); traits.Name == "snowflake" {
+		faults = append(faults, c.Model(n).Faults.Errors()...)
+		if traits.CrossesDatabases {
 			schema = name(n.Database) + "." + schema
 		}
 		full := schema + "." + name(n.Table)
@@ -54,7 +55,10 @@ func DDL(c *compile.Compiler, nodes []*graph.Node, to dialect.Dialect) (sql stri
 			if strings.EqualFold(column.Type, content.UnknownType) {
 				unknown = append(unknown, n.File.At(column.Offset(), "unknown_type", "the type of %s.%s is unknown", n.Name, column.Name))
 			}
-			line, constraints := name(column.Name)+" "+translate(column.Type, string(conn.Type), traits.Name), column.Said(datasync.Constraint)
+			if foreign {
+				column.Type = to.Types().Write(from.Types().Parse(column.Type))
+			}
+			line, constraints := name(column.Name)+" "+column.Type, column.Said(datasync.Constraint)
 			if column.NotNull || slices.Contains(constraints, "not_null") {
 				line += " NOT NULL"
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/catalog"
+	"github.com/kater/kater/engine/model/catalogfiles"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
@@ -91,7 +91,7 @@ func Validate(connections []Connection) diag.List {
 				all = append(all, fault)
 			}
 		}
-		all = append(all, catalog.Faults(c.Compiler)...)
+		all = append(all, catalogfiles.Faults(c.Compiler)...)
 		for _, app := range c.Apps {
 			_, faults := c.uses(app)
 			if other := ids[strings.ToLower(app.ID)]; other != "" && app.ID != "" {

@@ -192,3 +192,9 @@ func ClassOf(typeName string) Class {
 	}
 	return ClassOther
 }
+
+// Guard looks for a repeat in a key that a query leans on.
+type Guard struct {
+	Statement
+	Message string `json:"message"`
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/warehouse/provider"
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
@@ -17,20 +18,30 @@ import (
 type Check struct {
 	*Plan
 	Store store.Store
-	// Connection is the worker's own, which decides whose stored periods these are.
+	// Connection is the worker's own, and its Identity decides whose stored periods these are.
 	Connection *content.Connection
+	Identity   provider.Identity
 	Began      time.Time
 }
 
 const historyFile = "/history.parquet"
 
 // Folder is where the periods of the plan's query number i lie.
-func (c *Check) Folder(i int) string { return c.Queries[i].Folder(c.Connection.Identity(), c.Grain) }
+func (c *Check) Folder(i int) string { return c.Queries[i].Folder(c.Identity.Text, c.Grain) }
+
+// stored returns a query's file. Until that is first written, the one filed under version 1 of the identity serves.
+func (c *Check) stored(ctx context.Context, i int) ([]byte, error) {
+	data, err := c.Store.Get(ctx, c.Folder(i)+historyFile)
+	if errors.Is(err, fs.ErrNotExist) && c.Identity.Version1Exact {
+		return c.Store.Get(ctx, c.Queries[i].Folder(c.Identity.Version1, c.Grain)+historyFile)
+	}
+	return data, err
+}
 
 // load returns a query's stored history, which is empty when there is none or it is damaged.
 func (c *Check) load(ctx context.Context, i int, rows bool) (*periods.History, error) {
 	var h *periods.History
-	data, err := c.Store.Get(ctx, c.Folder(i)+historyFile)
+	data, err := c.stored(ctx, i)
 	if err == nil {
 		h, err = periods.Decode(data, rows)
 	}

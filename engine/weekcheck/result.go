@@ -124,7 +124,7 @@ func (f *Figure) Strength() float64 {
 // Format returns how a row of the measure shows its numbers.
 func (m *Measure) Format(row []warehouse.Value) numfmt.Format {
 	if i := compile.CurrencyColumn(m.Dimensions, m.Column.Format); i >= 0 && i < len(row) {
-		return m.Column.Format.In(row[i])
+		return m.Column.Format.In(row[i].Text)
 	}
 	return m.Column.Format
 }

@@ -3,13 +3,13 @@ package session
 import (
 	"context"
 
-	"github.com/kater/kater/engine/catalog"
+	"github.com/kater/kater/engine/model/catalogfiles"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/workflows/jobs"
 )
 
 // Catalog prepares a plan, an apply or a pull of the session's connection.
-func (s *Session) Catalog(ctx context.Context, kind jobs.Kind, choice catalog.Choice, check bool) (*Submission, error) {
+func (s *Session) Catalog(ctx context.Context, kind jobs.Kind, choice catalogfiles.Choice, check bool) (*Submission, error) {
 	conn, err := s.Connection()
 	if err != nil {
 		return nil, err
@@ -19,7 +19,7 @@ func (s *Session) Catalog(ctx context.Context, kind jobs.Kind, choice catalog.Ch
 		return nil, err
 	}
 	choice.Here, choice.State = s.Here, AbsoluteState(choice.State)
-	wanted, err := catalog.Gather(ctx, p.Compiler(conn.Name), choice)
+	wanted, err := catalogfiles.Gather(ctx, p.Compiler(conn.Name), choice)
 	if err != nil {
 		return nil, err
 	}

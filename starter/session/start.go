@@ -15,6 +15,7 @@ import (
 	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/warehouse/connect"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -130,10 +131,11 @@ func (s *Session) survey(sub *Submission) ([]string, error) {
 		}
 		// A worker that a person started has an environment of its own, and so has a fleet.
 		if w := s.State.Worker(); (w == nil || w.Managed) && !jobs.OnFleet(s.Root) {
-			if _, err := conn.Credentials(); err != nil {
+			destination, err := conn.Resolve(connect.Read)
+			if err != nil {
 				return nil, err
 			}
-			sub.warehouses[i] = content.Hash(conn.Identity())
+			sub.warehouses[i] = content.Hash(destination.Identity().Text)
 		}
 		names = append(names, conn.Variables()...)
 	}

@@ -7,11 +7,11 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
-	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
+	"github.com/kater/kater/engine/warehouse/connect"
+	"github.com/kater/kater/engine/warehouse/drivers"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/test/snowflaketest"
 )
@@ -56,15 +56,13 @@ func liveBackend(t *testing.T) backend {
 	r.Env = []string{"HOME=" + home, "SNOWFLAKE_HOME=" + os.Getenv("SNOWFLAKE_HOME"), "PRIVATE_KEY_PASSPHRASE=" + os.Getenv("PRIVATE_KEY_PASSPHRASE")}
 	conn, err := (&content.Root{}).ParseConnection("live", settings)
 	r.Must(err)
-	access, err := conn.Credentials()
-	if r.Must(err); access.PrivateKeyFile != "" {
-		access.PrivateKeyFile = conn.Locate(access.PrivateKeyFile)
-	}
-	w, err := snowflake.Open(context.Background(), access, time.UTC)
+	destination, err := conn.Resolve(connect.Read)
+	r.Must(err)
+	w, err := drivers.Host{}.Open(context.Background(), destination)
 	r.Must(err)
 	run := func(script string) {
 		for statement := range strings.SplitSeq(script, ";\n") {
-			r.Must(w.Show(context.Background(), statement, func(warehouse.Row) {}))
+			r.Must(w.(warehouse.Shower).Show(context.Background(), statement, func(warehouse.Row) {}))
 		}
 	}
 	run("CREATE DATABASE " + database + ";\nCREATE SCHEMA " + database + ".sales")

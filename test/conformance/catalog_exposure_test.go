@@ -11,9 +11,9 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 	sf "github.com/kater/kater/test/snowflaketest"
 )
 
@@ -48,7 +48,7 @@ func inShop(name string) warehouse.Relation {
 // protections is what a set of files asks for.
 type protections struct {
 	// rules and secrets are by table and column. A filter's column is "".
-	rules   map[[2]string]catalog.Rule
+	rules   map[[2]string]catalogplan.Rule
 	secrets map[[2]string]string
 	// functions holds the bodies of F and G. G may call F.
 	functions [2]string
@@ -65,17 +65,17 @@ func absentFrom(table string) string {
 // rareChanges returns sets that chance seldom lines up. A filter that a mask on BASE.B would open takes turns with that mask.
 func rareChanges(first protections) (sets []protections) {
 	for _, c := range [][3]string{{"SHOWN", "Y", "? IS NULL"}, {"FREE", "K", absentFrom("BASE")}, {"FREE", "K", absentFrom("COPY")}, {"FREE", "K", "SHOP.PUBLIC.PEEK(?)"}} {
-		at, b, shut := [2]string{c[0], ""}, [2]string{"BASE", "B"}, catalog.Rule{Name: "p", Text: []string{"FALSE"}}
+		at, b, shut := [2]string{c[0], ""}, [2]string{"BASE", "B"}, catalogplan.Rule{Name: "p", Text: []string{"FALSE"}}
 		reading, masked, tagged := first, first, first
-		reading.rules = map[[2]string]catalog.Rule{at: {Name: "p", Text: strings.Split(c[2], "?"), Reads: c[1:2]}}
-		masked.rules = map[[2]string]catalog.Rule{at: shut, b: {Name: "p", Column: "B", Text: []string{"NULL"}}}
-		tagged.rules, tagged.secrets = map[[2]string]catalog.Rule{at: shut}, map[[2]string]string{b: "OWNER"}
+		reading.rules = map[[2]string]catalogplan.Rule{at: {Name: "p", Text: strings.Split(c[2], "?"), Reads: c[1:2]}}
+		masked.rules = map[[2]string]catalogplan.Rule{at: shut, b: {Name: "p", Column: "B", Text: []string{"NULL"}}}
+		tagged.rules, tagged.secrets = map[[2]string]catalogplan.Rule{at: shut}, map[[2]string]string{b: "OWNER"}
 		sets = append(sets, reading, masked, reading, tagged, reading)
 	}
 	return sets
 }
 
-func randomRule(r *rand.Rand, table, column string) catalog.Rule {
+func randomRule(r *rand.Rand, table, column string) catalogplan.Rule {
 	conditions, reads := []string{"? % 2 = 0", "? % 2 = 1", "? % 10 < 2", "SHOP.PUBLIC.F(?)", "SHOP.PUBLIC.G(?)", "FALSE"}, "K"
 	switch table {
 	case "FREE":
@@ -83,7 +83,7 @@ func randomRule(r *rand.Rand, table, column string) catalog.Rule {
 	case "SHOWN":
 		conditions, reads = append(conditions, "? IS NULL", "COALESCE(?, 0) % 2 = 0"), oneOf(r, "K", "A", "Y")
 	}
-	rule, sql := catalog.Rule{Name: "p", Column: column}, oneOf(r, conditions...)
+	rule, sql := catalogplan.Rule{Name: "p", Column: column}, oneOf(r, conditions...)
 	if strings.Contains(sql, "?") {
 		rule.Reads = []string{reads}
 	}
@@ -119,14 +119,14 @@ func (p protections) changed(r *rand.Rand) protections {
 	return p
 }
 
-func (p protections) wanted() *catalog.Wanted {
-	w := &catalog.Wanted{Owner: "test", Complete: catalog.Resources}
+func (p protections) wanted() *catalogplan.Wanted {
+	w := &catalogplan.Wanted{Owner: "test", Complete: catalogplan.Resources}
 	for i, name := range []string{"F", "G"} {
-		w.Functions = append(w.Functions, catalog.Function{Relation: inShop(name), Body: p.functions[i],
-			Signature: catalog.Signature{Returns: "BOOLEAN", Arguments: []catalog.Argument{{Name: "n", Type: "INTEGER"}}}})
+		w.Functions = append(w.Functions, catalogplan.Function{Relation: inShop(name), Body: p.functions[i],
+			Signature: catalogplan.Signature{Returns: "BOOLEAN", Arguments: []catalogplan.Argument{{Name: "n", Type: "INTEGER"}}}})
 	}
 	for _, name := range exposureTables {
-		t := catalog.Table{Relation: inShop(name), Describe: true, Protect: true}
+		t := catalogplan.Table{Relation: inShop(name), Describe: true, Protect: true}
 		for _, column := range []string{"", "K", "A", "B"} {
 			if rule, found := p.rules[[2]string{name, column}]; found && column == "" {
 				t.Filters = append(t.Filters, rule)
@@ -134,14 +134,14 @@ func (p protections) wanted() *catalog.Wanted {
 				t.Masks = append(t.Masks, rule)
 			}
 			if role := p.secrets[[2]string{name, column}]; role != "" {
-				t.Columns = append(t.Columns, catalog.Column{Name: column, Tags: content.Tags{{Key: "secret", Value: role}}})
+				t.Columns = append(t.Columns, catalogplan.Column{Name: column, Tags: warehouse.Tags{{Key: "secret", Value: role}}})
 			}
 		}
 		w.Tables = append(w.Tables, t)
 	}
 	if p.measured != "" {
-		view := compile.View{Rows: "SELECT " + p.measured + " AS X FROM SHOP.PUBLIC.BASE", Dimensions: []compile.ViewField{{Name: "x", SQL: "r.X"}}}
-		w.Views = []catalog.MetricView{{Relation: inShop("MEASURED"), View: view}}
+		view := catalogplan.View{Rows: "SELECT " + p.measured + " AS X FROM SHOP.PUBLIC.BASE", Dimensions: []catalogplan.ViewField{{Name: "x", SQL: "r.X"}}}
+		w.Views = []catalogplan.MetricView{{Relation: inShop("MEASURED"), View: view}}
 	}
 	return w
 }
@@ -185,9 +185,9 @@ func TestSnowflakeNeverShowsACellThatTheOldAndTheNewPoliciesHide(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conn.Catalog.ColumnTagMode = content.Replace
+	conn.Catalog.Modes.ColumnTagMode = catalogplan.Replace
 	w, closed, restored := signIn(t, s), 0, 0
-	now := protections{rules: map[[2]string]catalog.Rule{}, secrets: map[[2]string]string{}, functions: [2]string{"n % 2 = 0", "n % 2 = 1"}}
+	now := protections{rules: map[[2]string]catalogplan.Rule{}, secrets: map[[2]string]string{}, functions: [2]string{"n % 2 = 0", "n % 2 = 1"}}
 	rare := rareChanges(now)
 	for applies := 0; applies < *exposureApplies; {
 		next := now.changed(r)
@@ -195,7 +195,7 @@ func TestSnowflakeNeverShowsACellThatTheOldAndTheNewPoliciesHide(t *testing.T) {
 			next = rare[applies]
 		}
 		plan, err := catalog.Compare(t.Context(), conn, w, next.wanted())
-		if err != nil && applies >= len(rare) && diag.Classify(err).Code == catalog.CodePolicy {
+		if err != nil && applies >= len(rare) && diag.Classify(err).Code == catalogplan.CodePolicy {
 			continue // Snowflake could not hold these together
 		}
 		// An apply runs straight through, or stops and plans again: now and then, or after every statement.

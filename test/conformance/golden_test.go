@@ -6,11 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/catalog"
 	"github.com/kater/kater/engine/warehouse"
-	duckdb "github.com/kater/kater/engine/warehouse/duckdb/driver"
-	postgres "github.com/kater/kater/engine/warehouse/postgres/driver"
-	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
+	"github.com/kater/kater/engine/warehouse/drivers"
+	"github.com/kater/kater/engine/warehouse/duckdb"
 	"github.com/kater/kater/test/golden"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/test/snowflaketest"
@@ -27,16 +26,14 @@ func goldenWriter(t *testing.T, name string) (warehouse.Writer, error) {
 	case "postgres":
 		p := harness.StartPostgres(t)
 		p.SQL("CREATE ROLE analyst; CREATE ROLE reader; CREATE SCHEMA sales;" + tables)
-		w, err := postgres.Open(t.Context(), content.Access{URL: p.URL()}, time.UTC)
-		return postgres.Writer{Warehouse: w}, err
+		return drivers.Host{}.OpenWriter(t.Context(), p.Destination())
 	case "snowflake":
 		s := snowflaketest.Start(t)
 		s.SQL("CREATE SCHEMA shop.sales;\n" + tables)
-		w, err := snowflake.Open(t.Context(), s.Access(), time.UTC)
-		return snowflake.Writer{Warehouse: w}, err
+		return drivers.Host{}.OpenWriter(t.Context(), s.Destination())
 	}
 	r := harness.NewRoot(t, "CREATE SCHEMA sales;"+tables)
-	return duckdb.OpenWriter(t.Context(), duckdb.Options{Path: r.Database(), Zone: time.UTC, Scratch: t.TempDir()})
+	return drivers.Host{Scratch: t.TempDir()}.OpenWriter(t.Context(), duckdb.Destination{Path: r.Database(), Zone: time.UTC})
 }
 
 // The golden plans are also made from real catalogs, and run there. With -update, the catalogs' answers are kept for the quick tests.
@@ -55,7 +52,7 @@ func TestGoldenCatalogPlansRun(t *testing.T) {
 				if *golden.Update {
 					w.SaveRecording(t, step, recording)
 				}
-				if err := plan.Apply(t.Context(), writer, func(int) {}); err != nil {
+				if err := catalog.Apply(t.Context(), plan, writer, func(int) {}); err != nil {
 					t.Fatal(err)
 				}
 			}

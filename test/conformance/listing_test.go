@@ -6,15 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/kater/kater/engine/warehouse"
-	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
+	"github.com/kater/kater/engine/warehouse/drivers"
 	sf "github.com/kater/kater/test/snowflaketest"
 )
 
-func signIn(t *testing.T, s *sf.Server) *snowflake.Warehouse {
-	w, err := snowflake.Open(context.Background(), s.Access(), time.UTC)
+func signIn(t *testing.T, s *sf.Server) warehouse.Warehouse {
+	w, err := drivers.Host{}.Open(context.Background(), s.Destination())
 	if err != nil {
 		t.Fatal(err)
 	}

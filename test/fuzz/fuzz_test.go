@@ -13,7 +13,6 @@ import (
 	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/jsondoc"
-	"github.com/kater/kater/engine/base/numfmt"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/gate"
@@ -22,6 +21,8 @@ import (
 	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/postgres"
+	"github.com/kater/kater/engine/warehouse/snowflake"
 )
 
 func write(t *testing.T, dir, name, text string) string {
@@ -90,12 +91,16 @@ func FuzzDBTProject(f *testing.F) {
 		if _, err := project.Docs(); err != nil {
 			t.Fatal(err)
 		}
-		target, err := project.Target(dir, "")
+		target, err := project.Target(nil, dir, "")
 		if err != nil {
 			return
 		}
-		if address, err := url.Parse(target.PostgresURL()); err == nil && address.User.Username() != target.User {
-			t.Fatalf("the user %q became %q", target.User, address.User.Username())
+		var config postgres.Config
+		if config.FollowProfile(target) != nil || target.Err() != nil {
+			return
+		}
+		if address, err := url.Parse(config.URL); err == nil && address.User.Username() != target.Text("user") {
+			t.Fatalf("the user %q became %q", target.Text("user"), address.User.Username())
 		}
 	})
 }
@@ -111,8 +116,8 @@ func FuzzShortValues(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string, number float64) {
 		cell := warehouse.Value{Kind: warehouse.Decimal, Text: strconv.FormatFloat(number, 'f', -1, 64)}
-		if format, err := numfmt.Parse(text); err == nil && number-number == 0 && format.Float(number) != format.Value(cell) {
-			t.Fatalf("a sentence shows %s and a table %s", format.Float(number), format.Value(cell))
+		if format, err := compile.ParseFormat(text); err == nil && number-number == 0 && format.Float(number) != format.Exact(cell.String()) {
+			t.Fatalf("a sentence shows %s and a table %s", format.Float(number), format.Exact(cell.String()))
 		}
 		if at, err := yamlfile.ParseTime(text); err == nil {
 			if again, err := yamlfile.ParseTime(at.Format(time.RFC3339Nano)); err != nil || !again.Equal(at) {
@@ -128,7 +133,7 @@ func FuzzShortValues(f *testing.F) {
 		if inputs, err := compile.ParseInputs([]string{text}, nil); err == nil && len(inputs.Parameters) != 1 {
 			t.Fatalf("one setting gave %v", inputs.Parameters)
 		}
-		_, _ = content.DialectFor("snowflake").Traits().Pattern(text)
+		_, _ = snowflake.Dialect{}.Traits().Pattern(text)
 		if key, err := access.ParseKey(text); err == nil && key.Email == "" {
 			t.Fatal("a key belongs to nobody")
 		}

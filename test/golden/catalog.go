@@ -10,7 +10,10 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/kater/kater/engine/catalog"
+	"github.com/kater/kater/engine/model/catalogfiles"
+	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
 // CatalogSteps are the states that the files go through. Each is applied before the next is planned.
@@ -35,14 +38,20 @@ func (w Warehouse) CatalogFiles(t testing.TB, step string) (files []txtar.File) 
 	return files
 }
 
-// CheckCatalogPlan plans a step against a warehouse, and compares the plan with its golden file.
-func (w Warehouse) CheckCatalogPlan(t testing.TB, step string, source warehouse.Warehouse) *catalog.Plan {
-	t.Helper()
+// Wanted returns what the files ask for at a step.
+func (w Warehouse) Wanted(t testing.TB, step string) (*compile.Compiler, *catalogplan.Wanted) {
 	compiler := w.Compiler(t, w.CatalogFiles(t, step))
-	wanted, err := catalog.Gather(context.Background(), compiler, catalog.Choice{Resources: catalog.Resources})
+	wanted, err := catalogfiles.Gather(context.Background(), compiler, catalogfiles.Choice{Resources: catalogplan.Resources})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return compiler, wanted
+}
+
+// CheckCatalogPlan plans a step against a warehouse, and compares the plan with its golden file.
+func (w Warehouse) CheckCatalogPlan(t testing.TB, step string, source warehouse.Warehouse) *catalogplan.Plan {
+	t.Helper()
+	compiler, wanted := w.Wanted(t, step)
 	plan, err := catalog.Compare(context.Background(), compiler.Graph.Connection(), source, wanted)
 	if err != nil {
 		t.Fatal(err)

@@ -14,7 +14,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
-	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 var options = compile.Options{Now: time.Date(2026, 8, 31, 9, 30, 0, 0, time.UTC)}
@@ -88,7 +88,7 @@ func TestDDLFromEachWarehouseToEach(t *testing.T) {
 			"CREATE TABLE @.t (\n" + strings.Join(columns, ",\n") + "\n);\n"
 		c := from.Compiler(t, []txtar.File{{Name: "modeling/t.sql", Data: []byte(table)}})
 		for _, to := range Warehouses {
-			target, _ := dialect.Named(to.Name)
+			target, _ := registry.Named(to.Name)
 			sql, _, err := gate.DDL(c, c.Graph.Nodes, target)
 			if err != nil {
 				t.Fatal(err)

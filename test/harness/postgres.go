@@ -14,6 +14,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/kater/kater/engine/base/environ"
+	"github.com/kater/kater/engine/warehouse/postgres"
+	"github.com/kater/kater/engine/warehouse/provider"
 )
 
 // PostgresPassword is the password of the user kater. Tests search for it in what the programs write.
@@ -124,4 +128,12 @@ func (p *Postgres) Root() *Root {
 	r := RootWith(p.TB, "type: postgres\nurl: ${SHOP_URL}\nselect: [shop.*.*]\n")
 	r.Env = []string{"SHOP_URL=" + p.URL()}
 	return r
+}
+
+// Destination leads to shop as the superuser.
+func (p *Postgres) Destination() provider.Destination {
+	config := postgres.Config{URL: p.URL()}
+	destination, err := config.Resolve(provider.Surroundings{Env: environ.Values{}.Env(), Zone: time.UTC})
+	p.must(err)
+	return destination
 }

@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/model/compile"
-	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
-	postgres "github.com/kater/kater/engine/warehouse/postgres/driver"
+	"github.com/kater/kater/engine/warehouse/drivers"
+	"github.com/kater/kater/engine/warehouse/duckdb"
+	"github.com/kater/kater/engine/warehouse/postgres"
 	"github.com/kater/kater/test/harness"
 )
 
@@ -100,15 +100,15 @@ func comparesAsGoDoes(t *testing.T, runner *answer.Runner, traits *dialect.Trait
 
 func TestDuckDBComparesAsGoDoes(t *testing.T) {
 	t.Parallel()
-	comparesAsGoDoes(t, shop(t), dialect.DuckDB{}.Traits())
+	comparesAsGoDoes(t, shop(t), duckdb.Dialect{}.Traits())
 }
 
 func TestPostgresComparesAsGoDoes(t *testing.T) {
 	t.Parallel()
-	w, err := postgres.Open(t.Context(), content.Access{URL: harness.StartPostgres(t).URL()}, time.UTC)
+	w, err := drivers.Host{}.Open(t.Context(), harness.StartPostgres(t).Destination())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer w.Close()
-	comparesAsGoDoes(t, &answer.Runner{Warehouse: w}, content.DialectFor("postgres").Traits())
+	comparesAsGoDoes(t, &answer.Runner{Warehouse: w}, postgres.Dialect{}.Traits())
 }

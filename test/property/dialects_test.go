@@ -11,11 +11,9 @@ import (
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/model/compile"
-	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
-	postgres "github.com/kater/kater/engine/warehouse/postgres/driver"
-	snowflake "github.com/kater/kater/engine/warehouse/snowflake/driver"
+	"github.com/kater/kater/engine/warehouse/drivers"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/test/snowflaketest"
 )
@@ -80,7 +78,7 @@ func TestPostgresAgreesWithDuckDB(t *testing.T) {
 	agreesWithDuckDB(t, "type: postgres\nurl: x", func(script string) (warehouse.Warehouse, error) {
 		p := harness.StartPostgres(t)
 		p.SQL(strings.Replace(script, `"shop".`, "", 1) + "; ANALYZE")
-		return postgres.Open(context.Background(), content.Access{URL: p.URL()}, time.UTC)
+		return drivers.Host{}.Open(context.Background(), p.Destination())
 	})
 }
 
@@ -88,6 +86,6 @@ func TestSnowflakeAgreesWithDuckDB(t *testing.T) {
 	agreesWithDuckDB(t, "type: snowflake\nconnection_name: x", func(script string) (warehouse.Warehouse, error) {
 		s := snowflaketest.Start(t)
 		s.SQL(`CREATE DATABASE "shop";` + "\n" + script)
-		return snowflake.Open(context.Background(), s.Access(), time.UTC)
+		return drivers.Host{}.Open(context.Background(), s.Destination())
 	})
 }

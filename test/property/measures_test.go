@@ -21,7 +21,8 @@ import (
 	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/model/rowdiff"
 	"github.com/kater/kater/engine/warehouse"
-	duckdb "github.com/kater/kater/engine/warehouse/duckdb/driver"
+	"github.com/kater/kater/engine/warehouse/drivers"
+	"github.com/kater/kater/engine/warehouse/duckdb"
 	"github.com/kater/kater/test/harness"
 )
 
@@ -49,7 +50,7 @@ func shop(t *testing.T) *answer.Runner {
 	if err := harness.DuckDB(file, script); err != nil {
 		t.Fatal(err)
 	}
-	w, err := duckdb.Open(context.Background(), duckdb.Options{Path: file, Zone: time.UTC, Scratch: t.TempDir()})
+	w, err := drivers.Host{Scratch: t.TempDir()}.Open(context.Background(), duckdb.Destination{Path: file, Zone: time.UTC})
 	if err != nil {
 		t.Fatal(err)
 	}

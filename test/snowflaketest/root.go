@@ -2,14 +2,17 @@ package snowflaketest
 
 import (
 	"strconv"
+	"time"
 
-	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/engine/warehouse/snowflake"
 	"github.com/kater/kater/test/harness"
 )
 
-// Access signs in to the server by password.
-func (s *Server) Access() content.Access {
-	return content.Access{Account: "test", User: "kater", Password: Password, Host: "127.0.0.1", Port: strconv.Itoa(s.Port()), Protocol: "http"}
+// Destination signs in to the server by password.
+func (s *Server) Destination() provider.Destination {
+	config := snowflake.Config{Account: "test", User: "kater", Password: Password, Host: "127.0.0.1", Port: strconv.Itoa(s.Port()), Protocol: "http"}
+	return snowflake.Destination{Config: config, Zone: time.UTC}
 }
 
 // Root makes a root whose connection, shop, signs in to the server by password.

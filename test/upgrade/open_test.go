@@ -93,7 +93,7 @@ func TestStoredPlansOpen(t *testing.T) {
 			case jobs.Show:
 				_, err = store.Decode[jobs.ShowPlan](name, data)
 			case jobs.Catalog, jobs.CatalogApply, jobs.CatalogPull:
-				_, err = store.Decode[jobs.CatalogPlan](name, data)
+				whole, err = opens(name, data, func(p jobs.CatalogPlan) bool { return p.Wanted.Owner != "" && p.Wanted.Tables[0].Table == "sales" })
 			case jobs.Build:
 				_, err = store.Decode[*build.Plan](name, data)
 			case jobs.Compare:

@@ -1,9 +1,9 @@
 package jobs
 
 import (
-	"github.com/kater/kater/engine/catalog"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
 // SyncPlan is the plan of a Sync job.
@@ -18,7 +18,7 @@ type ShowPlan struct{ Query compile.Query }
 
 // CatalogPlan is the plan of the Catalog, CatalogApply and CatalogPull jobs.
 type CatalogPlan struct {
-	Wanted *catalog.Wanted
+	Wanted *catalogplan.Wanted
 	// Check makes drift fail a plan, and keeps a pull from saving.
 	Check    bool
 	Settings string

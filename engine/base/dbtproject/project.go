@@ -78,7 +78,7 @@ func (p *Project) Locate(file string) string {
 
 // Manifest returns where dbt writes the project's manifest.
 func (p *Project) Manifest() (string, error) {
-	folder, err := render(cmp.Or(os.Getenv("DBT_TARGET_PATH"), p.TargetPath, "target"), nil)
+	folder, err := render(nil, cmp.Or(os.Getenv("DBT_TARGET_PATH"), p.TargetPath, "target"))
 	return filepath.Join(p.Locate(folder), "manifest.json"), err
 }
 

@@ -1,4 +1,4 @@
-// Package git runs git in a content root. For unattended jobs it fast-forwards the
+// Package git runs git in a folder. For unattended jobs it fast-forwards the
 // checkout and commits sync's files to a branch, without touching a person's work.
 package git
 

@@ -10,24 +10,10 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/model/content"
 )
 
-// Hashes returns the hash of each file, and "" for one that does not exist.
-func (r Repo) Hashes(paths []string) map[string]string {
-	hashes := map[string]string{}
-	for _, path := range paths {
-		if text, err := content.ReadFile(filepath.Join(r.Dir, path), path); err == nil {
-			hashes[path] = content.Hash(text)
-		} else if errors.Is(err, fs.ErrNotExist) {
-			hashes[path] = ""
-		}
-	}
-	return hashes
-}
-
-// Restore puts files back as the checkout's commit has them, but only those that still have the given hashes.
-func (r Repo) Restore(ctx context.Context, hashes map[string]string) error {
+// Restore puts files back as the checkout's commit has them, and deletes those that it lacks.
+func (r Repo) Restore(ctx context.Context, paths []string) error {
 	committed, err := r.paths(ctx, "ls-tree", "-r", "-z", "--name-only", "HEAD")
 	if err != nil {
 		return err
@@ -36,13 +22,11 @@ func (r Repo) Restore(ctx context.Context, hashes map[string]string) error {
 	for _, path := range committed {
 		tracked[path] = true
 	}
-	for path, hash := range hashes {
-		switch now, known := r.Hashes([]string{path})[path]; {
-		case !known || now != hash:
-		case tracked[path]:
+	for _, path := range paths {
+		if tracked[path] {
 			restore += path + "\x00"
-		case hash != "":
-			err = errors.Join(err, os.Remove(filepath.Join(r.Dir, path)))
+		} else if failed := os.Remove(filepath.Join(r.Dir, path)); !errors.Is(failed, fs.ErrNotExist) {
+			err = errors.Join(err, failed)
 		}
 	}
 	if err == nil && restore != "" {

@@ -1,17 +1,13 @@
-// Package numfmt owns the @format note: how a field's numbers are shown, and so how finely they compare.
+// Package numfmt says how numbers are shown, and so how finely they compare.
 package numfmt
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
-
-	"github.com/kater/kater/engine/model/katersql"
-	"github.com/kater/kater/engine/warehouse"
 )
 
 // Style is the function named in a @format note. The empty Style means that the field has no format.
@@ -36,33 +32,6 @@ type Format struct {
 	CodeField string `json:"currency_field,omitempty"`
 }
 
-var errSyntax = errors.New("a format is number(2), percent(1), currency('USD', 2) or currency(a_field, 2), with 0 to 12 places")
-
-// Parse reads the argument of a @format note.
-func Parse(text string) (Format, error) {
-	e, fault := katersql.ParseExpr(katersql.Whole(text, katersql.Flavor{}))
-	if fault != nil || e.Kind != katersql.Call {
-		return Format{}, errSyntax
-	}
-	f, args := Format{Style: Style(strings.ToLower(e.Text))}, e.Args
-	switch {
-	case f.Style == Currency && len(args) > 0 && args[0].Kind == katersql.String:
-		f.Code, f.Places, args = strings.ToUpper(args[0].Text), 2, args[1:]
-	case f.Style == Currency && len(args) > 0 && args[0].Kind == katersql.Name:
-		f.CodeField, f.Places, args = args[0].Path.Last().Name, 2, args[1:]
-	case f.Style != Number && f.Style != Percent:
-		return Format{}, errSyntax
-	}
-	if len(args) == 0 {
-		return f, nil
-	}
-	var err error
-	if f.Places, err = strconv.Atoi(args[0].Text); err != nil || len(args) > 1 || f.Places < 0 || f.Places > MaxPlaces {
-		return Format{}, errSyntax
-	}
-	return f, nil
-}
-
 // ValuePlaces returns the decimal places of the value that the format shows: 12.3% shows three.
 func (f Format) ValuePlaces() (places int, formatted bool) {
 	if f.Style == Percent {
@@ -72,18 +41,16 @@ func (f Format) ValuePlaces() (places int, formatted bool) {
 }
 
 // In returns the format for a row whose currency field holds code.
-func (f Format) In(code warehouse.Value) Format {
-	if code.Kind == warehouse.Text {
-		f.Code = strings.ToUpper(code.Text)
-	}
+func (f Format) In(code string) Format {
+	f.Code = cmp.Or(strings.ToUpper(code), f.Code)
 	return f
 }
 
-// Value writes a cell. With no format, or for a cell that is no number, that is the cell's own text.
-func (f Format) Value(v warehouse.Value) string {
-	exact, err := decimal.NewFromString(v.String())
-	if f.Style == "" || !v.Numeric() || err != nil {
-		return v.String()
+// Exact writes a number that is given with all of its digits. With no format, or for NaN, that is the text itself.
+func (f Format) Exact(number string) string {
+	exact, err := decimal.NewFromString(number)
+	if f.Style == "" || err != nil {
+		return number
 	}
 	if f.Style == Percent {
 		exact = exact.Shift(2)
@@ -118,7 +85,7 @@ func (f Format) Telling(a, b float64) Format {
 	return f
 }
 
-// fixed rounds a float as Value rounds its digits: 11.385 goes up, though its binary value is a little less.
+// fixed rounds a float as Exact rounds its digits: 11.385 goes up, though its binary value is a little less.
 func (f Format) fixed(x float64, places int) string {
 	shift := 0
 	if f.Style == Percent {

@@ -124,7 +124,7 @@ func (r *reader) check(n *yaml.Node, t reflect.Type) {
 	shape := shapeOf(t)
 	switch {
 	case shape.free:
-	case t.Kind() == reflect.Struct:
+	case shape.keys != nil:
 		if r.expect(n, yaml.MappingNode, "keys and values") {
 			r.checkKeys(n, t, shape.keys)
 		}
@@ -180,6 +180,9 @@ func (r *reader) checkKeys(n *yaml.Node, owner reflect.Type, keys map[string]ref
 	}
 }
 
+// Keyed is a map that takes only some keys, as a struct does.
+type Keyed interface{ KnownKeys() []string }
+
 // shape is what check needs to know of a type.
 type shape struct {
 	free bool // the type reads its own YAML
@@ -193,6 +196,12 @@ func shapeOf(t reflect.Type) shape {
 		return s.(shape)
 	}
 	s := shape{free: t == reflect.TypeFor[yaml.Node]() || reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]())}
+	if t.Kind() == reflect.Map && t.Implements(reflect.TypeFor[Keyed]()) {
+		s.keys = map[string]reflect.Type{}
+		for _, key := range reflect.Zero(t).Interface().(Keyed).KnownKeys() {
+			s.keys[key] = t.Elem()
+		}
+	}
 	if t.Kind() == reflect.Struct && !s.free {
 		s.keys = map[string]reflect.Type{}
 		for field := range t.Fields() {

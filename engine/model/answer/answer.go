@@ -55,9 +55,13 @@ func (t *Table) Formatted() [][]string {
 	for r, row := range t.Rows {
 		for i, c := range t.Columns {
 			if currencies[i] >= 0 {
-				c.Format = c.Format.In(row[currencies[i]])
+				c.Format = c.Format.In(row[currencies[i]].Text)
 			}
-			rows[r] = append(rows[r], c.Format.Value(row[i]))
+			cell := row[i].String()
+			if row[i].Numeric() {
+				cell = c.Format.Exact(cell)
+			}
+			rows[r] = append(rows[r], cell)
 		}
 	}
 	return rows
@@ -70,7 +74,7 @@ type Runner struct {
 }
 
 // Confirm fails when a key that a query leans on has repeated values.
-func (r *Runner) Confirm(ctx context.Context, guards []compile.Guard) error {
+func (r *Runner) Confirm(ctx context.Context, guards []warehouse.Guard) error {
 	for _, guard := range guards {
 		key := fmt.Sprint(guard.Statement)
 		check, _ := r.guards.LoadOrStore(key, sync.OnceValue(func() error {

@@ -194,7 +194,7 @@ func (b *binder) countRows(args []*katersql.Expr) *term {
 
 func (b *binder) median(e *katersql.Expr, value *term) *term {
 	if value.class.Temporal() {
-		seconds := b.template(b.dialect.Median(b.dialect.Seconds(b.traits.Cast(b.traits.Local(hole(0)), warehouse.Timestamp))), value)
+		seconds := b.template(b.dialect.Median(b.dialect.Seconds(b.traits.Cast(b.dialect.InSessionZone(hole(0)), warehouse.Timestamp))), value)
 		return b.template(b.dialect.FromSeconds(hole(0)), b.aggregate(e, "MEDIAN", seconds))
 	}
 	return b.aggregate(e, "MEDIAN", b.template(b.dialect.Median(hole(0)), value))

@@ -136,7 +136,7 @@ func classOf(grain calendar.Grain) warehouse.Class {
 }
 
 func (b *binder) period(grain calendar.Grain, value *term) *term {
-	t := b.template(b.traits.Period(grain, hole(0)), value)
+	t := b.template(dialect.Period(b.dialect, grain, hole(0)), value)
 	t.name, t.grain, t.class = opPeriod, grain, classOf(grain)
 	return t
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // MaxStatementBytes is the size of the longest statement that the compiler writes.
@@ -304,4 +303,6 @@ type Options struct {
 }
 
 // quoted is how a field's name heads its column in the final SELECT.
-func quoted(name string) string { return dialect.Quoted(strings.ReplaceAll(name, "\n", keptNewline)) }
+func (c *Compiler) quoted(name string) string {
+	return c.traits.Quoted(strings.ReplaceAll(name, "\n", keptNewline))
+}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -27,7 +27,7 @@ func (b *binder) given() map[*Model][]givenRow {
 		node := b.Graph.GivenTable(n, given.Table)
 		if node == nil {
 			message := "given rows stand in for tables, and " + given.Table + " is not one"
-			if _, err := b.Graph.Resolve(n, graph.PathOf(given.Table, n.File.Flavor)); err != nil {
+			if _, err := b.Graph.Resolve(n, katersql.PathOf(given.Table, n.File.Flavor)); err != nil {
 				message = err.Message
 			}
 			b.keyErrorf("given", "unknown_source", "%s", message)

@@ -11,6 +11,7 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // History is a query rewritten to return its figures for many periods at once.
@@ -165,12 +166,12 @@ func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, meas
 	} else {
 		rows.tail += "\nWHERE " + RangeMarker
 	}
-	p.period = "r." + g.add(rows, c.traits.Period(grain, h.Date), "period_start")
+	p.period = "r." + g.add(rows, dialect.Period(c.dialect, grain, h.Date), "period_start")
 	part := calendar.Day
 	if grain == calendar.Day || grain == calendar.Hour {
 		part = calendar.Hour
 	}
-	parts := "r." + g.add(rows, c.traits.Period(part, h.Date), "part_start")
+	parts := "r." + g.add(rows, dialect.Period(c.dialect, part, h.Date), "part_start")
 	s.keys = []string{p.period}
 	for _, t := range m.query.groupBy {
 		id := identity("", t)

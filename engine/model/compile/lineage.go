@@ -6,6 +6,7 @@ import (
 
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/katersql"
 )
 
 // Inputs returns f and every field from which its values are made, down to the tables' columns.
@@ -99,7 +100,7 @@ func (n Notes) Said(word string) []string {
 
 // Referenced returns the column that a field's @foreign_key names as TABLE.COLUMN, or nil unless exactly one DB dataset has it.
 func (c *Compiler) Referenced(f *Field) *Field {
-	p := graph.PathOf(f.References, c.traits.Flavor)
+	p := katersql.PathOf(f.References, c.traits.Flavor)
 	if len(p) < 2 {
 		return nil
 	}

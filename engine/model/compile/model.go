@@ -31,7 +31,7 @@ type slot struct {
 
 // New returns a compiler for a graph.
 func New(g *graph.Graph) *Compiler {
-	d := g.Connection().Dialect
+	d := g.Connection().Provider.Dialect()
 	return &Compiler{Graph: g, dialect: d, traits: d.Traits(), slots: make([]slot, len(g.Nodes))}
 }
 
@@ -90,7 +90,7 @@ type Notes struct {
 	References  string
 	Description string
 	Sensitivity string
-	Tags        content.Tags
+	Tags        warehouse.Tags
 	Format      numfmt.Format
 	// DBT holds the notes that only dbt acts on: @doc, @test, @constraint and @dbt.
 	DBT []katersql.Note
@@ -212,7 +212,7 @@ func (m *Model) Called(name string) *Field {
 	if f := m.Field(katersql.Ident{Name: name}); f != nil {
 		return f
 	}
-	return m.Field(graph.PathOf(name, m.src.Flavor).Last())
+	return m.Field(katersql.PathOf(name, m.src.Flavor).Last())
 }
 
 // FieldNames lists the fields' names.

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/base/numfmt"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // This file reads the `-- @word` lines above fields.
@@ -64,10 +64,10 @@ func (b *binder) notes(f *Field, entry katersql.Entry) {
 			f.Sensitivity = strings.ToLower(note.Argument)
 		case "tag":
 			key, value, _ := strings.Cut(note.Argument, "=")
-			f.Tags = append(f.Tags, content.Tag{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
+			f.Tags = append(f.Tags, warehouse.Tag{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
 		case "format":
 			var err error
-			if f.Format, err = numfmt.Parse(note.Argument); err != nil {
+			if f.Format, err = ParseFormat(note.Argument); err != nil {
 				b.errorf(note.Span.Start, "invalid_format", "%v", err)
 			} else if name := f.Format.CodeField; name != "" {
 				b.currencyField(name, note)

@@ -9,7 +9,7 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -20,10 +20,10 @@ func (b *binder) pickerSQL(tested *Model) string {
 	picker := b.m.Node.Picker
 	periods := map[string]yamlfile.Word{}
 	pick := func(p content.Pick) string {
-		name := graph.PathOf(p.Field, b.m.src.Flavor).Last()
+		name := katersql.PathOf(p.Field, b.m.src.Flavor).Last()
 		sql := "m." + b.traits.Word(name.Name)
 		if f := tested.Field(name); f != nil {
-			sql = "m." + quoted(f.Name)
+			sql = "m." + b.quoted(f.Name)
 		}
 		if p.Period == "" {
 			p.Period = periods[sql]
@@ -73,7 +73,7 @@ func (b *binder) pickerSQL(tested *Model) string {
 		}
 		return word + strings.Join(parts, between)
 	}
-	sql := "SELECT " + strings.Join(fields, ", ") + " FROM " + string(tested.Node.Kind) + "." + quoted(tested.Node.Name) + " AS m" +
+	sql := "SELECT " + strings.Join(fields, ", ") + " FROM " + string(tested.Node.Kind) + "." + b.quoted(tested.Node.Name) + " AS m" +
 		clause(" WHERE ", where, " AND ") + clause(" GROUP BY ", groups, ", ") + clause(" HAVING ", having, " AND ") + clause(" ORDER BY ", order, ", ")
 	if picker.Limit != nil {
 		sql += fmt.Sprintf(" LIMIT %d", *picker.Limit)

@@ -19,7 +19,7 @@ type Query struct {
 	// Columns is empty for the warehouse's own SQL, whose columns only the warehouse knows.
 	Columns []Column `json:"columns,omitempty"`
 	// Guards must each return no row for the answer to be right.
-	Guards []Guard `json:"guards,omitempty"`
+	Guards []warehouse.Guard `json:"guards,omitempty"`
 	// Ordered says that the order of the rows is part of the answer.
 	Ordered bool `json:"ordered,omitempty"`
 	// Paths lists the files of the workspaces, queries and statements that it comes from.
@@ -40,12 +40,6 @@ type Column struct {
 // CurrencyColumn returns the position of the column that holds a format's currency, or -1.
 func CurrencyColumn(columns []Column, format numfmt.Format) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return format.CodeField != "" && strings.EqualFold(c.Name, format.CodeField) })
-}
-
-// Guard looks for a repeat in a key that a query leans on.
-type Guard struct {
-	warehouse.Statement
-	Message string `json:"message"`
 }
 
 // Check returns a node's own faults, among them those that show only when its SQL is written.
@@ -97,7 +91,7 @@ func (c *Compiler) Query(m *Model, options Options) (*Query, diag.List) {
 	default:
 		out := &stage{head: "SELECT"}
 		g.selection(m).fill(out, func(f *Field, sql string) {
-			out.columns, q.Columns = append(out.columns, sql+" AS "+quoted(f.Name)), append(q.Columns, columnOf(f))
+			out.columns, q.Columns = append(out.columns, sql+" AS "+c.quoted(f.Name)), append(q.Columns, columnOf(f))
 		}, options.Limit)
 		final, q.Ordered = out.sql(), len(m.query.orderBy) > 0
 	}
@@ -146,7 +140,7 @@ func (g *generator) preview(m *Model) (string, []Column) {
 		if !table {
 			name = g.expose(m, own(f), "")
 		}
-		out.columns, columns = append(out.columns, "r."+name+" AS "+quoted(f.Name)), append(columns, columnOf(f))
+		out.columns, columns = append(out.columns, "r."+name+" AS "+g.quoted(f.Name)), append(columns, columnOf(f))
 	}
 	if len(columns) == 0 {
 		g.errorf("no_fields", "%s has no dimension to show", m.Node.Address())
@@ -161,8 +155,8 @@ func (g *generator) preview(m *Model) (string, []Column) {
 }
 
 // guards writes one statement for each marked key that the query leans on.
-func (g *generator) guards() []Guard {
-	var guards []Guard
+func (g *generator) guards() []warehouse.Guard {
+	var guards []warehouse.Guard
 	var done []mark
 	for _, lean := range g.leans {
 		if slices.ContainsFunc(done, func(m mark) bool { return slices.Equal(m.fields, lean.fields) }) {
@@ -181,7 +175,7 @@ func (g *generator) guards() []Guard {
 				from, columns = check.rows(lean.model).name, append(columns, check.expose(lean.model, own(f), ""))
 			}
 		}
-		guards = append(guards, Guard{
+		guards = append(guards, warehouse.Guard{
 			Statement: check.statement("SELECT 1 AS repeated\nFROM " + from + "\nGROUP BY " + strings.Join(columns, ", ") + "\nHAVING COUNT(*) > 1\nLIMIT 1"),
 			Message: fmt.Sprintf("%s is marked as the key of %s, but its values repeat, so a join could inflate the answer. Mend the data, or correct the mark (kater sync --reprofile)",
 				strings.Join(names, ", "), lean.model.Node.Address()),

@@ -116,7 +116,7 @@ func (b *binder) checkTest() *Model {
 		}
 		return nil
 	}
-	tested, err := b.Graph.Resolve(n, graph.PathOf(n.Model, n.File.Flavor))
+	tested, err := b.Graph.Resolve(n, katersql.PathOf(n.Model, n.File.Flavor))
 	if err != nil {
 		b.keyErrorf("model", err.Code, "%s", err.Message)
 		return nil

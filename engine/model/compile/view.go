@@ -6,31 +6,18 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
-// View is a semantic model as the warehouse can keep it: its rows, and its measures as aggregates over them.
-type View struct {
-	// Rows selects the dimensions, and the inputs of Measures.
-	Rows string
-	// Dimensions and Measures hold SQL over those rows, which it calls r.
-	Dimensions, Measures []ViewField
-	// Unfit holds, in place of its SQL, why each other measure has no such form.
-	Unfit  []ViewField
-	Guards []Guard
-}
-
-// ViewField is a field of a View.
-type ViewField struct{ Name, Description, SQL string }
-
 // View writes a semantic model as a view, with its measures or without.
-func (c *Compiler) View(m *Model, measured bool) (*View, diag.List) {
+func (c *Compiler) View(m *Model, measured bool) (*catalogplan.View, diag.List) {
 	if m.Failed() {
 		return nil, c.Causes(m.Node)
 	}
 	// The view is written as a query over the model, whose rows the warehouse will group in any way.
 	asking := &Model{Node: m.Node, src: m.src, sources: []*source{{alias: katersql.Ident{Name: "m"}, model: m}}, query: &shape{grouped: true}}
 	begin := func() *selection { return c.generator(asking, Options{Lasting: true}).selection(asking) }
-	s, v := begin(), &View{}
+	s, v := begin(), &catalogplan.View{}
 	rows := s.rows(asking)
 	for _, f := range m.Fields {
 		if f.Role != Dimension {
@@ -41,7 +28,7 @@ func (c *Compiler) View(m *Model, measured bool) (*View, diag.List) {
 	for _, f := range m.Fields {
 		if t := reference(0, f, f.at); f.Role == Dimension {
 			column := s.column("", &t, f.Name)
-			v.Dimensions, columns = append(v.Dimensions, ViewField{f.Name, f.Description, column}), append(columns, column+" AS "+c.traits.Word(f.Name))
+			v.Dimensions, columns = append(v.Dimensions, catalogplan.ViewField{Name: f.Name, Description: f.Description, SQL: column}), append(columns, column+" AS "+c.traits.Word(f.Name))
 		}
 	}
 	for _, f := range m.Fields {
@@ -52,13 +39,13 @@ func (c *Compiler) View(m *Model, measured bool) (*View, diag.List) {
 		trial.field, s.field = f, f
 		switch trial.value("", &t); {
 		case t.level&levelWindow != 0:
-			v.Unfit = append(v.Unfit, ViewField{Name: f.Name, SQL: "it is a window over a query's rows"})
+			v.Unfit = append(v.Unfit, catalogplan.ViewField{Name: f.Name, SQL: "it is a window over a query's rows"})
 		case slices.ContainsFunc(trial.faults, func(d diag.Diagnostic) bool { return d.Code != "fan_out" }):
-			v.Unfit = append(v.Unfit, ViewField{Name: f.Name, SQL: "it does not add up across every dimension"})
+			v.Unfit = append(v.Unfit, catalogplan.ViewField{Name: f.Name, SQL: "it does not add up across every dimension"})
 		case trial.counters != nil || len(trial.faults) > 0:
-			v.Unfit = append(v.Unfit, ViewField{Name: f.Name, SQL: "a join repeats its rows, so an aggregate over the view would inflate it"})
+			v.Unfit = append(v.Unfit, catalogplan.ViewField{Name: f.Name, SQL: "a join repeats its rows, so an aggregate over the view would inflate it"})
 		default:
-			v.Measures = append(v.Measures, ViewField{f.Name, f.Description, strings.ReplaceAll(s.value("", &t), keptNewline, "\n")})
+			v.Measures = append(v.Measures, catalogplan.ViewField{Name: f.Name, Description: f.Description, SQL: strings.ReplaceAll(s.value("", &t), keptNewline, "\n")})
 		}
 	}
 	if len(v.Dimensions) == 0 {

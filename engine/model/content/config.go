@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/yamlfile"
 )
 
@@ -73,5 +74,5 @@ func (c Config) Variables() []string {
 		job, _ := c.Job(name)
 		webhooks = append(webhooks, job.Notify.Webhook)
 	}
-	return variablesIn(strings.Join(webhooks, " "))
+	return environ.NamesIn(strings.Join(webhooks, " "))
 }

@@ -1,22 +1,22 @@
 package content
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/connect"
 	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 // Places in a connection's folder.
@@ -31,8 +31,8 @@ const (
 // Settings is connection.yaml.
 type Settings struct {
 	Type     yamlfile.Word    `yaml:"type"`
-	Access   Access           `yaml:",inline"`
-	DBT      *DBTLink         `yaml:"dbt,omitempty"`
+	Keys     connect.Keys     `yaml:",inline"`
+	DBT      *connect.DBTLink `yaml:"dbt,omitempty"`
 	Select   yamlfile.Strings `yaml:"select,omitempty"`
 	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
 	Timezone string           `yaml:"timezone,omitempty"`
@@ -62,8 +62,8 @@ type Connection struct {
 	// Text is connection.yaml as written, with no variable filled in.
 	Text string
 	Settings
-	Dialect dialect.Dialect
-	Zone    *time.Location
+	Provider provider.Provider
+	Zone     *time.Location
 }
 
 // ConnectionDir returns the folder of a connection.
@@ -80,7 +80,7 @@ func (c *Connection) Inside(path string) string {
 }
 
 // Traits returns the facts about the connection's SQL.
-func (c *Connection) Traits() *dialect.Traits { return c.Dialect.Traits() }
+func (c *Connection) Traits() *dialect.Traits { return c.Provider.Dialect().Traits() }
 
 // ConnectionNames lists the root's connections.
 func (r *Root) ConnectionNames() ([]string, error) {
@@ -121,8 +121,11 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if err := yamlfile.Decode(c.Path(ConnectionFile), text, 1, &c.Settings).Err(); err != nil {
 		return nil, err
 	}
-	if c.Dialect = DialectFor(string(c.Type)); !c.HasDriver() && (!c.FollowsProfile() || c.Type == "") {
-		return nil, c.Faultf("type", "type must be one of %s.%s", strings.Join(dialect.Names(), ", "), diag.Suggest(string(c.Type), dialect.Names()))
+	var readable bool
+	c.Provider, readable = registry.Named(string(c.Type))
+	knownToDBT := c.FollowsProfile() && c.Type != ""
+	if !readable && !knownToDBT {
+		return nil, c.Faultf("type", "type must be one of %s.%s", strings.Join(registry.Names(), ", "), diag.Suggest(string(c.Type), registry.Names()))
 	}
 	zone, err := c.expand("timezone", c.Timezone)
 	if err != nil {
@@ -132,8 +135,11 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if c.Zone, found = calendar.Zone(zone); !found {
 		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
 	}
-	if err := cmp.Or(c.checkAccess(c.Access), c.checkCatalog()); err != nil && !c.FollowsProfile() {
-		return nil, err
+	if err := c.Catalog.Modes.Check(); err != nil {
+		return nil, c.Faultf("catalog", "%v", err)
+	}
+	if err := c.access().Check(); err != nil && readable {
+		return nil, c.placed(err)
 	}
 	return c, nil
 }
@@ -141,34 +147,6 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 // Faultf returns an error placed at a key of connection.yaml.
 func (c *Connection) Faultf(key, format string, args ...any) error {
 	return diag.List{diag.At(c.Path(ConnectionFile), c.Text, keyOffset(c.Text, key), "invalid_connection", format, args...)}
-}
-
-func (c *Connection) expand(key, value string) (string, error) {
-	value, missing := Expand(value)
-	if missing == "" {
-		return value, nil
-	}
-	at := max(strings.Index(c.Text, missing), keyOffset(c.Text, key))
-	return value, diag.List{diag.At(c.Path(ConnectionFile), c.Text, at, "missing_variable", "%s is not set in the environment", missing)}
-}
-
-// Variables lists the environment variables that connection.yaml names.
-func (c *Connection) Variables() []string {
-	names := variablesIn(c.Text)
-	if c.FollowsProfile() {
-		target, _ := c.DBTTarget()
-		names = append(names, target.Variables...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// Locate returns the place on disk of a file that connection.yaml names.
-func (c *Connection) Locate(file string) string {
-	if file = disk.ExpandHome(file); filepath.IsAbs(file) {
-		return file
-	}
-	return c.Root.Abs(c.Path(file))
 }
 
 // Scope returns the tables that connection.yaml selects. With no select, that is all of them.

@@ -1,13 +1,12 @@
 package content
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/digest"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
@@ -39,8 +38,7 @@ type Block struct {
 
 // Hash names a file's exact content.
 func Hash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:16])
+	return digest.Of(text)
 }
 
 // Checksum is Hash without regard to line ends, a byte-order mark or blank space around the text.

@@ -2,12 +2,12 @@ package content
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kater/kater/engine/base/yamlfile"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // Kind is a block's model_type.
@@ -49,12 +49,12 @@ func (k *Kind) UnmarshalYAML(n *yaml.Node) error {
 
 // Front is a block's frontmatter.
 type Front struct {
-	Name        string        `yaml:"name"`
-	Kind        Kind          `yaml:"model_type"`
-	Label       string        `yaml:"label"`
-	Description string        `yaml:"description"`
-	Tags        Tags          `yaml:"tags"`
-	Meta        yamlfile.Meta `yaml:"meta"`
+	Name        string         `yaml:"name"`
+	Kind        Kind           `yaml:"model_type"`
+	Label       string         `yaml:"label"`
+	Description string         `yaml:"description"`
+	Tags        warehouse.Tags `yaml:"tags"`
+	Meta        yamlfile.Meta  `yaml:"meta"`
 
 	Database string `yaml:"database"`
 	Schema   string `yaml:"schema"`
@@ -66,8 +66,8 @@ type Front struct {
 	Constraints yamlfile.Strings `yaml:"constraints"`
 
 	// Properties and MetricView are for catalog sync.
-	Properties Tags       `yaml:"properties"`
-	MetricView MetricView `yaml:"metric_view"`
+	Properties warehouse.Tags `yaml:"properties"`
+	MetricView MetricView     `yaml:"metric_view"`
 
 	CustomSQL      bool            `yaml:"custom_sql"`
 	ComparisonDate *ComparisonDate `yaml:"comparison_date"`
@@ -89,50 +89,6 @@ var keyOwners = map[string][]Kind{
 	"dbt": {DBDataset}, "docs": {DBDataset}, "tests": {DBDataset}, "constraints": {DBDataset},
 	"custom_sql": {KaterDataset}, "comparison_date": {Workspace}, "parameters": {Workspace, Query, Scratch}, "chart": {Chart},
 	"model": {Test}, "expect": {Test}, "picker": {Test}, "given": {Test}, "as_of": {Test}, "inputs": {Test}, "severity": {Test},
-}
-
-// Tag is a tag, with a value when the tags were written as a map.
-type Tag struct{ Key, Value string }
-
-func (t Tag) String() string {
-	if t.Value == "" {
-		return t.Key
-	}
-	return t.Key + "=" + t.Value
-}
-
-// Tags are written as a list, or as a map of key to value.
-type Tags []Tag
-
-// UnmarshalYAML reads either form, or a single tag.
-func (t *Tags) UnmarshalYAML(n *yaml.Node) error {
-	if slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }) {
-		return yamlfile.Faultf(n, "tags are a list of words, or a map of key to value")
-	}
-	switch n.Kind {
-	case yaml.MappingNode:
-		for i := 0; i+1 < len(n.Content); i += 2 {
-			*t = append(*t, Tag{n.Content[i].Value, n.Content[i+1].Value})
-		}
-	case yaml.SequenceNode:
-		for _, item := range n.Content {
-			*t = append(*t, Tag{Key: item.Value})
-		}
-	default:
-		*t = Tags{{Key: n.Value}}
-	}
-	return nil
-}
-
-// Words returns each tag as KEY, and also as KEY=VALUE when it has a value.
-func (t Tags) Words() []string {
-	var words []string
-	for _, tag := range t {
-		if words = append(words, tag.Key); tag.Value != "" {
-			words = append(words, tag.Key+"="+tag.Value)
-		}
-	}
-	return words
 }
 
 // Literal is a value as a person wrote it. What it means depends on the type that reads it.

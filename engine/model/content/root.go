@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/environ"
 )
 
 // ConfigFile marks a content root.
@@ -20,6 +21,8 @@ const ConfigFile = "kater.config.yaml"
 type Root struct {
 	Dir string
 	Config
+	// Env fills in the variables that the root's files name. It is nil for this process's own.
+	Env environ.Env
 	// texts is nil unless the root remembers what it reads.
 	texts *sync.Map
 	// snapshot is nil for a root on disk.

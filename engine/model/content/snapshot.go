@@ -15,7 +15,7 @@ type snapshot struct {
 
 // WithFiles returns a root that has this one's place and settings, and only these files. It cannot be saved to.
 func (r *Root) WithFiles(texts map[string]string) *Root {
-	return &Root{Dir: r.Dir, Config: r.Config, snapshot: &snapshot{texts, slices.Sorted(maps.Keys(texts))}}
+	return &Root{Dir: r.Dir, Config: r.Config, Env: r.Env, snapshot: &snapshot{texts, slices.Sorted(maps.Keys(texts))}}
 }
 
 func (s *snapshot) read(path string) (string, error) {

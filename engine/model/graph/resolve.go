@@ -65,7 +65,7 @@ func (g *Graph) Tested(test *Node) *Node {
 		p = test.Reads[0].Path
 	}
 	if test.Model != "" {
-		p = PathOf(test.Model, test.File.Flavor)
+		p = katersql.PathOf(test.Model, test.File.Flavor)
 	}
 	if found := g.candidates(test, p); len(found) == 1 {
 		return found[0]
@@ -75,18 +75,10 @@ func (g *Graph) Tested(test *Node) *Node {
 
 // GivenTable returns the DB dataset that a test's given rows name, by its table or by its own name, or nil.
 func (g *Graph) GivenTable(test *Node, table string) *Node {
-	if found := g.candidates(test, PathOf(table, test.File.Flavor)); len(found) == 1 && found[0].Kind == content.DBDataset {
+	if found := g.candidates(test, katersql.PathOf(table, test.File.Flavor)); len(found) == 1 && found[0].Kind == content.DBDataset {
 		return found[0]
 	}
 	return g.Named(content.DBDataset, "", table)
-}
-
-// PathOf reads a dotted name from frontmatter. Text that is no name counts as one part.
-func PathOf(text string, flavor katersql.Flavor) katersql.Path {
-	if p, err := katersql.ParsePath(katersql.Whole(text, flavor)); err == nil {
-		return p
-	}
-	return katersql.Path{{Name: text}}
 }
 
 // confined reports whether a node may read only its own workspace.

@@ -13,6 +13,21 @@ type Flavor struct {
 	BackslashEscapes bool // a backslash escapes the next byte in any string
 	SlashComments    bool // `//` starts a comment
 	NestedComments   bool // block comments nest
+	Backticks        bool // names are quoted with `, and " quotes a string
+}
+
+// nameQuote returns the character that quotes a name.
+func (f Flavor) nameQuote() byte {
+	if f.Backticks {
+		return '`'
+	}
+	return '"'
+}
+
+// Quoted writes a name in quotes.
+func (f Flavor) Quoted(name string) string {
+	quote := string(f.nameQuote())
+	return quote + strings.ReplaceAll(name, quote, quote+quote) + quote
 }
 
 // Span is a range of bytes in a file's text.
@@ -161,10 +176,10 @@ func (l *lexer) scan() (tokenKind, *Error) {
 	case isDigit(c) || c == '.' && isDigit(l.peek(1)):
 		l.number()
 		return tokNumber, nil
-	case c == '\'':
-		return tokString, l.quoted('\'', l.flavor.BackslashEscapes)
-	case c == '"':
-		return tokQuoted, l.quoted('"', false)
+	case c == l.flavor.nameQuote():
+		return tokQuoted, l.quoted(c, false)
+	case c == '\'' || c == '"':
+		return tokString, l.quoted(c, l.flavor.BackslashEscapes)
 	case c == '$':
 		return l.dollar()
 	case c == ':' && (l.peek(1) == ':' || l.peek(1) == '='):

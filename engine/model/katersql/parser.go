@@ -163,7 +163,8 @@ func (p *parser) ident() Ident {
 	}
 	p.at++
 	if t.kind == tokQuoted {
-		text = strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
+		quote := text[:1]
+		text = strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
 	}
 	return Ident{text, t.kind == tokQuoted, Span{int(t.start), int(t.end)}}
 }
@@ -237,3 +238,11 @@ var (
 	// datePartFirst are the functions whose first argument may be a bare date part.
 	datePartFirst = words(`DATEADD DATEDIFF DATE_PART DATE_TRUNC TIMEADD TIMEDIFF TIMESTAMPADD TIMESTAMPDIFF`)
 )
+
+// PathOf reads a dotted name from frontmatter. Text that is no name counts as one part.
+func PathOf(text string, flavor Flavor) Path {
+	if p, err := ParsePath(Whole(text, flavor)); err == nil {
+		return p
+	}
+	return Path{{Name: text}}
+}

@@ -77,7 +77,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("CREATE TABLE a.b.c (\n -- @unique\n id VECTOR(FLOAT, 3) NOT NULL, PRIMARY KEY (id));", true)
 	f.Fuzz(func(t *testing.T, text string, snowflake bool) {
-		src := Whole(text, Flavor{snowflake, snowflake, !snowflake})
+		src := Whole(text, Flavor{BackslashEscapes: snowflake, SlashComments: snowflake, NestedComments: !snowflake})
 		_, _ = ParseCreateTable(src)
 		_, _ = ParseLastSelect(src)
 		_, _ = References(src)

@@ -109,7 +109,7 @@ func (r *renamer) sql(n *graph.Node, m *compile.Model, reads []katersql.Referenc
 		case use.Field.Model().Node.Kind == content.DBDataset:
 			name = r.traits.Quote(name)
 		case name != strings.ToLower(name):
-			name = dialect.Quoted(name)
+			name = r.traits.Quoted(name)
 		default:
 			name = r.traits.Word(name)
 		}
@@ -182,7 +182,7 @@ func (r *renamer) frontmatter(n *graph.Node, m *compile.Model) []katersql.Edit {
 			return r.fieldOf(n.Graph.GivenTable(n, n.Given[p.Items[0]].Table), p.Value)
 		case p.Key != (path == "expect.tolerance"):
 		case path == "model", path == "given.table":
-			return r.source(n, graph.PathOf(p.Value, n.File.Flavor))
+			return r.source(n, katersql.PathOf(p.Value, n.File.Flavor))
 		case path == "expect.same_as.sql", path == "expect.same_as.native":
 			edits = r.embedded(n, p)
 		case path == "picker.group", path == "picker.order", strings.HasPrefix(path, "picker.") && strings.HasSuffix(path, ".field"):

@@ -4,6 +4,7 @@ package scaffold
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 var ignored = []string{"target/", "*.duckdb", "*.duckdb.wal", ".env", "*.p8"}
@@ -65,13 +67,11 @@ func Draft(root *content.Root, name string, settings content.Settings) (*content
 	if !CanName(name) {
 		return nil, diag.Usagef("%q cannot name a connection. Use letters, digits, _ and -", name)
 	}
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(settings); err != nil {
+	text, err := settingsText(settings)
+	if err != nil {
 		return nil, err
 	}
-	conn, err := root.ParseConnection(name, text.String())
+	conn, err := root.ParseConnection(name, text)
 	if err == nil {
 		_, err = conn.Scope()
 	}
@@ -79,6 +79,42 @@ func Draft(root *content.Root, name string, settings content.Settings) (*content
 		return nil, diag.Usagef("%s", faults[0].Message)
 	}
 	return conn, err
+}
+
+// settingsText writes connection.yaml, with the warehouse's own keys straight after its type.
+func settingsText(settings content.Settings) (string, error) {
+	p, _ := registry.Named(string(settings.Type))
+	var names []string
+	for _, key := range p.NewConfig().Keys() {
+		names = append(names, key.Name)
+	}
+	// Another warehouse's keys are written too, so that they are refused by name.
+	keys := maps.Clone(settings.Keys)
+	var pairs []*yaml.Node
+	for _, name := range append(names, keys.KnownKeys()...) {
+		if keys[name] != "" {
+			pairs = append(pairs, textNode(name), textNode(keys[name]))
+			delete(keys, name)
+		}
+	}
+	settings.Keys = nil
+	var document yaml.Node
+	if err := document.Encode(settings); err != nil {
+		return "", err
+	}
+	document.Content = slices.Insert(document.Content, 2, pairs...)
+
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := encoder.Encode(&document)
+	return text.String(), err
+}
+
+func textNode(text string) *yaml.Node {
+	var node yaml.Node
+	node.SetString(text)
+	return &node
 }
 
 // Connection writes a new connection.yaml.

@@ -1,9 +1,7 @@
-// Package dialect holds the ways in which warehouses' SQL differs. It needs no driver.
+// Package dialect names the ways in which warehouses' SQL differs. Each warehouse's folder fills them in.
 package dialect
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +16,10 @@ type Dialect interface {
 	Traits() *Traits
 	// Shift moves a date or a timestamp by n units.
 	Shift(value, n string, unit calendar.Grain) string
+	// Truncate moves one back to the start of its period. Each driver sets its session's zone, and weeks that start on Monday.
+	Truncate(grain calendar.Grain, value string) string
+	// InSessionZone moves one into the session's zone.
+	InSessionZone(value string) string
 	// Divide divides without dropping the fraction.
 	Divide(left, right string) string
 	Median(value string) string
@@ -28,7 +30,6 @@ type Dialect interface {
 
 // Traits are the facts about a warehouse's SQL.
 type Traits struct {
-	Name   string
 	Flavor katersql.Flavor
 	// Fold gives the stored form of a name written without quotes.
 	Fold func(string) string
@@ -50,30 +51,22 @@ type Traits struct {
 	StrictText bool
 	// ShortAverages says that the average of exact numbers is rounded to a few places.
 	ShortAverages bool
-	// SessionTime is the type that moves a timestamp from an offset of its own to the session's zone, where timestamps keep one.
-	SessionTime string
+	// CrossesDatabases says that a session can make tables in any database, so DDL names the database too.
+	CrossesDatabases bool
+	// Escapes writes text for the inside of a literal.
+	Escapes *strings.Replacer
 	// Types names the type that holds each kind of value.
 	Types map[warehouse.Kind]string
 }
 
-var dialects = map[string]Dialect{"duckdb": DuckDB{}, "postgres": Postgres{}, "snowflake": Snowflake{}}
-
-// Named returns the dialect for a connection's type.
-func Named(name string) (Dialect, bool) {
-	d, ok := dialects[name]
-	return d, ok
-}
-
-// Names lists the connection types.
-func Names() []string { return slices.Sorted(maps.Keys(dialects)) }
-
 // katerWords are reserved by Kater SQL's own parser, whatever the warehouse says.
-var katerWords = wordSet(`select from where group having qualify order limit offset fetch union intersect except window join inner left
+var katerWords = Words(`select from where group having qualify order limit offset fetch union intersect except window join inner left
 	right full cross natural asof semi anti on using as and or not when then else end into case interval null true false
 	current_date current_time current_timestamp localtime localtimestamp current_user current_role session_user
 	constraint unique check primary foreign distinct all lateral`)
 
-func wordSet(list string) map[string]bool {
+// Words reads a list of words with blank space between them.
+func Words(list string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(list) {
 		set[word] = true
@@ -97,7 +90,7 @@ func (t *Traits) Quote(name string) string {
 	if t.Plain(name) && t.Fold(name) == name {
 		return name
 	}
-	return Quoted(name)
+	return t.Quoted(name)
 }
 
 // Word writes a name of kater's own, such as a field or an alias, whose case does not matter.
@@ -105,23 +98,12 @@ func (t *Traits) Word(name string) string {
 	if t.Plain(name) {
 		return name
 	}
-	return Quoted(name)
+	return t.Quoted(name)
 }
-
-// Quoted writes a name in quotes.
-func Quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // Relation writes a table's full name.
 func (t *Traits) Relation(r warehouse.Relation) string {
 	return t.Quote(r.Database) + "." + t.Quote(r.Schema) + "." + t.Quote(r.Table)
-}
-
-// String writes text as a literal.
-func (t *Traits) String(text string) string {
-	if t.Flavor.BackslashEscapes {
-		text = strings.ReplaceAll(text, `\`, `\\`)
-	}
-	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 }
 
 // Stored returns the name that an identifier stands for in the warehouse.
@@ -151,19 +133,6 @@ func (t *Traits) Cast(value string, kind warehouse.Kind) string {
 	return "CAST(" + value + " AS " + t.Types[kind] + ")"
 }
 
-// Period returns the start of a value's period. Each driver sets its session's zone, and weeks that start on Monday.
-func (t *Traits) Period(grain calendar.Grain, value string) string {
-	return t.Cast("DATE_TRUNC('"+string(grain)+"', "+t.Local(value)+")", KindOf(grain))
-}
-
-// Local moves a date or a timestamp into the session's zone.
-func (t *Traits) Local(value string) string {
-	if t.SessionTime == "" {
-		return value
-	}
-	return "CAST(" + value + " AS " + t.SessionTime + ")"
-}
-
 // Instant writes a period's start as a literal.
 func (t *Traits) Instant(grain calendar.Grain, start time.Time) string {
 	kind := KindOf(grain)
@@ -176,4 +145,15 @@ func KindOf(grain calendar.Grain) warehouse.Kind {
 		return warehouse.Timestamp
 	}
 	return warehouse.Date
+}
+
+// Quoted writes a name in quotes.
+func (t *Traits) Quoted(name string) string { return t.Flavor.Quoted(name) }
+
+// String writes text as a literal.
+func (t *Traits) String(text string) string { return "'" + t.Escapes.Replace(text) + "'" }
+
+// Period returns the start of a value's period, in the session's zone.
+func Period(d Dialect, grain calendar.Grain, value string) string {
+	return d.Traits().Cast(d.Truncate(grain, d.InSessionZone(value)), KindOf(grain))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/demo"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse/drivers"
 	"github.com/kater/kater/worker"
 )
 
@@ -47,7 +48,7 @@ func main() {
 	case *showVersion:
 		fmt.Println("kater-worker", version.Version)
 	case *sample != "":
-		err = worker.WriteDatabase(ctx, *sample, demo.Script(time.Now().UTC()))
+		err = drivers.CreateSample(ctx, *sample, demo.Script(time.Now().UTC()))
 	default:
 		if options.Root, err = content.FindRoot(*root); err == nil {
 			err = worker.Run(ctx, options)

@@ -5,8 +5,6 @@ import (
 	"database/sql/driver"
 
 	duck "github.com/duckdb/duckdb-go/v2"
-
-	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // engine is a DuckDB of its own, which serves one opening of one file.
@@ -47,7 +45,7 @@ func startEngine() (e *engine, err error) {
 		if e.database == "" {
 			return nil
 		}
-		_, err := conn.ExecContext(context.Background(), "USE "+dialect.Quoted(e.database), nil)
+		_, err := conn.ExecContext(context.Background(), "USE "+traits.Quoted(e.database), nil)
 		return err
 	})
 	return e, err

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // samplesKept is after how many samples their blocks are dropped. DuckDB would keep 256 KB or more for each table, which is never read again.
@@ -41,7 +40,7 @@ func (w *Warehouse) dropBlocks(ctx context.Context) {
 func (w *Warehouse) sample(ctx context.Context, table warehouse.Table, columns []warehouse.Column) (warehouse.Counts, error) {
 	hashes := make([]string, len(columns))
 	for i, column := range columns {
-		hashes[i] = "hash(" + dialect.Quoted(column.Name) + ")"
+		hashes[i] = "hash(" + traits.Quoted(column.Name) + ")"
 	}
 	from := traits.Relation(table.Relation)
 	// A block sample of a small table may well be empty.

@@ -12,8 +12,8 @@ import (
 	sf "github.com/snowflakedb/gosnowflake/v2"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/snowflake"
 )
 
 // Snowflake's error numbers.
@@ -50,7 +50,7 @@ func unreachable(err error) error {
 	return diag.Passingf(warehouse.CodeUnreachable, "Snowflake did not answer: %s", regexp.MustCompile(`\?[^\s"]+`).ReplaceAllString(err.Error(), ""))
 }
 
-func refusedSignIn(ctx context.Context, a content.Access, err error) error {
+func refusedSignIn(ctx context.Context, a snowflake.Destination, err error) error {
 	fault, ok := errors.AsType[*sf.SnowflakeError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -80,12 +80,12 @@ func (w *Warehouse) classify(ctx context.Context, err error) error {
 		return err
 	}
 	fault, ok := errors.AsType[*sf.SnowflakeError](err)
-	role := cmp.Or(w.access.Role, "<role>")
+	role := cmp.Or(w.to.Role, "<role>")
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case !ok || fault.Number >= 260_000 && fault.Number < 300_000 || fault.Number >= 390_000 || fault.Number == errInternal || fault.Number < 0:
-		return w.access.Redact(unreachable(err))
+		return w.to.Redact(unreachable(err))
 	case fault.Number == errNoWarehouse:
 		return diag.Errorf(CodeNoWarehouse, "this needs a virtual warehouse, and the session has none. Check warehouse in connection.yaml, and: %s", w.warehouseGrant(role))
 	}
@@ -100,5 +100,5 @@ func (w *Warehouse) classify(ctx context.Context, err error) error {
 }
 
 func (w *Warehouse) warehouseGrant(role string) string {
-	return fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s", cmp.Or(w.access.Warehouse, "<warehouse>"), role)
+	return fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s", cmp.Or(w.to.Warehouse, "<warehouse>"), role)
 }

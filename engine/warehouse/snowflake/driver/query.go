@@ -14,7 +14,7 @@ import (
 	sf "github.com/snowflakedb/gosnowflake/v2"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/base/digest"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/internal/sqlrows"
 )
@@ -35,7 +35,7 @@ func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, vi
 	e := &execution{Warehouse: w, job: warehouse.JobOf(ctx), key: rand.Text(), settle: func() {}}
 	var err error
 	if e.job.Notes != nil {
-		e.key = content.Hash(fmt.Sprintf("%s %q %#v", e.job.Run, statement.SQL, statement.Args))
+		e.key = digest.Of(fmt.Sprintf("%s %q %#v", e.job.Run, statement.SQL, statement.Args))
 		turn, _ := w.turns.LoadOrStore(e.key, &sync.Mutex{})
 		turn.(*sync.Mutex).Lock()
 		defer turn.(*sync.Mutex).Unlock()

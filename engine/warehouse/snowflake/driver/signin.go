@@ -16,14 +16,14 @@ import (
 	"github.com/youmark/pkcs8"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse/snowflake"
 )
 
 func invalid(format string, args ...any) error {
 	return diag.Errorf("invalid_connection", format, args...)
 }
 
-func configure(a content.Access, zone *time.Location) (config sf.Config, err error) {
+func configure(a snowflake.Destination) (config sf.Config, err error) {
 	config = sf.Config{
 		Account: strings.TrimSuffix(strings.TrimPrefix(strings.TrimSuffix(a.Account, "/"), "https://"), ".snowflakecomputing.com"),
 		User:    a.User, Role: a.Role, Warehouse: a.Warehouse, Database: a.Database, Host: a.Host, Protocol: strings.ToLower(a.Protocol),
@@ -32,7 +32,7 @@ func configure(a content.Access, zone *time.Location) (config sf.Config, err err
 		MaxRetryCount: 1, CleanupTimeout: 5 * time.Second,
 		// Accounts differ in these, and each of the first five changes answers.
 		Params: map[string]*string{
-			"TIMEZONE": new(zone.String()), "WEEK_START": new("1"), "QUOTED_IDENTIFIERS_IGNORE_CASE": new("false"),
+			"TIMEZONE": new(a.Zone.String()), "WEEK_START": new("1"), "QUOTED_IDENTIFIERS_IGNORE_CASE": new("false"),
 			"ROWS_PER_RESULTSET": new("0"), "TIMESTAMP_DAY_IS_ALWAYS_24H": new("false"),
 			"STATEMENT_TIMEOUT_IN_SECONDS": new("14400"), "ABORT_DETACHED_QUERY": new("false"), "AUTOCOMMIT": new("true"),
 			"QUERY_TAG": new("kater"), "CLIENT_TELEMETRY_ENABLED": new("false"),

@@ -34,7 +34,7 @@ func (w *Warehouse) converter(column *sql.ColumnType) sqlrows.Converter {
 			case "TIMESTAMP_NTZ":
 				return warehouse.TimeValue(warehouse.Timestamp, v)
 			}
-			return warehouse.TimeValue(warehouse.Timestamp, calendar.Wall(v, w.zone))
+			return warehouse.TimeValue(warehouse.Timestamp, calendar.Wall(v, w.to.Zone))
 		}
 		return parse(typeName, fmt.Sprint(value))
 	}

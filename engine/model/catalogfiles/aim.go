@@ -1,0 +1,143 @@
+package catalogfiles
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
+)
+
+// aim gives each table the policies that fall on it. A table's policies are synced together, so choosing a policy chooses its tables.
+// all says that no --select was given.
+func (g *gatherer) aim(policies []entry[policyFront], picked map[*content.Block]bool, all bool) {
+	if len(policies) == 0 {
+		return
+	}
+	subjects, left := g.subjects(), map[int]bool{}
+	for i, s := range subjects {
+		g.Tables[i].Marks = s.tags
+	}
+	for _, e := range policies {
+		p, matched := e.front, matches{}
+		if !p.byColumn() && (p.Kind == kindMask || len(p.Tables)+len(p.TableTags) == 0) {
+			g.faultf(e.block, "name", "missing_key", "a mask needs columns, column_tags or sensitivity. A row filter needs one of those, or tables or table_tags")
+			continue
+		}
+		chosen, mentioned := picked[e.block]
+		reach := catalogplan.Reach{Policy: p.Name, Aim: catalogplan.Aim(p.Aim), Covered: map[string][]string{}, Chosen: chosen, Everywhere: chosen || all}
+		for i, s := range subjects {
+			places := p.places(g.traits, s, matched)
+			if len(places) == 0 && len(p.Columns) > 0 && slices.ContainsFunc(p.Tables, func(word string) bool { return g.singlesOut(word, s) }) {
+				g.faultf(e.block, "columns", "no_match", "%s names %s, which has none of its columns and would not be protected. Add its column to columns, or take it out of tables", p.Name, s.Relation)
+			}
+			for _, place := range places {
+				var aimed *compile.Field
+				if place != wholeTable {
+					aimed = g.datasets[i].Fields[place]
+					reach.Covered[s.String()] = append(reach.Covered[s.String()], aimed.Name)
+				}
+				g.add(&g.Tables[i], e, g.datasets[i], aimed)
+				g.Tables[i].Protect, left[i] = g.Tables[i].Protect || chosen, left[i] || mentioned && !chosen
+			}
+		}
+		for key, words := range map[string][]string{"tables": p.Tables, "table_tags": p.TableTags, "columns": p.Columns, "column_tags": p.ColumnTags, "sensitivity": p.Sensitivity} {
+			for _, word := range words {
+				if !matched[[2]string{key, word}] {
+					g.faultf(e.block, key, "no_match", "%q in %s matches nothing, so %s would not protect what it means to", word, key, p.Name)
+				}
+			}
+		}
+		// What has no dataset has no tags either, so only a name can reach it.
+		if (chosen || !mentioned) && (len(p.Columns) > 0 || len(p.Tables) > 0 && !p.byColumn()) {
+			g.Reaches = append(g.Reaches, reach)
+		}
+	}
+	for i, excluded := range left {
+		g.Tables[i].Protect = g.Tables[i].Protect && !excluded
+	}
+}
+
+// add gives a table a policy. aimed is the column that :value reads, or nil.
+func (g *gatherer) add(t *catalogplan.Table, e entry[policyFront], m *compile.Model, aimed *compile.Field) {
+	rule := catalogplan.Rule{Name: strings.ToLower(e.front.Name), Description: strings.TrimSpace(e.front.Description), For: g.roles(e.front.For), Except: g.roles(e.front.Except)}
+	if rule.Text, rule.Reads = g.splitBody(e.block, m, aimed); rule.Text == nil {
+		return
+	}
+	if e.front.Kind == kindFilter {
+		t.Filters = append(t.Filters, rule)
+		return
+	}
+	if i := slices.IndexFunc(t.Masks, func(other catalogplan.Rule) bool { return other.Column == aimed.Name }); i >= 0 {
+		g.faultf(e.block, "name", "policy_conflict", "%s also masks %s.%s, and a column takes one mask", t.Masks[i].Name, t.Relation, aimed.Name)
+	}
+	rule.Column = aimed.Name
+	t.Masks = append(t.Masks, rule)
+}
+
+// bodyColumns returns a policy's SQL, and the places in it that name one of a table's columns, in order.
+func bodyColumns(b *content.Block, m *compile.Model) (*katersql.Expr, []katersql.Ident, *katersql.Error) {
+	expr, err := katersql.ParseExpr(b.Source())
+	if err != nil {
+		return nil, nil, err
+	}
+	names, _ := katersql.Parameters(b.Source()) // it has just been parsed
+	expr.Walk(func(part *katersql.Expr) {
+		if part.Kind != katersql.Name {
+			return
+		}
+		name := part.Path[0]
+		// The table's name before a column is replaced with it.
+		if len(part.Path) > 1 && m.Field(name) == nil && (name.Matches(m.Node.Table) || name.Matches(m.Node.Name)) {
+			name = part.Path[1]
+			name.Span.Start = part.Path[0].Span.Start
+		}
+		names = append(names, name)
+	})
+	slices.SortFunc(names, func(a, b katersql.Ident) int { return a.Span.Start - b.Span.Start })
+	return expr, names, nil
+}
+
+func isValue(b *content.Block, name katersql.Ident) bool {
+	return b.File.Text[name.Span.Start] == ':' && name.Matches("value")
+}
+
+// splitBody cuts a policy's SQL at each of a table's columns. On a fault it returns no text.
+func (g *gatherer) splitBody(b *content.Block, m *compile.Model, aimed *compile.Field) (text, reads []string) {
+	file := b.File
+	expr, names, err := bodyColumns(b, m)
+	if err != nil {
+		g.faults = append(g.faults, file.Fault(err))
+		return nil, nil
+	}
+	at := expr.Span.Start
+	piece := func(end int) string { return strings.ReplaceAll(file.Text[at:end], "\r\n", "\n") }
+	for _, name := range names {
+		column := m.Field(name)
+		if isValue(b, name) && aimed != nil {
+			column = aimed
+		}
+		if column == nil {
+			g.faults = append(g.faults, file.At(name.Span.Start, "unknown_field", "%s has no column %q.%s", m.Node.Relation(), name.Name, diag.Suggest(name.Name, m.FieldNames())))
+			return nil, nil
+		}
+		text, reads = append(text, piece(name.Span.Start)), append(reads, column.Name)
+		at = name.Span.End
+	}
+	return append(text, piece(expr.Span.End)), reads
+}
+
+// roles returns the stored names of roles.
+func (g *gatherer) roles(words []string) (names []string) {
+	for _, word := range words {
+		if len(word) > 2 && word[0] == '"' {
+			names = append(names, word[1:len(word)-1])
+		} else {
+			names = append(names, g.traits.Fold(word))
+		}
+	}
+	return names
+}

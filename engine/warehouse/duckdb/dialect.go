@@ -1,0 +1,51 @@
+package duckdb
+
+import (
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
+)
+
+// Dialect is DuckDB's SQL.
+type Dialect struct{ dialect.Standard }
+
+var traits = dialect.Traits{
+	Flavor:      katersql.Flavor{NestedComments: true},
+	Fold:        func(name string) string { return name },
+	CaseBlind:   true,
+	Bytewise:    `%s COLLATE "C"`,
+	Embedded:    true,
+	Hashes:      true,
+	Escapes:     dialect.StandardEscapes,
+	Placeholder: "$",
+	Filter:      true,
+	Reserved: dialect.Words(`analyse analyze any array asc asymmetric at authorization between bigint binary bit boolean both by cast char
+		character coalesce collate collation column columns concurrently create dec decimal default deferrable desc describe do
+		exists extract float for freeze generated glob grouping grouping_id ilike in initially inout int integer is isnull
+		lambda leading like map national nchar none notnull nullif numeric only out outer overlaps overlay pivot pivot_longer
+		pivot_wider placing position positional precision real references returning row setof show similar smallint some struct
+		substring summarize symmetric table tablesample time timestamp to trailing treat trim try_cast tuple unpack unpivot
+		values varchar variadic verbose with xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse
+		xmlpi xmlroot xmlserialize xmltable`),
+	Types: map[warehouse.Kind]string{
+		warehouse.Integer: "BIGINT", warehouse.Decimal: "DECIMAL", warehouse.Float: "DOUBLE", warehouse.Boolean: "BOOLEAN",
+		warehouse.Text: "VARCHAR", warehouse.Date: "DATE", warehouse.Timestamp: "TIMESTAMP",
+	},
+}
+
+// Traits implements dialect.Dialect.
+func (Dialect) Traits() *dialect.Traits { return &traits }
+
+// Divide implements dialect.Dialect.
+func (Dialect) Divide(left, right string) string { return left + " / " + right }
+
+// Median implements dialect.Dialect. DuckDB would cut the median of decimals to their scale.
+func (Dialect) Median(value string) string { return "MEDIAN(CAST(" + value + " AS DOUBLE))" }
+
+// Seconds implements dialect.Dialect.
+func (Dialect) Seconds(timestamp string) string { return "EPOCH(" + timestamp + ")" }
+
+// FromSeconds implements dialect.Dialect.
+func (Dialect) FromSeconds(n string) string {
+	return "MAKE_TIMESTAMP(CAST(" + n + " * 1000000 AS BIGINT))"
+}

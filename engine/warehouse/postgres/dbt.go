@@ -1,0 +1,41 @@
+package postgres
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/warehouse/provider"
+)
+
+// DBT implements provider.Provider. A bare numeric keeps every digit.
+func (Provider) DBT() provider.DBTAdapter {
+	return provider.DBTAdapter{QuotesNames: true, UnsizedNumbersKeepFractions: true}
+}
+
+// FollowProfile implements provider.Config.
+func (c *Config) FollowProfile(target *dbtproject.Target) error {
+	query := url.Values{}
+	if mode := target.Text("sslmode"); mode != "" {
+		query.Set("sslmode", mode)
+	}
+	for _, key := range []string{"sslcert", "sslkey", "sslrootcert"} {
+		if file := target.File(key); file != "" {
+			query.Set(key, file)
+		}
+	}
+	address := url.URL{Scheme: name, User: url.User(target.Text("user")), Path: "/" + target.Text("dbname", "database")}
+	server, number := target.Text("host"), cmp.Or(target.Text("port"), "5432")
+	if isSocket := strings.HasPrefix(server, "/"); isSocket {
+		query.Set("host", server)
+		query.Set("port", number)
+	} else {
+		address.Host = net.JoinHostPort(server, number)
+	}
+	// In libpq's URLs a + is no space.
+	address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	c.URL, c.Password = address.String(), target.Text("password", "pass")
+	return nil
+}

@@ -1,0 +1,60 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
+)
+
+// Dialect is PostgreSQL's SQL.
+type Dialect struct{ dialect.Standard }
+
+var traits = dialect.Traits{
+	Flavor: katersql.Flavor{NestedComments: true},
+	// PostgreSQL folds only ASCII letters.
+	Fold: func(name string) string {
+		return strings.Map(func(r rune) rune {
+			if r >= 'A' && r <= 'Z' {
+				return r | 0x20
+			}
+			return r
+		}, name)
+	},
+	Escapes:     dialect.StandardEscapes,
+	Placeholder: "$",
+	Bytewise:    `%s COLLATE "C"`,
+	Filter:      true,
+	StrictText:  true,
+	Reserved: dialect.Words(`analyse analyze any array asc asymmetric authorization between bigint binary bit boolean both cast char character
+		coalesce collate collation column concurrently create current_catalog current_schema dec decimal default deferrable desc do
+		exists extract float for freeze grant greatest grouping ilike in initially inout int integer is isnull json json_array
+		json_arrayagg json_exists json_object json_objectagg json_query json_scalar json_serialize json_table json_value leading least
+		like merge_action national nchar none normalize notnull nullif numeric only out outer overlaps overlay placing position precision
+		real references returning row setof similar smallint some substring symmetric system_user table tablesample time timestamp to
+		trailing treat trim user values varchar variadic verbose with xmlattributes xmlconcat xmlelement xmlexists xmlforest
+		xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable`),
+	Types: map[warehouse.Kind]string{
+		warehouse.Integer: "BIGINT", warehouse.Decimal: "NUMERIC", warehouse.Float: "DOUBLE PRECISION", warehouse.Boolean: "BOOLEAN",
+		warehouse.Text: "TEXT", warehouse.Date: "DATE", warehouse.Timestamp: "TIMESTAMP",
+	},
+}
+
+// Traits implements dialect.Dialect.
+func (Dialect) Traits() *dialect.Traits { return &traits }
+
+// Shift implements dialect.Dialect. An interval has no unit for quarters.
+func (d Dialect) Shift(value, n string, unit calendar.Grain) string {
+	if unit == calendar.Quarter {
+		return d.Standard.Shift(value, "3 * ("+n+")", calendar.Month)
+	}
+	return d.Standard.Shift(value, n, unit)
+}
+
+// Divide implements dialect.Dialect. The quotient of whole numbers is a numeric and not a float, because ROUND(x, 2) takes no float.
+func (Dialect) Divide(left, right string) string { return left + " * 1.0 / NULLIF(" + right + ", 0)" }
+
+// FromSeconds implements dialect.Dialect.
+func (Dialect) FromSeconds(n string) string { return "(TO_TIMESTAMP(" + n + ") AT TIME ZONE 'UTC')" }

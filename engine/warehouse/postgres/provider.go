@@ -1,0 +1,28 @@
+// Package postgres is what kater knows of PostgreSQL without connecting to it. The driver is in the folder below.
+package postgres
+
+import (
+	"github.com/kater/kater/engine/warehouse/catalogplan"
+	"github.com/kater/kater/engine/warehouse/dialect"
+	"github.com/kater/kater/engine/warehouse/provider"
+)
+
+const name = "postgres"
+
+// Provider implements provider.Provider.
+type Provider struct{}
+
+// Name implements provider.Provider.
+func (Provider) Name() string { return name }
+
+// NewConfig implements provider.Provider.
+func (Provider) NewConfig() provider.Config { return &Config{} }
+
+// Dialect implements provider.Provider.
+func (Provider) Dialect() dialect.Dialect { return Dialect{} }
+
+// Types implements provider.Provider.
+func (Provider) Types() provider.Types { return typeNames }
+
+// Catalog implements provider.Provider.
+func (Provider) Catalog() catalogplan.Backend { return catalog{} }

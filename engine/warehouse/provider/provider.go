@@ -1,0 +1,35 @@
+// Package provider is the contract that each kind of warehouse implements in its own folder. None of it needs a driver.
+package provider
+
+import (
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
+	"github.com/kater/kater/engine/warehouse/dialect"
+)
+
+// Provider is all that kater knows of one kind of warehouse without connecting to it.
+type Provider interface {
+	// Name is the type in connection.yaml, and the adapter's name in dbt.
+	Name() string
+	// NewConfig returns settings with no key given.
+	NewConfig() Config
+	Dialect() dialect.Dialect
+	Types() Types
+	Catalog() catalogplan.Backend
+	DBT() DBTAdapter
+}
+
+// Types reads and writes a warehouse's names for types.
+type Types interface {
+	Parse(written string) warehouse.Type
+	// Write returns a type of this warehouse that holds the values of a type from any warehouse.
+	Write(t warehouse.Type) string
+}
+
+// DBTAdapter is how dbt behaves on a warehouse.
+type DBTAdapter struct {
+	// QuotesNames says that dbt puts the names of tables in quotes unless the project says otherwise.
+	QuotesNames bool
+	// UnsizedNumbersKeepFractions says that a contract may state NUMERIC with no precision and scale.
+	UnsizedNumbersKeepFractions bool
+}

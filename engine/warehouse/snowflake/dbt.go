@@ -1,0 +1,21 @@
+package snowflake
+
+import (
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/warehouse/provider"
+)
+
+// DBT implements provider.Provider.
+func (Provider) DBT() provider.DBTAdapter { return provider.DBTAdapter{} }
+
+// FollowProfile implements provider.Config.
+func (c *Config) FollowProfile(target *dbtproject.Target) error {
+	*c = Config{
+		Account: target.Text("account"), User: target.Text("user"), Role: target.Text("role"),
+		Warehouse: target.Text("warehouse"), Database: target.Text("database"),
+		Host: target.Text("host"), Port: target.Text("port"), Protocol: target.Text("protocol"),
+		Authenticator: target.Text("authenticator"), Token: target.Text("token"), Password: target.Text("password", "pass"),
+		PrivateKeyFile: target.File("private_key_path"), PrivateKeyPassphrase: target.Text("private_key_passphrase"),
+	}
+	return nil
+}

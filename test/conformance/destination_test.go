@@ -1,0 +1,79 @@
+package conformance
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/kater/kater/test/harness"
+)
+
+// followProfile makes the root's connection one that signs in through a dbt profile.
+func followProfile(r *harness.Root, warehouseType, target string) {
+	r.Write("dbt/dbt_project.yml", "name: shop\nprofile: shop\n")
+	r.Write("dbt/profiles.yml", "shop:\n  target: dev\n  outputs:\n    dev: {type: "+warehouseType+", "+target+"}\n")
+	r.Write("connection.yaml", "type: "+warehouseType+"\ndbt: {project: dbt}\nselect: [shop.*.*]\n")
+	r.Run("sync")
+}
+
+func TestAnApplyWritesToTheProfilesDuckDBFile(t *testing.T) {
+	t.Parallel()
+	r := harness.NewRoot(t, "CREATE TABLE people (id INTEGER)")
+	followProfile(r, "duckdb", "path: "+r.Database())
+	edit(r, "main/people.sql", "model_type", "description: Who buys\n&")
+	contains(t, apply(r), "Who buys")
+}
+
+func TestAnApplyWritesToTheProfilesServerWhateverPGVariablesSay(t *testing.T) {
+	t.Parallel()
+	meant, other := harness.StartPostgres(t), harness.StartPostgres(t)
+	meant.SQL("CREATE TABLE people (id integer)")
+	other.SQL("CREATE TABLE people (id integer)")
+	r := meant.Root()
+	r.Env = []string{"PGHOST=127.0.0.1", fmt.Sprint("PGPORT=", other.Port), "PGDATABASE=shop", "PGUSER=kater", "PGPASSWORD=" + harness.PostgresPassword}
+	followProfile(r, "postgres", fmt.Sprintf("host: 127.0.0.1, port: %d, user: kater, password: %s, dbname: shop", meant.Port, harness.PostgresPassword))
+	edit(r, "public/people.sql", "model_type", "description: Who buys\n&")
+	r.Run("catalog", "sync", "--apply")
+	const comment = "SELECT obj_description('people'::regclass)"
+	if got, stray := meant.SQL(comment), other.SQL(comment); got != "Who buys" || stray != "" {
+		t.Errorf("the profile's server has %q, and the other %q", got, stray)
+	}
+}
+
+func TestStoredPeriodsBelongToOneDatabaseAndRole(t *testing.T) {
+	t.Parallel()
+	p := harness.StartPostgres(t)
+	sales := func(amount int) string {
+		return fmt.Sprintf("CREATE TABLE sales AS SELECT DATE '2026-01-05' + i / 2 AS day, i %% 2 AS team, %d AS amount FROM generate_series(0, 279) AS i;", amount)
+	}
+	p.SQL(sales(10) + "CREATE ROLE half LOGIN PASSWORD '" + harness.PostgresPassword + "'; GRANT SELECT ON sales TO half;" +
+		"ALTER TABLE sales ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON sales USING (team = 0)")
+	r := harness.RootWith(t, fmt.Sprintf("type: postgres\nurl: postgres://127.0.0.1:%d\n", p.Port))
+	as := func(user string, more ...string) {
+		r.Env = append(more, "PGDATABASE=shop", "PGUSER="+user, "PGPASSWORD="+harness.PostgresPassword)
+	}
+	total := func(want float64) {
+		t.Helper()
+		type answer struct{ Figures []struct{ After float64 } }
+		got := harness.JSON[answer](r.Run("compare", "--query", "w/q", "--periods", "2026-05-11,2026-05-18", "--json"))
+		if len(got.Figures) != 1 || got.Figures[0].After != want {
+			t.Errorf("with %v the figures are %v, want %v", r.Env, got.Figures, want)
+		}
+	}
+	as("kater")
+	r.Run("sync")
+	r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM kater_dataset.sales")
+	r.Model("workspaces/w/q.sql", "query", "", "SELECT MEASURE('total', SUM(amount)) FROM workspace.w")
+	total(140)
+	as("half")
+	total(70)
+	as("kater", "PGOPTIONS=-c role=half")
+	total(70)
+
+	other := harness.StartPostgres(t)
+	other.SQL(sales(1))
+	r.Write("connection.yaml", "type: postgres\nurl: postgres://127.0.0.1\n")
+	as("kater", fmt.Sprint("PGPORT=", p.Port))
+	total(140)
+	as("kater", fmt.Sprint("PGPORT=", other.Port))
+	total(14)
+}
