@@ -30,11 +30,11 @@ func (a *Compare) ComparePairs(ctx context.Context, request jobs.Request) (faile
 		}
 		pairs := make([]compare.PairResult, len(plan.Pairs))
 		var done atomic.Int64
-		run := func(runner *answer.Runner, traits *dialect.Traits, width int) error {
+		run := func(runner *answer.Runner, d dialect.Dialect, width int) error {
 			return parallel.Do(len(pairs), width, func(i int) (err error) {
 				key := j.work(fmt.Sprint("pair-", i))
 				if pairs[i], err = store.Load[compare.PairResult](ctx, j.Store, key); errors.Is(err, fs.ErrNotExist) {
-					if pairs[i], err = plan.Run(ctx, runner, traits, i); err == nil {
+					if pairs[i], err = plan.Run(ctx, runner, d, i); err == nil {
 						err = store.Save(ctx, j.Store, key, pairs[i])
 					}
 				}
@@ -44,7 +44,7 @@ func (a *Compare) ComparePairs(ctx context.Context, request jobs.Request) (faile
 		}
 		if j.log.Status("Comparing"); plan.Runs() {
 			err = j.warehouse(ctx, func(conn *content.Connection, w warehouse.Warehouse) error {
-				return run(&answer.Runner{Warehouse: w}, conn.Traits(), width(conn))
+				return run(&answer.Runner{Warehouse: w}, conn.Provider.Dialect(), width(conn))
 			})
 		} else {
 			err = run(nil, nil, 1)

@@ -100,12 +100,14 @@ func (v *verdict) matcher(names []string, at []int) rowdiff.Matcher {
 		inexact := func(row rowdiff.Row) bool {
 			return row[column].Kind == warehouse.Float || row[column].Kind == warehouse.Decimal
 		}
+		tolerant := false
 		for name, within := range v.expect.Tolerance {
 			if strings.EqualFold(name, names[i]) {
-				m.Rules[i] = rowdiff.Rule{Within: within, Absolute: true, Loose: true}
+				m.Rules[i], tolerant = rowdiff.Rule{Within: within, Absolute: true}, true
 			}
 		}
-		if v.got.Columns[column].Dimension && !m.Rules[i].Loose && !slices.ContainsFunc(v.got.Rows, inexact) {
+		m.Rules[i].Type = v.got.Type(column)
+		if v.got.Columns[column].Dimension && !tolerant && !slices.ContainsFunc(v.got.Rows, inexact) {
 			m.Key = append(m.Key, i)
 		}
 	}

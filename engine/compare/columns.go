@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -18,7 +17,7 @@ import (
 // typed is one side's column, with the type that the warehouse gives it.
 type typed struct {
 	compile.Column
-	typeName string
+	valueType *warehouse.Type
 }
 
 // column is a left column and a right one that are compared.
@@ -28,6 +27,8 @@ type column struct {
 	sql   [2]string
 	class warehouse.Class
 	rule  rowdiff.Rule
+	// normalize and pick are those of a dialect.Comparable.
+	normalize, pick string
 	// wide marks a number that may be too long for 64 bits.
 	wide bool
 	// mixed marks a number whose two sides keep types of their own, and so may not hash alike.
@@ -58,7 +59,7 @@ func namesOf(columns []typed) (names []string) {
 
 // pairColumns pairs the sides' columns by name, and notes in the result those that it cannot.
 // strict says that each option must apply, which those for a whole workspace need not.
-func pairColumns(traits *dialect.Traits, o Options, left, right []typed, strict bool, r *PairResult) (layout, error) {
+func pairColumns(d dialect.Dialect, o Options, left, right []typed, strict bool, r *PairResult) (layout, error) {
 	partner, taken := slices.Repeat([]int{-1}, len(left)), make([]bool, len(right))
 	for _, names := range o.Columns {
 		if i, j := find(left, names[0]), find(right, names[1]); i >= 0 && j >= 0 && !taken[j] {
@@ -79,10 +80,10 @@ func pairColumns(traits *dialect.Traits, o Options, left, right []typed, strict 
 		}
 		if j := partner[i]; j < 0 {
 			r.LeftOnly = append(r.LeftOnly, l.Name)
-		} else if c, ok := unify(traits, o, [2]typed{l, right[j]}, [2]int{i, j}); ok {
+		} else if c, ok := unify(d, o, [2]typed{l, right[j]}, [2]int{i, j}); ok {
 			paired = append(paired, c)
 		} else {
-			r.Incomparable = append(r.Incomparable, fmt.Sprintf("%s (%s and %s)", l.Name, l.typeName, right[j].typeName))
+			r.Incomparable = append(r.Incomparable, fmt.Sprintf("%s (%s and %s)", l.Name, l.valueType, right[j].valueType))
 		}
 	}
 	for j, c := range right {
@@ -121,11 +122,11 @@ func chooseKeys(paired []column, keys []string, strict bool) (layout, error) {
 		isKey = func(c column) bool { return c.dimension }
 	}
 	if l.keyed = slices.ContainsFunc(paired, isKey); !l.keyed {
-		isKey = func(c column) bool { return c.class != warehouse.ClassDecimal && c.class != warehouse.ClassFloat }
+		isKey = func(c column) bool { return !c.rule.Tolerates(c.class) }
 	}
 	for _, c := range paired {
 		if isKey(c) {
-			l.keys = append(l.keys, c)
+			l.keys = append(l.keys, c.normalized())
 		} else {
 			l.values = append(l.values, c)
 		}
@@ -133,68 +134,10 @@ func chooseKeys(paired []column, keys []string, strict bool) (layout, error) {
 	return l, nil
 }
 
-// unify returns how to read two columns as one type, if their values can be compared at all.
-func unify(traits *dialect.Traits, o Options, sides [2]typed, at [2]int) (column, bool) {
-	a, b := warehouse.ClassOf(sides[0].typeName), warehouse.ClassOf(sides[1].typeName)
-	alike := sides[0].typeName == sides[1].typeName
-	c := column{name: sides[0].Name, class: a, dimension: sides[0].Dimension && sides[1].Dimension, rule: ruleFor(o, sides)}
-	convert := func(sql string) string { return sql }
-	cast := func(kind warehouse.Kind) func(string) string {
-		return func(sql string) string { return traits.Cast(sql, kind) }
+// normalized returns a column whose values are equal whenever they are the same, as a key's must be.
+func (c column) normalized() column {
+	for side := 0; side < len(c.sql) && c.normalize != ""; side++ {
+		c.sql[side] = fmt.Sprintf(c.normalize, c.sql[side])
 	}
-	switch {
-	case !a.Like(b):
-		return c, false
-	case a == warehouse.ClassFloat || b == warehouse.ClassFloat:
-		c.class, convert = warehouse.ClassFloat, cast(warehouse.Float)
-	case a.Numeric():
-		if b == warehouse.ClassDecimal {
-			c.class = b
-		}
-		c.wide, c.mixed = true, !alike
-		// Left to itself, a warehouse may drop decimal places to fit the two types into one.
-		if scale := max(scaleOf(sides[0].typeName), scaleOf(sides[1].typeName)); !alike && scale > 0 && strings.Contains(sides[0].typeName+sides[1].typeName, "(38") {
-			convert = func(sql string) string {
-				return fmt.Sprintf("CAST(%s AS %s(38, %d))", sql, traits.Types[warehouse.Decimal], scale)
-			}
-		} else if alike {
-			c.wide = strings.Contains(sides[0].typeName, "HUGE") || sides[0].typeName == "BIGNUM" || precisionOf(sides[0].typeName) > 18
-		}
-	case a.Temporal() && !alike:
-		convert = cast(warehouse.Timestamp)
-	case a == warehouse.ClassBoolean:
-		convert = func(sql string) string { return "CASE WHEN " + sql + " THEN 1 WHEN NOT " + sql + " THEN 0 END" }
-	case !a.Temporal():
-		convert = func(sql string) string { return fmt.Sprintf(traits.Bytewise, traits.Cast(sql, warehouse.Text)) }
-	}
-	for side := range sides {
-		c.sql[side] = convert("c" + strconv.Itoa(at[side]))
-	}
-	return c, true
-}
-
-func precisionOf(typeName string) (precision int) {
-	_, size, _ := strings.Cut(typeName, "(")
-	_, _ = fmt.Sscanf(size, "%d", &precision) // a type with no size leaves it 0
-	return precision
-}
-
-func scaleOf(typeName string) (scale int) {
-	_, size, _ := strings.Cut(typeName, ",")
-	_, _ = fmt.Sscanf(strings.TrimSpace(size), "%d", &scale)
-	return scale
-}
-
-// ruleFor takes the finest of the two formats and --precision.
-func ruleFor(o Options, sides [2]typed) rowdiff.Rule {
-	finest := o.Precision
-	for _, side := range sides {
-		if places, formatted := side.Format.ValuePlaces(); formatted {
-			finest = max(finest, places)
-		}
-	}
-	if finest < 0 {
-		return rowdiff.Rule{}
-	}
-	return rowdiff.AtPlaces(finest)
+	return c
 }

@@ -18,13 +18,13 @@ import (
 )
 
 // Run compares the plan's pair number i. A side that cannot run refuses the pair; only a fault of the warehouse itself is an error.
-func (p *Plan) Run(ctx context.Context, runner *answer.Runner, traits *dialect.Traits, i int) (PairResult, error) {
+func (p *Plan) Run(ctx context.Context, runner *answer.Runner, d dialect.Dialect, i int) (PairResult, error) {
 	pair := p.Pairs[i]
 	r := PairResult{Name: pair.Name, Changed: pair.Changed, Verdict: pair.Verdict, Message: pair.Message}
 	if r.Verdict != "" {
 		return r, nil
 	}
-	err := p.run(ctx, runner, traits, pair, &r)
+	err := p.run(ctx, runner, d, pair, &r)
 	if err != nil && ctx.Err() == nil && !diag.Classify(err).Passing {
 		r.Verdict, r.Message, r.Differences, r.Alike, err = Refused, err.Error(), nil, nil, nil
 	}
@@ -51,15 +51,16 @@ func describe(ctx context.Context, runner *answer.Runner, which string, q *compi
 // groupedValues is about how many values of a side can be grouped in the time that a join takes to start over.
 const groupedValues = 8_000_000
 
-func (p *Plan) run(ctx context.Context, runner *answer.Runner, traits *dialect.Traits, pair Pair, r *PairResult) error {
+func (p *Plan) run(ctx context.Context, runner *answer.Runner, d dialect.Dialect, pair Pair, r *PairResult) error {
 	left, leftErr := describe(ctx, runner, "left", pair.Left)
 	right, rightErr := describe(ctx, runner, "right", pair.Right)
 	if err := errors.Join(leftErr, rightErr); err != nil {
 		return err
 	}
+	traits := d.Traits()
 	s := &statement{traits: traits, sides: [2]string{pair.Left.SQL, pair.After.SQL}, widths: [2]int{len(left), len(right)}}
 	var err error
-	if s.layout, err = pairColumns(traits, p.Options, left, right, len(p.Pairs) == 1, r); err != nil {
+	if s.layout, err = pairColumns(d, p.Options, left, right, len(p.Pairs) == 1, r); err != nil {
 		return diag.Errorf("not_comparable", "%v", err)
 	}
 	if traits.Hashes && len(s.keys) > 0 && katersql.OnlyScans(katersql.Whole(s.sides[0]+"\n"+s.sides[1], traits.Flavor)) {

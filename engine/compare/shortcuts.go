@@ -31,7 +31,7 @@ func (s *statement) narrow() string {
 		for i, c := range columns {
 			// DuckDB folds a 128-bit number in half, which gives 0 and -1 one hash.
 			if inputs = append(inputs, names[i]); c.wide {
-				inputs = append(inputs, s.traits.Cast(names[i], warehouse.Float))
+				inputs = append(inputs, s.traits.Cast(names[i], warehouse.FloatType))
 			}
 		}
 		return inputs

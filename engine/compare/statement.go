@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,7 +89,9 @@ func (s *statement) sql() string {
 		if s.method != grouping {
 			lazily = "NOT MATERIALIZED "
 		}
-		s.with("kater__"+name, fmt.Sprintf("%s(SELECT %s FROM (\n%s\n) AS q (%s))", lazily, list(columns), s.sides[side], list(numbered("c%d", s.widths[side]))))
+		rows := "kater__" + name + "_rows"
+		s.with(rows+" ("+list(numbered("c%d", s.widths[side]))+")", lazily+"(\n"+s.sides[side]+"\n)")
+		s.with("kater__"+name, lazily+"(SELECT "+list(columns)+" FROM "+rows+")")
 	}
 	only, leftRows, rightRows, counted := "", "SUM(nl)", "SUM(nr)", "kater__judged"
 	switch s.method {
@@ -138,17 +141,30 @@ func (s *statement) sortedValues() int {
 
 // sideValues picks each value of each side out of a group that has at most one row of that side.
 func (s *statement) sideValues() []string {
-	pick := "MAX"
+	usual := "MAX(CASE WHEN %s THEN %s END)"
 	if s.traits.Hashes {
-		pick = "ANY_VALUE" // DuckDB's skips NULL, and compares nothing
+		usual = "ANY_VALUE(CASE WHEN %s THEN %s END)" // DuckDB's skips NULL, and compares nothing
 	}
-	return numbered(pick+"(CASE WHEN side = 0 THEN v%[1]d END) AS l%[1]d, "+pick+"(CASE WHEN side = 1 THEN v%[1]d END) AS r%[1]d", len(s.values))
+	var picks []string
+	for i, c := range s.values {
+		pick, value := cmp.Or(c.pick, usual), fmt.Sprint("v", i)
+		picks = append(picks, fmt.Sprintf(pick, "side = 0", value)+fmt.Sprint(" AS l", i), fmt.Sprintf(pick, "side = 1", value)+fmt.Sprint(" AS r", i))
+	}
+	return picks
 }
 
 // same returns the condition that a pair's two values of a column are the same.
 func (s *statement) same(i int) string {
-	l, r := fmt.Sprint("l", i), fmt.Sprint("r", i)
-	return "COALESCE(" + s.values[i].rule.SQL(s.traits, s.values[i].class, l, r) + ", " + l + " IS NULL AND " + r + " IS NULL)"
+	c, l, r := s.values[i], fmt.Sprint("l", i), fmt.Sprint("r", i)
+	same := c.rule.SQL(s.traits, c.class, l, r)
+	switch {
+	case c.normalize != "":
+		// Most pairs are spelled alike, and need no more work.
+		same = "CASE WHEN " + same + " THEN TRUE ELSE " + fmt.Sprintf(c.normalize, l) + " = " + fmt.Sprintf(c.normalize, r) + " END"
+	case c.class.Structured():
+		same = l + " IS NOT DISTINCT FROM " + r // a NULL inside would make = NULL
+	}
+	return "COALESCE(" + same + ", " + l + " IS NULL AND " + r + " IS NULL)"
 }
 
 func (s *statement) byKey(only string) string {
@@ -176,7 +192,7 @@ func (s *statement) asMultisets(only string) {
 	if n > 0 {
 		side := "CASE WHEN nl > nr THEN 0 ELSE 1 END"
 		// Sorting coarsely first keeps a last-digit difference in one column from deciding the order.
-		coarse := numbered("ROUND("+s.traits.Cast("v%d", warehouse.Float)+" * 1000)", n-1)
+		coarse := numbered("ROUND("+s.traits.Cast("v%d", warehouse.FloatType)+" * 1000)", n-1)
 		s.with("kater__rest", "(SELECT "+list(s.k(), s.v(), one(side+" AS side, ABS(nl - nr) AS n"),
 			one("ROW_NUMBER() OVER ("+by("PARTITION BY", one(side), s.k())+by("ORDER BY", coarse, s.v()[n-1:], s.v()[:n-1])+") AS place"))+" FROM kater__net WHERE nl <> nr)")
 		paired = "SELECT " + list(s.k(), one("LEAST(nl, nr) AS nl, LEAST(nl, nr) AS nr"), numbered("v%[1]d AS l%[1]d, v%[1]d AS r%[1]d", n)) + " FROM kater__net WHERE nl > 0 AND nr > 0" +

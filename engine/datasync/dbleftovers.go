@@ -53,7 +53,7 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 		}
 	}
 	if !s.options.Mapped {
-		for _, r := range likelyTables(departures, arrivals) {
+		for _, r := range likelyTables(s.traits.Types, departures, arrivals) {
 			out := gone[r.Source]
 			out.stops = nil
 			out.suspect(s.files[r.Source].File.Path, r)

@@ -1,6 +1,7 @@
 package datasync
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -106,7 +107,7 @@ func (s *dbStep) pair(w *tableWork, file *tableFile, before []warehouse.Column, 
 	}
 	was = pairColumns(before, w.table.Columns, renames)
 	if !s.options.Mapped && after.Owned && after.From == "" && file != nil {
-		likely := likelyColumns(before, w.table.Columns, was)
+		likely := likelyColumns(s.traits.Types, before, w.table.Columns, was)
 		// Alone, this step leaves the question to the Kater step, unless a person's notes or a policy's hold could be lost.
 		annotated := slices.ContainsFunc(likely, func(r ColumnRename) bool {
 			return len(file.columns[indexOf(before, r.Before)].authored(file.File.Text)) > 0
@@ -131,14 +132,14 @@ func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
 		old := recordedColumn{Name: column.Name}
 		if was[i] >= 0 {
 			c := file.columns[was[i]]
-			old = recordedColumn{Name: c.Name, Type: c.Type, Marks: c.marks}
+			old = recordedColumn{Name: c.Name, Type: cmp.Or(c.Definition, c.Type), Marks: c.marks}
 		}
 		if !old.Marks.Profiled() && w.entry != nil {
 			if j := slices.IndexFunc(w.entry.Columns, func(c recordedColumn) bool { return c.Name == old.Name }); j >= 0 && (was[i] >= 0 || file == nil) && w.entry.Columns[j].Marks != 0 {
 				old = w.entry.Columns[j]
 			}
 		}
-		if old.Type != column.Type && !warehouse.ClassOf(old.Type).Like(warehouse.ClassOf(column.Type)) {
+		if types := s.traits.Types; !types.Parse(old.Type).Class.Like(types.Of(column).Class) {
 			old.Marks = 0
 		}
 		if !old.Marks.Profiled() || s.options.Reprofile {

@@ -38,7 +38,7 @@ func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
 		return
 	}
 	was := pairColumns(before, w.columns, renames)
-	if likely := likelyColumns(before, w.columns, was); len(likely) > 0 && !s.options.Mapped && !fresh && !d.before.Provisional {
+	if likely := likelyColumns(s.traits.Types, before, w.columns, was); len(likely) > 0 && !s.options.Mapped && !fresh && !d.before.Provisional {
 		w.suspect(n.File.Path, Rename{w.relation, w.relation, likely})
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // This file pairs old names with new ones: as a map says, or as seems likely.
@@ -76,7 +77,7 @@ func usableRenames(before, after []warehouse.Column, renames []ColumnRename) (us
 const mostGuesses = 250_000
 
 // likelyColumns pairs each removed column with an added one of the same type, by position and then by name.
-func likelyColumns(before, after []warehouse.Column, was []int) []ColumnRename {
+func likelyColumns(types *dialect.Types, before, after []warehouse.Column, was []int) []ColumnRename {
 	if !slices.Contains(was, -1) {
 		return nil
 	}
@@ -91,7 +92,7 @@ func likelyColumns(before, after []warehouse.Column, was []int) []ColumnRename {
 	for i, old := range before {
 		for j := 0; j < len(after) && !stays[i] && len(guesses) < mostGuesses; j++ {
 			inPlace := i == j || i > 0 && j > 0 && was[j-1] == i-1
-			if was[j] >= 0 || old.Type != after[j].Type && (!inPlace || !warehouse.ClassOf(old.Type).Like(warehouse.ClassOf(after[j].Type))) {
+			if was[j] >= 0 || old.Type != after[j].Type && (!inPlace || !types.Of(old).Class.Like(types.Of(after[j]).Class)) {
 				continue
 			}
 			cost := levenshtein.ComputeDistance(strings.ToLower(old.Name), strings.ToLower(after[j].Name))
@@ -113,7 +114,7 @@ func likelyColumns(before, after []warehouse.Column, was []int) []ColumnRename {
 }
 
 // likelyTables pairs each gone table with a new one that has most of its columns.
-func likelyTables(gone, fresh []warehouse.Table) []Rename {
+func likelyTables(types *dialect.Types, gone, fresh []warehouse.Table) []Rename {
 	type guess struct {
 		old, now int
 		cost     float64
@@ -154,7 +155,7 @@ func likelyTables(gone, fresh []warehouse.Table) []Rename {
 	for _, g := range guesses {
 		if old, now := gone[g.old], fresh[g.now]; !usedOld[g.old] && !usedNew[g.now] {
 			usedOld[g.old], usedNew[g.now] = true, true
-			renames = append(renames, Rename{old.Relation, now.Relation, likelyColumns(old.Columns, now.Columns, pairColumns(old.Columns, now.Columns, nil))})
+			renames = append(renames, Rename{old.Relation, now.Relation, likelyColumns(types, old.Columns, now.Columns, pairColumns(old.Columns, now.Columns, nil))})
 		}
 	}
 	return renames

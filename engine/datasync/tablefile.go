@@ -1,6 +1,7 @@
 package datasync
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,14 @@ import (
 // This file reads, writes and patches the text of one DB dataset.
 
 const tableHeader = "-- kater sync writes the DDL and the column marks here. The label and the description are yours."
+
+// typeWord starts the note that holds a column's Definition. Like the marks, it is sync's own.
+const typeWord = "type"
+
+// syncsOwn reports whether sync writes a note, and not a person.
+func syncsOwn(note katersql.Note) bool {
+	return note.Word == typeWord || profile.MarkOf(note.Word) != 0
+}
 
 // marked is a column with its marks.
 type marked struct {
@@ -55,6 +64,9 @@ func readTable(b *content.Block, traits *dialect.Traits) (*tableFile, *katersql.
 		for _, note := range column.notes {
 			column.marks |= profile.MarkOf(note.Word)
 			column.described = column.described || note.Word == "description"
+			if note.Word == typeWord {
+				column.Definition = note.Argument
+			}
 		}
 		f.columns = append(f.columns, column)
 	}
@@ -69,19 +81,23 @@ func (f *tableFile) plain() []warehouse.Column {
 	return columns
 }
 
-// authored returns the column's notes other than its marks.
+// authored returns the column's notes other than sync's own.
 func (c fileColumn) authored(text string) []string {
 	var lines []string
 	for _, note := range c.notes {
-		if profile.MarkOf(note.Word) == 0 {
+		if !syncsOwn(note) {
 			lines = append(lines, note.Span.Of(text))
 		}
 	}
 	return lines
 }
 
-func markNotes(marks profile.Marks) []string {
-	lines := marks.Words()
+// ownNotes returns the notes that sync writes above a column.
+func (c marked) ownNotes() []string {
+	lines := c.marks.Words()
+	if c.Definition != "" {
+		lines = append(lines, typeWord+" "+c.Definition)
+	}
 	for i, word := range lines {
 		lines[i] = "-- @" + word
 	}
@@ -96,7 +112,7 @@ func (c marked) typeSQL() string {
 }
 
 func (c marked) lines(traits *dialect.Traits, notes []string) []string {
-	return append(append(notes, markNotes(c.marks)...), traits.Quote(c.Name)+" "+c.typeSQL())
+	return append(append(notes, c.ownNotes()...), traits.Quote(c.Name)+" "+c.typeSQL())
 }
 
 func columnList(traits *dialect.Traits, columns []marked) string {
@@ -197,6 +213,8 @@ func (f *tableFile) patchColumns(traits *dialect.Traits, columns []marked, was [
 		}
 		if old.typeSQL() != c.typeSQL() {
 			retyped = append(retyped, c.Name+" to "+c.typeSQL())
+		} else if old.Definition != c.Definition {
+			retyped = append(retyped, c.Name+" to "+cmp.Or(c.Definition, c.Type))
 		}
 		if old.marks != c.marks {
 			remarked = append(remarked, c.Name)
@@ -241,14 +259,14 @@ func (c fileColumn) patch(text string, traits *dialect.Traits, ddl katersql.Colu
 	if c.Type != to.Type || c.NotNull != to.NotNull {
 		edits = append(edits, katersql.Edit{Span: katersql.Span{Start: ddl.Type.Start, End: ddl.TypeEnd}, Text: to.typeSQL()})
 	}
-	if c.marks != to.marks {
+	if c.marks != to.marks || c.Definition != to.Definition {
 		var stale []katersql.Span
 		for _, note := range c.notes {
-			if profile.MarkOf(note.Word) != 0 {
+			if syncsOwn(note) {
 				stale = append(stale, note.Span)
 			}
 		}
-		edits, notes = append(edits, katersql.Delete(text, stale)...), slices.Concat(notes, markNotes(to.marks))
+		edits, notes = append(edits, katersql.Delete(text, stale)...), slices.Concat(notes, to.ownNotes())
 	}
 	if len(notes) > 0 {
 		edits = append(edits, katersql.AddNotes(text, ddl.Entry, notes))

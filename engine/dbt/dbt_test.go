@@ -51,7 +51,7 @@ func TestAContractNeverRounds(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{{"snowflake", "NUMBER", ""}, {"duckdb", "decimal", ""}, {"snowflake", "NUMBER(9)", "NUMBER(9,0)"}, {"postgres", "numeric", "numeric"}} {
 		adapter, _ := registry.Named(c[0])
-		if got, problem := ContractType(adapter.DBT(), c[1]); got != c[2] || (got == "") == (problem == "") {
+		if got, problem := ContractType(adapter.DBT(), adapter.Dialect().Traits().Types.Parse(c[1])); got != c[2] || (got == "") == (problem == "") {
 			t.Errorf("%v gave %q, %q", c, got, problem)
 		}
 	}

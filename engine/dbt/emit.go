@@ -188,7 +188,7 @@ func (e *emitter) node(table compile.Described, d content.DBTNode, first bool) {
 	w := nodeYAML{call: callOf(d), model: kind == "model", entry: entry}
 	for _, c := range table.Columns {
 		column := e.column(table, c, first, kind == "model")
-		if _, problem := ContractType(e.conn.Provider.DBT(), c.Type); problem != "" && contract {
+		if _, problem := ContractType(e.conn.Provider.DBT(), c.ValueType); problem != "" && contract {
 			e.unready = append(e.unready, table.File.At(c.Offset(), CodePreflight, "%s.%s: %s", name, c.Name, problem))
 		}
 		entry.add("columns", column.Node)
@@ -237,7 +237,7 @@ func (e *emitter) column(table compile.Described, c compile.Field, tested, model
 	name, quote := e.spell(c.Name)
 	entry.setText("name", escape(name))
 	e.describe(entry, table, c.Description, c.Said(datasync.Doc))
-	stated, _ := ContractType(e.conn.Provider.DBT(), c.Type)
+	stated, _ := ContractType(e.conn.Provider.DBT(), c.ValueType)
 	if entry.setText("data_type", escape(stated)); quote {
 		entry.set("quote", yes())
 	}

@@ -215,7 +215,7 @@ func (im *importer) useCatalog(d *datasync.Declared, nodes []*node) {
 		for i, c := range seen {
 			// Snowflake's catalog drops a number's precision, which the manifest may have.
 			d.Columns[i] = warehouse.Column{Name: c.Name, Type: im.typeText(c.Type)}
-			if unsized(c.Type) {
+			if unsized(im.traits.Types.Parse(c.Type)) {
 				if j := slices.IndexFunc(declared, func(own warehouse.Column) bool { return strings.EqualFold(own.Name, c.Name) }); j >= 0 && strings.Contains(declared[j].Type, "(") {
 					d.Columns[i].Type = declared[j].Type
 				}

@@ -5,28 +5,29 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/provider"
 )
 
-var exactNumbers = []string{"NUMBER", "NUMERIC", "DECIMAL"}
-
-func unsized(typeName string) bool { return slices.Contains(exactNumbers, strings.ToUpper(typeName)) }
+// unsized reports whether a type is an exact number whose precision and scale are left to the warehouse.
+func unsized(t *warehouse.Type) bool {
+	return t.Class == warehouse.ClassDecimal && t.Digits == warehouse.Unbounded
+}
 
 // ContractType returns a column's type as a contract states it, or else why it cannot be stated.
 // A number gets its precision and scale, since dbt makes the table with this type and would round to whole numbers without them.
-func ContractType(adapter provider.DBTAdapter, typeName string) (stated, problem string) {
-	name, size, sized := strings.Cut(typeName, "(")
+func ContractType(adapter provider.DBTAdapter, t *warehouse.Type) (stated, problem string) {
 	switch {
-	case strings.EqualFold(typeName, content.UnknownType):
+	case t.Name == content.UnknownType:
 		return "", "its type is unknown"
-	case strings.HasPrefix(typeName, `"`) && strings.Contains(typeName, "<"):
-		return strings.ReplaceAll(typeName[1:len(typeName)-1], `""`, `"`), ""
-	case sized && unsized(strings.TrimSpace(name)) && !strings.Contains(size, ","):
-		return name + "(" + strings.Replace(size, ")", ",0)", 1), ""
-	case unsized(typeName) && !adapter.UnsizedNumbersKeepFractions:
-		return "", "its type, " + typeName + ", has no precision and scale"
+	case strings.HasPrefix(t.SQL, `"`) && strings.Contains(t.SQL, "<"):
+		return strings.ReplaceAll(t.SQL[1:len(t.SQL)-1], `""`, `"`), ""
+	case t.Class == warehouse.ClassInteger && t.Size > 0 && !strings.Contains(t.SQL, ","):
+		return strings.Replace(t.SQL, ")", ",0)", 1), ""
+	case unsized(t) && !adapter.UnsizedNumbersKeepFractions:
+		return "", "its type, " + t.SQL + ", has no precision and scale"
 	}
-	return typeName, ""
+	return t.SQL, ""
 }
 
 // Contracted reports whether emit puts a contract on a DB dataset.

@@ -11,6 +11,8 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 	"github.com/kater/kater/engine/warehouse/provider"
 )
 
@@ -27,7 +29,15 @@ func DDL(c *compile.Compiler, nodes []*graph.Node, to provider.Provider) (sql st
 	}
 	var out strings.Builder
 	var faults, unknown diag.List
-	made := map[string]*graph.Node{}
+	made, written := map[string]*graph.Node{}, map[string]bool{}
+	once := func(statements ...string) {
+		for _, statement := range statements {
+			if !written[statement] {
+				written[statement] = true
+				out.WriteString(statement + ";\n\n")
+			}
+		}
+	}
 	for _, n := range nodes {
 		if n.Kind != content.DBDataset {
 			continue
@@ -41,10 +51,9 @@ func DDL(c *compile.Compiler, nodes []*graph.Node, to provider.Provider) (sql st
 		if other := made[full]; other != nil {
 			faults = append(faults, n.File.At(n.KeyAt("table"), "name_clash", "this table and %s would both be %s. Emit each database by itself, with --select", other.Relation(), full))
 		}
-		if made[schema] == nil {
-			fmt.Fprintf(&out, "CREATE SCHEMA IF NOT EXISTS %s;\n\n", schema)
-		}
-		if made[schema], made[full], tables = n, n, tables+1; len(table.Columns) == 0 {
+		once(dialect.CreateSchema(schema))
+		made[full], tables = n, tables+1
+		if len(table.Columns) == 0 {
 			unknown = append(unknown, n.File.At(n.Body.Start, "unknown_type", "the columns of %s are unknown", n.Name))
 		}
 		var lines, key, comments []string
@@ -55,10 +64,16 @@ func DDL(c *compile.Compiler, nodes []*graph.Node, to provider.Provider) (sql st
 			if strings.EqualFold(column.Type, content.UnknownType) {
 				unknown = append(unknown, n.File.At(column.Offset(), "unknown_type", "the type of %s.%s is unknown", n.Name, column.Name))
 			}
-			if foreign {
-				column.Type = to.Types().Write(from.Types().Parse(column.Type))
+			if column.ValueType.Holds(func(t *warehouse.Type) bool { return t.Undefined }) {
+				unknown = append(unknown, n.File.At(column.Offset(), "unknown_type", "%s.%s is of type %s, whose definition is unknown", n.Name, column.Name, column.Type))
 			}
-			line, constraints := name(column.Name)+" "+column.Type, column.Said(datasync.Constraint)
+			typeName := column.ValueType.Declaration()
+			if foreign {
+				typeName = traits.Types.Write(column.ValueType)
+			} else {
+				once(column.ValueType.Setup...)
+			}
+			line, constraints := name(column.Name)+" "+typeName, column.Said(datasync.Constraint)
 			if column.NotNull || slices.Contains(constraints, "not_null") {
 				line += " NOT NULL"
 			}

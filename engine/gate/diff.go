@@ -10,7 +10,6 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
-	"github.com/kater/kater/engine/warehouse"
 )
 
 // ChangeKind says what happened to an object or a field.
@@ -237,12 +236,12 @@ func compareFields(old, now *compile.Field) (kind ChangeKind, detail string, bre
 	}
 	retyped := !strings.EqualFold(strings.ReplaceAll(old.Type, " ", ""), strings.ReplaceAll(now.Type, " ", ""))
 	switch lost := missing(old.Said(datasync.Constraint), now.Said(datasync.Constraint)); {
-	case retyped && !widens(old.Type, now.Type):
+	case retyped && !widens(old.ValueType, now.ValueType):
 		return Retyped, old.Type + " to " + now.Type, true
 	case old.Role != now.Role:
 		return Retyped, fmt.Sprint("a ", old.Role, " to a ", now.Role), true
-	case old.Type == "" && old.Declared && old.Class != "" && now.Class != "" && old.Class != warehouse.ClassOther && now.Class != warehouse.ClassOther && !old.Class.Like(now.Class):
-		return Retyped, fmt.Sprint(old.Class, " to ", now.Class), true
+	case old.Type == "" && old.Declared && surelyUnlike(old.Class(), now.Class()):
+		return Retyped, fmt.Sprint(old.Class(), " to ", now.Class()), true
 	case old.NotNull && !now.NotNull:
 		return Constrained, "it may now be NULL", true
 	case old.PrimaryKey && !now.PrimaryKey:

@@ -12,7 +12,6 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
-	"github.com/kater/kater/engine/warehouse"
 )
 
 // subject is an object as the rules see it. Its Columns are the fields that it declares.
@@ -50,7 +49,7 @@ var rules = sync.OnceValue(func() map[string]rule {
 	return map[string]rule{
 		"require_data_type_when_contracted": {kinds: tables, applies: func(s subject) bool { return dbt.Contracted(s.Block) }, object: hasColumns,
 			field: func(_ *Policy, s subject, f *compile.Field) string {
-				_, problem := dbt.ContractType(s.Graph.Connection().Provider.DBT(), f.Type)
+				_, problem := dbt.ContractType(s.Graph.Connection().Provider.DBT(), f.ValueType)
 				return unless(problem == "", "is under a contract, but %s. Run dbt build and sync with the warehouse, or set data_type", problem)
 			}},
 		"require_data_type": {kinds: tables, applies: func(s subject) bool { return !dbt.Contracted(s.Block) }, object: hasColumns,
@@ -82,7 +81,7 @@ var rules = sync.OnceValue(func() map[string]rule {
 			return unless(p.pattern.MatchString(f.Name), "has a name that does not match %s", p.pattern)
 		}},
 		"forbid_types": {kinds: tables, needs: "values", field: func(p *Policy, _ subject, f *compile.Field) string {
-			return unless(!fold.Has(p.Params.Values, warehouse.ParseType(f.Type).Name) && !fold.Has(p.Params.Values, f.Type), "has the type %s, which is not allowed", f.Type)
+			return unless(!namesType(p.Params.Values, f.Type, f.ValueType), "has the type %s, which is not allowed", f.Type)
 		}},
 		"forbid_sensitive_output": {kinds: []content.Kind{content.Query}, needs: "values", object: func(p *Policy, s subject) string {
 			var shown []string

@@ -53,10 +53,12 @@ func (r Relation) Parent() Relation { return Relation{Database: r.Database, Sche
 
 // Column is a column of a table. Type is spelled as the warehouse spells it.
 type Column struct {
-	Name    string
-	Type    string
-	NotNull bool
-	Comment string
+	Name string
+	Type string
+	// Definition says what the type is, where its name does not: a domain's base type, an enum's labels or a collation.
+	Definition string
+	NotNull    bool
+	Comment    string
 }
 
 // Table is a table or a view.
@@ -130,67 +132,9 @@ type Outcome struct {
 }
 
 // ResultColumn is a column of an answer.
-type ResultColumn struct{ Name, Type string }
-
-// Class is the kind of a type. Sync profiles a column again when its class changes.
-type Class string
-
-// The classes of type.
-const (
-	ClassInteger Class = "integer"
-	ClassDecimal Class = "decimal"
-	ClassFloat   Class = "float"
-	ClassText    Class = "text"
-	ClassBoolean Class = "boolean"
-	ClassDate    Class = "date"
-	ClassTime    Class = "timestamp"
-	// ClassOther covers nested, binary and spatial types, whose values are not counted.
-	ClassOther Class = "other"
-)
-
-// Numeric reports whether the class holds numbers.
-func (c Class) Numeric() bool { return c == ClassInteger || c == ClassDecimal || c == ClassFloat }
-
-// Temporal reports whether the class holds dates or timestamps.
-func (c Class) Temporal() bool { return c == ClassDate || c == ClassTime }
-
-// Like reports whether two classes hold the same kind of value: numbers, times, text and so on.
-func (c Class) Like(other Class) bool {
-	return c == other || c.Numeric() && other.Numeric() || c.Temporal() && other.Temporal()
-}
-
-// ClassOf classifies a type as any of the warehouses spells it.
-func ClassOf(typeName string) Class {
-	name := strings.ToUpper(typeName)
-	if strings.HasSuffix(name, "]") {
-		return ClassOther
-	}
-	size := ""
-	if i := strings.IndexAny(name, "( "); i >= 0 {
-		name, size = name[:i], strings.ReplaceAll(name[i:], " ", "")
-	}
-	switch name {
-	case "TINYINT", "SMALLINT", "INT", "INTEGER", "BIGINT", "HUGEINT", "INT2", "INT4", "INT8", "BIGNUM",
-		"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "UHUGEINT":
-		return ClassInteger
-	case "DECIMAL", "NUMERIC", "NUMBER", "FIXED":
-		if strings.HasSuffix(size, ",0)") {
-			return ClassInteger
-		}
-		return ClassDecimal
-	case "FLOAT", "FLOAT4", "FLOAT8", "DOUBLE", "REAL", "DECFLOAT":
-		return ClassFloat
-	case "VARCHAR", "CHAR", "CHARACTER", "BPCHAR", "TEXT", "STRING", "CITEXT", "NAME", "UUID", "ENUM":
-		return ClassText
-	case "BOOLEAN", "BOOL":
-		return ClassBoolean
-	case "DATE":
-		return ClassDate
-	}
-	if strings.HasPrefix(name, "TIMESTAMP") || name == "DATETIME" {
-		return ClassTime
-	}
-	return ClassOther
+type ResultColumn struct {
+	Name string
+	Type *Type
 }
 
 // Guard looks for a repeat in a key that a query leans on.

@@ -123,6 +123,7 @@ func (s *scoring) score(r *Result, restated periods.Restated) {
 	if read := time.UnixMilli(min(h.Periods[s.before].ReadAt, h.Periods[s.after].ReadAt)).UTC(); r.ReadAt.IsZero() || read.Before(r.ReadAt) {
 		r.ReadAt = read
 	}
+	r.Warnings = append(r.Warnings, s.query.leaveOut(h)...)
 	s.warn(r)
 	watches := s.watched(r)
 	const batch = 256

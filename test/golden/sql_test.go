@@ -2,6 +2,7 @@ package golden
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/warehouse/registry"
+	"github.com/kater/kater/test/sqlglot"
 )
 
 var options = compile.Options{Now: time.Date(2026, 8, 31, 9, 30, 0, 0, time.UTC)}
@@ -97,4 +99,31 @@ func TestDDLFromEachWarehouseToEach(t *testing.T) {
 		}
 	}
 	Check(t, "sql/ddl.sql", out.String())
+}
+
+// The Snowflake test server has sqlglot read each statement that it is sent, and this test those that are only written.
+func TestSqlglotParsesWhatIsWrittenForSnowflake(t *testing.T) {
+	if !sqlglot.Installed() {
+		if os.Getenv("KATER_NO_SKIP") != "" {
+			t.Fatal(sqlglot.Program + " is not installed")
+		}
+		t.Skip(sqlglot.Program + " is not installed")
+	}
+	if sqlglot.Faults(t, []string{"SELECT a FROM t WHERE (b"}) == "" {
+		t.Fatal("sqlglot took broken SQL")
+	}
+	read := func(name string) string {
+		text, err := os.ReadFile(Path(name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	scripts := []string{read("sql/snowflake.sql")}
+	for _, section := range strings.Split(read("sql/ddl.sql"), "-- from ") {
+		if heading, sql, _ := strings.Cut(section, "\n"); strings.HasSuffix(heading, " to snowflake") {
+			scripts = append(scripts, sql)
+		}
+	}
+	sqlglot.Check(t, scripts)
 }

@@ -56,7 +56,7 @@ func sideOf(rows [][]string, tail string) *compile.Query {
 }
 
 // comparesAsGoDoes checks the warehouse's verdicts and counts against the comparison in memory that tests use.
-func comparesAsGoDoes(t *testing.T, runner *answer.Runner, traits *dialect.Traits) {
+func comparesAsGoDoes(t *testing.T, runner *answer.Runner, d dialect.Dialect) {
 	verdicts := map[compare.Verdict]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		left := rapid.SliceOfN(rapid.Custom(drawRow), 0, 6).Draw(t, "left")
@@ -81,7 +81,7 @@ func comparesAsGoDoes(t *testing.T, runner *answer.Runner, traits *dialect.Trait
 		for i := range rapid.IntRange(0, 2).Draw(t, "keys") {
 			plan.Keys, matcher.Key, matcher.UniqueKey = append(plan.Keys, sideColumns[i].name), append(matcher.Key, i), true
 		}
-		got, err := plan.Run(context.Background(), runner, traits, 0)
+		got, err := plan.Run(context.Background(), runner, d, 0)
 		want := matcher.AnyOrder(collect(t, runner, plan.Pairs[0].Left), collect(t, runner, plan.Pairs[0].Right))
 		count := int64(len(want))
 		if len(plan.Keys) == 0 && len(want) > 0 && want[0].Kind == rowdiff.Value {
@@ -100,7 +100,7 @@ func comparesAsGoDoes(t *testing.T, runner *answer.Runner, traits *dialect.Trait
 
 func TestDuckDBComparesAsGoDoes(t *testing.T) {
 	t.Parallel()
-	comparesAsGoDoes(t, shop(t), duckdb.Dialect{}.Traits())
+	comparesAsGoDoes(t, shop(t), duckdb.Dialect{})
 }
 
 func TestPostgresComparesAsGoDoes(t *testing.T) {
@@ -110,5 +110,5 @@ func TestPostgresComparesAsGoDoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer w.Close()
-	comparesAsGoDoes(t, &answer.Runner{Warehouse: w}, postgres.Dialect{}.Traits())
+	comparesAsGoDoes(t, &answer.Runner{Warehouse: w}, postgres.Dialect{})
 }

@@ -3,6 +3,8 @@ package snowflaketest
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,16 +14,19 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// answer is a result in Snowflake's JSON format, where every value is text.
+// answer is a result. Its rows are in Snowflake's JSON format, where every value is text.
 type answer struct {
+	// arrow says that it is sent in Arrow, as a query's is. That of a SHOW command stays JSON.
+	arrow   bool
 	columns []resultColumn
 	rows    [][]*string
 }
 
 type resultColumn struct {
-	Name  string `json:"name"`
-	Type  string `json:"type"`
-	Scale int    `json:"scale"`
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	Precision int    `json:"precision"`
+	Scale     int    `json:"scale"`
 }
 
 func texts(names ...string) *answer {
@@ -45,7 +50,7 @@ func (a *answer) add(values ...string) {
 
 var wireTypes = map[string]string{
 	"INTEGER": "fixed", "BIGINT": "fixed", "UBIGINT": "fixed", "HUGEINT": "fixed", "DECIMAL": "fixed", "DOUBLE": "real", "BOOLEAN": "boolean",
-	"DATE": "date", "TIMESTAMP": "timestamp_ntz", "TIMESTAMPTZ": "timestamp_ltz",
+	"DATE": "date", "TIMESTAMP": "timestamp_ntz", "TIMESTAMPTZ": "timestamp_ltz", "TIME": "time", "BLOB": "binary", "JSON": "variant", "STRUCT": "object",
 }
 
 // ask runs DuckDB's SQL.
@@ -56,11 +61,17 @@ func (s *Server) ask(zone, sql string) (*answer, error) {
 	}
 	defer rows.Close()
 	types, err := rows.ColumnTypes()
-	a, values, cells := &answer{}, make([]any, len(types)), make([]any, len(types))
+	a, values, cells := &answer{arrow: true}, make([]any, len(types)), make([]any, len(types))
 	for i, t := range types {
 		name, size, _ := strings.Cut(t.DatabaseTypeName(), "(")
 		column := resultColumn{Name: caseMark.ReplaceAllString(t.Name(), ""), Type: cmp.Or(wireTypes[name], "text")}
-		_, _ = fmt.Sscanf(size, "%d,%d", new(int), &column.Scale)
+		switch column.Type {
+		case "fixed":
+			column.Precision = 38
+			_, _ = fmt.Sscanf(size, "%d,%d", &column.Precision, &column.Scale) // a whole number has no size
+		case "time", "timestamp_ntz", "timestamp_ltz":
+			column.Scale = 9
+		}
 		a.columns, cells[i] = append(a.columns, column), &values[i]
 	}
 	for err == nil && rows.Next() {
@@ -77,7 +88,13 @@ func (s *Server) ask(zone, sql string) (*answer, error) {
 }
 
 func wire(kind string, value any) string {
+	if kind == "variant" || kind == "object" {
+		text, _ := json.MarshalIndent(value, "", "  ") // it came from JSON
+		return string(text)
+	}
 	switch v := value.(type) {
+	case []byte:
+		return hex.EncodeToString(v)
 	case bool:
 		return map[bool]string{true: "1", false: "0"}[v]
 	case duck.Decimal:
@@ -86,7 +103,11 @@ func wire(kind string, value any) string {
 		if kind == "date" {
 			return strconv.FormatInt(v.Unix()/86400, 10)
 		}
-		return fmt.Sprintf("%d.%09d", v.Unix(), v.Nanosecond())
+		seconds := v.Unix()
+		if kind == "time" {
+			seconds = int64(v.Hour()*3600 + v.Minute()*60 + v.Second())
+		}
+		return decimal.NewFromInt(seconds).Add(decimal.New(int64(v.Nanosecond()), -9)).StringFixed(9)
 	}
 	return fmt.Sprint(value)
 }

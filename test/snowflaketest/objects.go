@@ -32,6 +32,7 @@ type Table struct {
 // Column is a column. Type is spelled as in DDL.
 type Column struct {
 	Name, Type, Comment string
+	Collation           string
 	NotNull             bool
 }
 
@@ -114,7 +115,7 @@ func (s *Server) createView(database, schema, name, comment, query string) error
 	return nil
 }
 
-var columnDefinition = regexp.MustCompile(`(?i)(` + word + `)\s+(\w+(?:\([^)]*\))?)(\s+NOT NULL)?`)
+var columnDefinition = regexp.MustCompile(`(?i)(` + word + `)\s+(\w+(?:\((?:[^()]|\([^()]*\))*\))?)(?:\s+COLLATE\s+'([^']*)')?(\s+NOT NULL)?`)
 
 func init() {
 	statement(`CREATE DATABASE (WORD)`, func(s *Server, m []string) (*answer, error) {
@@ -122,14 +123,14 @@ func init() {
 		s.addSchema(stored(m[1]), "PUBLIC")
 		return s.inDuck("ATTACH ':memory:' AS %s; CREATE SCHEMA %[1]s.PUBLIC", m[1])
 	})
-	statement(`CREATE SCHEMA (WORD)\.(WORD)`, func(s *Server, m []string) (*answer, error) {
+	statement(`CREATE SCHEMA (?:IF NOT EXISTS )?(WORD)\.(WORD)`, func(s *Server, m []string) (*answer, error) {
 		s.addSchema(stored(m[1]), stored(m[2]))
 		return s.inDuck("%s", m[0])
 	})
 	statement(`CREATE (TABLE|DYNAMIC TABLE|ICEBERG TABLE|EXTERNAL TABLE) (WORD)\.(WORD)\.(WORD) \((.*)\)`, func(s *Server, m []string) (*answer, error) {
 		table := Table{Kind: m[1], Database: stored(m[2]), Schema: stored(m[3]), Name: stored(m[4])}
 		for _, c := range columnDefinition.FindAllStringSubmatch(m[5], -1) {
-			table.Columns = append(table.Columns, Column{Name: stored(c[1]), Type: strings.ToUpper(c[2]), NotNull: c[3] != ""})
+			table.Columns = append(table.Columns, Column{Name: stored(c[1]), Type: strings.ToUpper(c[2]), Collation: c[3], NotNull: c[4] != ""})
 		}
 		s.add(table)
 		return s.inDuck("CREATE TABLE %s.%s.%s (%s)", m[2], m[3], m[4], m[5])
@@ -137,7 +138,7 @@ func init() {
 	statement(`CREATE VIEW (WORD)\.(WORD)\.(WORD) AS (.*)`, func(s *Server, m []string) (*answer, error) {
 		return nil, s.createView(m[1], m[2], m[3], "", m[4])
 	})
-	statement(`INSERT INTO (NAME) VALUES .*`, func(s *Server, m []string) (*answer, error) {
+	statement(`INSERT INTO (NAME) (?:VALUES|SELECT) .*`, func(s *Server, m []string) (*answer, error) {
 		table, err := s.table(m[1])
 		if err != nil {
 			return nil, err

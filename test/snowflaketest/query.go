@@ -2,6 +2,7 @@ package snowflaketest
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type Query struct {
 	Watched bool
 
 	request string
+	session *session
 	done    chan struct{}
 	answer  *answer
 	fault   *fault
@@ -49,13 +51,13 @@ func (s *Server) submit(open *session, r *http.Request) reply {
 	id := r.URL.Query().Get("requestId")
 	q := s.find(func(q *Query) bool { return q.request == id })
 	if q == nil {
-		q = &Query{SQL: request.SQLText, Tag: request.Parameters.Tag, Async: request.AsyncExec, request: id, done: make(chan struct{})}
+		q = &Query{SQL: request.SQLText, Tag: request.Parameters.Tag, Async: request.AsyncExec, request: id, session: open, done: make(chan struct{})}
 		s.mu.Lock()
 		q.ID, s.queries = fmt.Sprintf("01b00000-0000-0000-0000-%012d", len(s.queries)), append(s.queries, q)
 		s.mu.Unlock()
 		go s.run(q, open, request.Bindings)
 	}
-	if request.AsyncExec {
+	if request.AsyncExec && !s.behaviour().AnswersAtOnce {
 		return q.inProgress()
 	}
 	return s.await(q, r)
@@ -68,7 +70,7 @@ func (s *Server) run(q *Query, open *session, bindings map[string]binding) {
 			if held = b.Hold != "" && strings.Contains(q.SQL, b.Hold) && !q.Aborted; q.Aborted {
 				q.fault = faultf(604, "SQL execution canceled")
 			} else if b.Refuse != "" && strings.Contains(q.SQL, b.Refuse) {
-				q.fault = syntax("refused by the test")
+				q.fault = faultf(cmp.Or(b.RefuseWith, 1003), "refused by the test")
 			} else if !held && b.Faults > 0 && q.Async {
 				b.Faults, q.fault = b.Faults-1, faultf(603, "SQL execution internal error")
 			}
@@ -108,9 +110,32 @@ func (s *Server) await(q *Query, r *http.Request) reply {
 	for n := 1; n*chunkRows < len(rows); n++ {
 		chunks = append(chunks, map[string]any{"url": fmt.Sprint(s.web.URL, "/chunks/", q.ID, "/", n), "rowCount": min(chunkRows, len(rows)-n*chunkRows)})
 	}
-	return reply{Success: true, Data: map[string]any{
-		"queryId": q.ID, "queryResultFormat": "json", "rowtype": q.answer.columns, "rowset": rows[:min(len(rows), chunkRows)], "total": len(rows), "chunks": chunks,
-	}}
+	first := rows[:min(len(rows), chunkRows)]
+	data := map[string]any{"queryId": q.ID, "queryResultFormat": "json", "rowtype": q.answer.columns, "total": len(rows), "chunks": chunks}
+	// The driver keeps these in its connection, without a lock.
+	data["finalDatabaseName"], data["finalRoleName"] = "SHOP", "READER"
+	data["queryContext"] = map[string]any{"entries": []map[string]int64{{"id": 0, "timestamp": time.Now().UnixMicro(), "priority": 0}}}
+	switch {
+	case !q.answer.arrow:
+		data["rowset"] = first
+	case len(first) == 0:
+		data["queryResultFormat"], data["rowsetBase64"] = "arrow", ""
+	default:
+		data["queryResultFormat"], data["rowsetBase64"] = "arrow", base64.StdEncoding.EncodeToString(s.arrowChunk(q, 0))
+	}
+	return reply{Success: true, Data: data}
+}
+
+func (q *Query) chunk(n int) [][]*string {
+	return q.answer.rows[n*chunkRows : min((n+1)*chunkRows, len(q.answer.rows))]
+}
+
+func (s *Server) arrowChunk(q *Query, n int) []byte {
+	columns := q.answer.columns
+	if b := s.behaviour(); b.Garble != "" && strings.Contains(q.SQL, b.Garble) && n == b.GarbledChunk {
+		columns = slices.Repeat([]resultColumn{{Type: "boolean"}}, len(columns))
+	}
+	return inArrow(columns, q.chunk(n))
 }
 
 func (s *Server) byID(id string) *Query { return s.find(func(q *Query) bool { return q.ID == id }) }
@@ -122,10 +147,15 @@ func (s *Server) result(_ *session, r *http.Request) reply {
 	return reply{Code: "000709", Message: "Statement not found"}
 }
 
-// chunk sends rows as Snowflake's storage holds them: a JSON list with no brackets around it.
+// chunk sends rows as Snowflake's storage holds them: an Arrow stream, or a JSON list with no brackets around it.
 func (s *Server) chunk(w http.ResponseWriter, r *http.Request) {
+	q := s.byID(r.PathValue("id"))
 	n, _ := strconv.Atoi(r.PathValue("n"))
-	list, _ := json.Marshal(slices.Collect(slices.Chunk(s.byID(r.PathValue("id")).answer.rows, chunkRows))[n])
+	if q.answer.arrow {
+		_, _ = w.Write(s.arrowChunk(q, n))
+		return
+	}
+	list, _ := json.Marshal(q.chunk(n))
 	_, _ = w.Write(list[1 : len(list)-1])
 }
 

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2" // works out the answers
+
+	"github.com/kater/kater/test/sqlglot"
 )
 
 // Behaviour is what a test can change about the account.
@@ -24,8 +26,18 @@ type Behaviour struct {
 	Latency time.Duration
 	// Hold keeps each statement that contains it running, until it is changed or the statement is aborted.
 	Hold string
-	// Refuse fails each statement that contains it.
-	Refuse string
+	// Refuse fails each statement that contains it, with the error number RefuseWith if that is set.
+	Refuse     string
+	RefuseWith int
+	// Garble makes the types in one chunk differ from those announced, in the answer to each query that contains it.
+	Garble       string
+	GarbledChunk int
+	// AnswersAtOnce gives an asynchronous request its finished result, and not the code that says it is running.
+	AnswersAtOnce bool
+	// Revoked names a database whose share has been taken back.
+	Revoked string
+	// DayFirst sets DATE_INPUT_FORMAT and TIMESTAMP_INPUT_FORMAT to DD/MM/YYYY.
+	DayFirst bool
 	// Outages is how many of the next statements get HTTP 503, and Faults how many fail with an internal error.
 	Outages, Faults int
 	// NoWarehouse says that the role may use no virtual warehouse.
@@ -37,7 +49,7 @@ type Behaviour struct {
 	// Unreadable names a table that the role sees and may not read.
 	Unreadable string
 	// Trips counts the round trips, and Logins the attempts to sign in.
-	Trips, Logins int
+	Trips, Logins, Logouts int
 }
 
 // Server is one account, with one user, KATER.
@@ -65,7 +77,8 @@ func Start(t testing.TB) *Server {
 	mux.HandleFunc("POST /session/authenticator-request", s.startBrowser)
 	mux.HandleFunc("GET /sso", s.identityProvider)
 	mux.HandleFunc("POST /session/token-request", s.renew)
-	mux.HandleFunc("POST /session", s.signedIn(func(*session, *http.Request) reply { return reply{Success: true} }))
+	mux.HandleFunc("POST /oauth/token-request", s.refreshToken)
+	mux.HandleFunc("POST /session", s.signedIn(s.logout))
 	mux.HandleFunc("POST /queries/v1/abort-request", s.signedIn(s.abortRequest))
 	mux.HandleFunc("POST /queries/v1/query-request", s.unlessDown(s.signedIn(s.submit)))
 	mux.HandleFunc("GET /queries/{id}/result", s.signedIn(s.result))
@@ -81,8 +94,11 @@ func Start(t testing.TB) *Server {
 		s.Change(func(b *Behaviour) { b.Hold = "" })
 		s.web.Close()
 		_ = s.duck.Close()
+		if accepted := s.accepted(); len(accepted) > 0 && sqlglot.Installed() {
+			sqlglot.Check(t, accepted)
+		}
 	})
-	if _, err := s.duck.Exec(macros); err != nil {
+	if err := addFunctions(s.duck); err != nil {
 		t.Fatal(err)
 	}
 	s.SQL("CREATE DATABASE shop")
@@ -94,6 +110,22 @@ func (s *Server) Change(change func(*Behaviour)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.Behaviour)
+}
+
+func (s *Server) behaviour() (now Behaviour) {
+	s.Change(func(b *Behaviour) { now = *b })
+	return now
+}
+
+// accepted returns each statement that a driver sent and that the server ran, once.
+func (s *Server) accepted() (statements []string) {
+	for _, q := range s.Queries("") {
+		if q.answer != nil && q.fault == nil {
+			statements = append(statements, q.SQL)
+		}
+	}
+	slices.Sort(statements)
+	return slices.Compact(statements)
 }
 
 // Port is the server's port on 127.0.0.1.

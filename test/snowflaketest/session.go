@@ -17,7 +17,11 @@ import (
 const (
 	Password = "sf-s3cret-77aa"
 	Token    = "sf-t0ken-91bc"
-	samlPass = "sf-saml-40de"
+	// RefreshToken gives the OAuth client ClientID, with ClientSecret, the access token Token.
+	RefreshToken = "sf-refresh-5c1d"
+	ClientID     = "client/id="
+	ClientSecret = "sf-client+s3cret="
+	samlPass     = "sf-saml-40de"
 )
 
 // Key is the user's key pair.
@@ -38,6 +42,7 @@ type signIn struct {
 	Data struct {
 		Authenticator, Password, Token string
 
+		Account    string `json:"ACCOUNT_NAME"`
 		User       string `json:"LOGIN_NAME"`
 		Port       string `json:"BROWSER_MODE_REDIRECT_PORT"`
 		Parameters struct {
@@ -65,20 +70,45 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	s.Logins++
 	d, role := request.Data, r.URL.Query().Get("roleName")
 	switch secret := map[string]string{"": Password, "PROGRAMMATIC_ACCESS_TOKEN": Token, "OAUTH": Token, "EXTERNALBROWSER": samlPass}[d.Authenticator]; {
+	case !strings.EqualFold(d.Account, "test"):
+		reply{Code: "390100", Message: "there is no account " + d.Account}.send(w)
 	case d.Authenticator == "SNOWFLAKE_JWT" && !signed(d.Token):
 		reply{Code: "390144", Message: "JWT token is invalid."}.send(w)
-	case d.Authenticator != "SNOWFLAKE_JWT" && (secret == "" || d.Password+d.Token != secret || !strings.EqualFold(d.User, "kater")):
+	case d.Authenticator != "SNOWFLAKE_JWT" && (secret == "" || d.Password+d.Token != secret || !strings.EqualFold(d.User, "kater") && d.Authenticator != "OAUTH"):
 		reply{Code: "390100", Message: "Incorrect username or password was specified."}.send(w)
 	case role != "" && !strings.EqualFold(role, "reader") && !strings.EqualFold(role, "owner"):
 		reply{Code: "390189", Message: "Role '" + strings.ToUpper(role) + "' specified in the connect string does not exist or not authorized."}.send(w)
-	case d.Parameters.WeekStart != "1" || d.Parameters.IgnoreCase != "false" || d.Parameters.MostRows != "0" || d.Parameters.Timeout == "":
+	case d.Parameters.WeekStart != "1" || d.Parameters.IgnoreCase != "false" || d.Parameters.MostRows != "0":
 		// Accounts differ in these, and this server has only one behaviour.
-		reply{Code: "390100", Message: "the session must set WEEK_START, QUOTED_IDENTIFIERS_IGNORE_CASE, ROWS_PER_RESULTSET and a timeout"}.send(w)
+		reply{Code: "390100", Message: "the session must set WEEK_START, QUOTED_IDENTIFIERS_IGNORE_CASE and ROWS_PER_RESULTSET"}.send(w)
+	case d.Parameters.Timeout != "":
+		reply{Code: "390100", Message: "the session must keep the account's own STATEMENT_TIMEOUT_IN_SECONDS"}.send(w)
 	default:
 		opened := &session{token: rand.Text(), master: rand.Text(), expired: s.ShortSessions, zone: cmp.Or(d.Parameters.Timezone, "America/Los_Angeles")}
 		s.sessions[opened.token], s.sessions[opened.master] = opened, opened
 		reply{Success: true, Data: map[string]any{"token": opened.token, "masterToken": opened.master, "sessionId": s.Logins}}.send(w)
 	}
+}
+
+// logout cancels the session's queries, as Snowflake does.
+func (s *Server) logout(open *session, _ *http.Request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Logouts++
+	for _, q := range s.queries {
+		q.Aborted = q.Aborted || q.session == open && q.answer == nil && q.fault == nil
+	}
+	return reply{Success: true}
+}
+
+func (s *Server) refreshToken(w http.ResponseWriter, r *http.Request) {
+	id, secret, _ := r.BasicAuth()
+	answer := map[string]string{"access_token": Token, "token_type": "Bearer"}
+	if id != ClientID || secret != ClientSecret || r.FormValue("grant_type") != "refresh_token" || r.FormValue("refresh_token") != RefreshToken {
+		w.WriteHeader(http.StatusBadRequest)
+		answer = map[string]string{"error": "invalid_grant", "message": "The provided grant or refresh token is invalid."}
+	}
+	_ = json.NewEncoder(w).Encode(answer)
 }
 
 func (s *Server) startBrowser(w http.ResponseWriter, r *http.Request) {

@@ -70,6 +70,9 @@ func init() {
 		if s.schemas[stored(m[1])] == nil {
 			return nil, invisible
 		}
+		if stored(m[1]) == s.behaviour().Revoked {
+			return nil, faultf(3030, "SQL compilation error:\nShared database is no longer available for use. It will need to be re-created if and when the publisher makes it available again.")
+		}
 		return page(named(s.schemas[stored(m[1])]), m)
 	})
 	statement(`SHOW OBJECTS IN SCHEMA (NAME)`+paging, func(s *Server, m []string) (*answer, error) {
@@ -98,7 +101,7 @@ func init() {
 		}
 		return showColumns(table), nil
 	})
-	statement(`SELECT table_name, column_name, data_type, numeric_precision, COALESCE\(numeric_scale, datetime_precision\) AS scale, character_maximum_length, is_nullable, comment `+
+	statement(`SELECT table_name, column_name, data_type, numeric_precision, COALESCE\(numeric_scale, datetime_precision\) AS scale, character_maximum_length, is_nullable, comment, collation_name `+
 		`FROM (WORD)\.INFORMATION_SCHEMA\.COLUMNS WHERE table_schema = (TEXT) AND table_name BETWEEN (TEXT) AND (TEXT) ORDER BY table_name, ordinal_position`, selectColumns)
 }
 
@@ -123,6 +126,8 @@ func shapeOf(declared string) shape {
 		return shape{name: "FIXED", precision: size(1, 38), scale: size(2, 0)}
 	case name == "VARCHAR" || name == "TEXT":
 		return shape{name: "TEXT", length: size(1, 16777216)}
+	case name == "BINARY":
+		return shape{name: name, length: size(1, 8388608)}
 	case name == "FLOAT" || name == "DOUBLE":
 		return shape{name: "REAL"}
 	case strings.HasPrefix(name, "TIME"):
@@ -141,9 +146,12 @@ func showColumns(tables ...*Table) *answer {
 	a, described := texts("table_name", "schema_name", "column_name", "data_type", "null?", "kind", "comment", "database_name"), map[Column]string{}
 	for _, t := range tables {
 		for _, c := range t.Columns {
-			kind := Column{Type: c.Type, NotNull: c.NotNull}
+			kind := Column{Type: c.Type, Collation: c.Collation, NotNull: c.NotNull}
 			if described[kind] == "" {
 				s := shapeOf(c.Type)
+				if c.Collation != "" {
+					s.more += `,"collation":"` + c.Collation + `"`
+				}
 				described[kind] = fmt.Sprintf(`{"type":%q,"precision":%d,"scale":%d,"length":%d,"nullable":%t%s}`, s.name, s.precision, s.scale, s.length, !c.NotNull, s.more)
 			}
 			if len(a.rows) < showRows {
@@ -159,7 +167,8 @@ func selectColumns(s *Server, m []string) (*answer, error) {
 		return nil, err
 	}
 	tables, _ := s.inSchema(m[1] + `."` + unquote(m[2]) + `"`)
-	a := texts("TABLE_NAME", "COLUMN_NAME", "DATA_TYPE", "NUMERIC_PRECISION", "SCALE", "CHARACTER_MAXIMUM_LENGTH", "IS_NULLABLE", "COMMENT")
+	a := texts("TABLE_NAME", "COLUMN_NAME", "DATA_TYPE", "NUMERIC_PRECISION", "SCALE", "CHARACTER_MAXIMUM_LENGTH", "IS_NULLABLE", "COMMENT", "COLLATION_NAME")
+	a.arrow = true
 	a.columns[3].Type, a.columns[4].Type, a.columns[5].Type = "fixed", "fixed", "fixed"
 	first, last := unquote(m[3]), unquote(m[4])
 	var noTimePrecision bool
@@ -175,7 +184,7 @@ func selectColumns(s *Server, m []string) (*answer, error) {
 			if noTimePrecision && strings.HasPrefix(name, "TIME") {
 				scale = ""
 			}
-			a.add(t.Name, c.Name, name, strconv.Itoa(kind.precision), scale, strconv.Itoa(kind.length), map[bool]string{true: "NO", false: "YES"}[c.NotNull], c.Comment)
+			a.add(t.Name, c.Name, name, strconv.Itoa(kind.precision), scale, strconv.Itoa(kind.length), map[bool]string{true: "NO", false: "YES"}[c.NotNull], c.Comment, c.Collation)
 		}
 		if len(a.rows) > schemaViewRows {
 			return nil, faultf(90030, "Information schema query returned too much data. Please repeat query with more selective predicates.")

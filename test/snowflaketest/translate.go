@@ -11,9 +11,19 @@ import (
 
 const macros = `
 CREATE MACRO DATEADD(unit, n, x) AS x + n * CASE unit WHEN 'quarter' THEN INTERVAL 3 MONTH ELSE CAST('1 ' || unit AS INTERVAL) END;
-CREATE MACRO TO_TIMESTAMP_NTZ(n, scale) AS make_timestamp(CAST(n * 10 ^ (6 - scale) AS BIGINT));
+CREATE MACRO TO_TIMESTAMP_NTZ(n, scale INTEGER) AS make_timestamp(CAST(n * 10 ^ (6 - scale) AS BIGINT)), (text, format VARCHAR) AS CAST(text AS TIMESTAMP);
+CREATE MACRO TO_TIMESTAMP_TZ(text, format) AS CAST(text AS TIMESTAMPTZ);
+CREATE MACRO TO_DATE(text) AS CAST(text AS DATE), (text, format) AS CAST(text AS DATE);
+CREATE MACRO TO_TIME(text, format) AS CAST(text AS TIME);
+CREATE MACRO TO_BINARY(text) AS from_hex(text);
+CREATE MACRO TO_GEOGRAPHY(text) AS {'WKT': CAST(text AS VARCHAR)};
+CREATE MACRO TO_GEOMETRY(text) AS TO_GEOGRAPHY(text);
+CREATE MACRO PARSE_JSON(text) AS CAST(PARSED_JSON(text) AS JSON);
+CREATE MACRO JSON_TEXT(x) AS CAST(x AS VARCHAR);
+CREATE MACRO TO_VARIANT(x) AS x;
+CREATE MACRO IS_DATE(x) AS typeof(x) = 'DATE';
 CREATE MACRO EPOCH_PART(part, x) AS CASE part WHEN 'epoch_microsecond' THEN epoch_us(x) END;
-CREATE MACRO BYTEWISE(x, specification) AS x;
+CREATE MACRO BYTEWISE(x, specification) AS x COLLATE "C";
 CREATE MACRO IS_ROLE_IN_SESSION(name) AS name = 'READER';
 CREATE MACRO ROLE_NAME() AS 'READER';
 CREATE MACRO IFF(c, a, b) AS CASE WHEN c THEN a ELSE b END`
@@ -24,6 +34,7 @@ var (
 	// callable holds the words that may stand before a parenthesis: Snowflake's functions, types and keywords that tests use.
 	callable = strings.Fields(`ABS ANY_VALUE AVG CAST CEIL COALESCE COLLATE COUNT COUNT_IF CURRENT_ROLE DATEADD DATE_PART DATE_TRUNC DENSE_RANK EXTRACT FLOOR GREATEST GROUPING
 		HASH IFF IS_ROLE_IN_SESSION LAG LEAD LEAST LENGTH LOWER MAX MEDIAN MIN NULLIF RANK ROUND ROW_NUMBER SUM TO_TIMESTAMP_NTZ TRY_CAST UPPER
+		IS_DATE PARSE_JSON TO_DATE TO_GEOGRAPHY TO_GEOMETRY TO_JSON TO_TIME TO_TIMESTAMP_TZ TO_VARIANT BINARY TIME
 		DECIMAL NUMBER VARCHAR TIMESTAMP_NTZ TIMESTAMP_TZ TIMESTAMP_LTZ
 		ALL AND AS BETWEEN BY CASE DISTINCT ELSE EXCEPT EXISTS FROM HAVING IN JOIN NOT ON OR OVER SELECT SETS THEN UNION USING VALUES WHEN WHERE`)
 
@@ -34,10 +45,14 @@ var (
 
 	duckWords = map[string]string{
 		"TIMESTAMP_NTZ": "TIMESTAMP", "TIMESTAMP_LTZ": "TIMESTAMPTZ", "TIMESTAMP_TZ": "TIMESTAMPTZ", "NUMBER": "DECIMAL", "FLOAT": "DOUBLE",
-		"VARIANT": "VARCHAR", "DATE_PART": "EPOCH_PART", "COLLATE": "BYTEWISE", "CURRENT_ROLE": "ROLE_NAME",
+		"INTEGER": "BIGINT", "BINARY": "BLOB", "VARIANT": "JSON", "OBJECT": "JSON", "ARRAY": "JSON", "TO_JSON": "JSON_TEXT",
+		"GEOGRAPHY": "STRUCT(WKT VARCHAR)", "GEOMETRY": "STRUCT(WKT VARCHAR)", "DATE_PART": "EPOCH_PART", "COLLATE": "BYTEWISE", "CURRENT_ROLE": "ROLE_NAME",
 	}
-	timePrecision = regexp.MustCompile(`(TIMESTAMP_\w+)\(\d\)`)
-	blockSample   = regexp.MustCompile(`(` + word + `\.` + word + `\.` + word + `) SAMPLE SYSTEM \(([\d.]+)\) SEED \(\d+\)`)
+	// DuckDB takes no size on these types, and spells the structured ones and a collation in other ways.
+	sizedType      = regexp.MustCompile(`\b(TIMESTAMP_\w+|TIME|BINARY)\(\d+\)`)
+	structuredType = regexp.MustCompile(`\b(?:VECTOR|MAP|ARRAY|OBJECT)\([^()]*\)`)
+	caseBlind      = regexp.MustCompile(`(?i)COLLATE '[a-z_]*-ci'`)
+	blockSample    = regexp.MustCompile(`(` + word + `\.` + word + `\.` + word + `) SAMPLE SYSTEM \(([\d.]+)\) SEED \(\d+\)`)
 )
 
 // check refuses what DuckDB would run and Snowflake would not.
@@ -67,13 +82,19 @@ func check(sql string, bindings map[string]binding) error {
 	return nil
 }
 
+// byInputFormat matches an ISO date, or a bound value, that is read by the session's input format.
+var byInputFormat = regexp.MustCompile(`(?i)CAST\(('\d{4}-\d\d-[^']*'|:\d+) AS (DATE|TIMESTAMP)|(DATE|TIMESTAMP) '\d{4}-|[<>=] '\d{4}-\d\d-`)
+
 // caseMark sets apart a quoted name that is not in upper case, since DuckDB would take it for one that is.
 var caseMark = regexp.MustCompile(`~[0-9a-f]{8}`)
 
 func translate(sql string, bindings map[string]binding) string {
 	literal := func(value string) string { return "'" + strings.ReplaceAll(value, "'", "''") + "'" }
-	return tokens.ReplaceAllStringFunc(timePrecision.ReplaceAllString(sql, "$1"), func(token string) string {
+	sql = structuredType.ReplaceAllString(sizedType.ReplaceAllString(sql, "$1"), "VARIANT")
+	return tokens.ReplaceAllStringFunc(caseBlind.ReplaceAllString(sql, "CASE_BLIND"), func(token string) string {
 		switch b, bound := bindings[token[1:]]; {
+		case token == "CASE_BLIND":
+			return "COLLATE NOCASE"
 		case token[0] == '\'':
 			return literal(unquote(token))
 		case token[0] == '"' && token != strings.ToUpper(token):
@@ -92,6 +113,9 @@ func (s *Server) query(open *session, sql string, bindings map[string]binding) (
 	s.Change(func(b *Behaviour) {
 		if b.Unreadable != "" && strings.Contains(sql, b.Unreadable) {
 			refusal = missing("Object", b.Unreadable)
+		}
+		if date := byInputFormat.FindString(sql); b.DayFirst && date != "" {
+			refusal = faultf(100040, "Date %s is not recognized", date)
 		}
 	})
 	// The server's tables are small, so a block sample is all of a table.

@@ -3,6 +3,7 @@ package answer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -21,6 +22,16 @@ type Table struct {
 	Columns []compile.Column
 	Rows    [][]warehouse.Value
 	QueryID string
+
+	described []warehouse.ResultColumn
+}
+
+// Type returns the type that the warehouse gave a column. It is nil in a table that has been stored.
+func (t *Table) Type(column int) *warehouse.Type {
+	if column >= len(t.described) {
+		return nil
+	}
+	return t.described[column].Type
 }
 
 // Names lists the columns' names.
@@ -95,8 +106,20 @@ func (r *Runner) Stream(ctx context.Context, q *compile.Query, visit func([]ware
 	if err := r.Confirm(ctx, q.Guards); err != nil {
 		return warehouse.Outcome{}, err
 	}
-	return r.Warehouse.Query(ctx, q.Statement, visit)
+	rows := 0
+	outcome, err := r.Warehouse.Query(ctx, q.Statement, func(row []warehouse.Value) error {
+		if rows++; q.MostRows > 0 && rows > q.MostRows {
+			return errEnough
+		}
+		return visit(row)
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return outcome, err
 }
+
+var errEnough = errors.New("the answer has as many rows as were wanted")
 
 // Collect runs a query and returns all of its rows.
 func (r *Runner) Collect(ctx context.Context, q *compile.Query) (*Table, error) {
@@ -113,7 +136,8 @@ func (r *Runner) Collect(ctx context.Context, q *compile.Query) (*Table, error) 
 		t.Rows = append(t.Rows, slices.Clone(row))
 		return nil
 	})
-	if t.QueryID = outcome.QueryID; len(q.Columns) == 0 {
+	t.QueryID, t.described = outcome.QueryID, outcome.Columns
+	if len(q.Columns) == 0 {
 		for _, c := range outcome.Columns {
 			t.Columns = append(t.Columns, compile.Column{Name: c.Name})
 		}

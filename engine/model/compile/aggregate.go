@@ -89,7 +89,8 @@ func (s *selection) repeats(route string, t *term) *repetition {
 				what = `"` + s.field.Name + `"`
 			}
 			s.errorf("fan_out", "a join may repeat the rows of %s, which would inflate %s, and no key tells those rows apart. "+
-				"Mark its key with @primary_key, or mark the joined column @unique if it is", m.Node.Address(), what)
+				"Mark its key with @primary_key, or mark the joined column @unique if it is. "+
+				"A column is unique only in its own type, so cast the other side of its join to that type", m.Node.Address(), what)
 			return nil
 		}
 		s.leans = append(s.leans, keys[0].leans...)

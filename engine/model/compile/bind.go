@@ -111,7 +111,7 @@ func (b *binder) table() {
 		}
 		typeName := b.m.src.Bare(column.Type)
 		fields[i] = Field{
-			Name: b.traits.Stored(column.Name), Role: Dimension, Type: typeName, Class: warehouse.ClassOf(typeName),
+			Name: b.traits.Stored(column.Name), Role: Dimension, Type: typeName, ValueType: b.traits.Types.Parse(typeName),
 			NotNull: column.NotNull, Declared: true, NameSpan: column.Name.Span, at: column.Span.Start,
 		}
 		b.notes(&fields[i], column.Entry)
@@ -243,9 +243,7 @@ func (b *binder) joins(list []katersql.From) {
 			b.visible = i
 			left := b.name(katersql.Path{name})
 			b.visible = i + 1
-			equal := b.template(hole(0)+" = "+hole(1), left, b.name(katersql.Path{s.alias, name}))
-			equal.name = opEqual
-			equalities = append(equalities, equal)
+			equalities = append(equalities, b.compare(left, opEqual, b.name(katersql.Path{s.alias, name}), false))
 		}
 		if len(equalities) > 0 {
 			s.on = conjunction(equalities)
@@ -320,7 +318,7 @@ func (b *binder) position(e *katersql.Expr, grouping bool) *term {
 
 func (b *binder) count(e *katersql.Expr) *term {
 	t := b.optional(e)
-	if t != nil && (t.class != warehouse.ClassInteger || t.level != 0) {
+	if t != nil && (t.class() != warehouse.ClassInteger || t.level != 0 || len(t.bare().args) > 0) {
 		b.errorf(t.at, "invalid_argument", "LIMIT and OFFSET take a whole number, or an integer parameter")
 	}
 	return t
@@ -339,7 +337,7 @@ func (b *binder) checkFrontmatter() {
 	if date := n.ComparisonDate; date != nil {
 		if date.Field == "" {
 			b.keyErrorf("comparison_date", "missing_key", "write it as comparison_date: {field: A_DATE_FIELD}")
-		} else if f := field("comparison_date", date.Field); f != nil && (f.Role != Dimension || f.Class != "" && !f.Class.Temporal()) {
+		} else if f := field("comparison_date", date.Field); f != nil && (f.Role != Dimension || f.Class() != warehouse.ClassUnknown && !f.Class().Temporal()) {
 			b.keyErrorf("comparison_date", "invalid_value", "the comparison date must be a date or a timestamp, and %q is not", f.Name)
 		}
 		if _, err := Grains(date); err != nil {

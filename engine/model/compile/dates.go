@@ -1,10 +1,8 @@
 package compile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/warehouse"
@@ -26,8 +24,8 @@ func (p *past) dating(route string, t *term) (dates, native bool) {
 	case t.name == opPeriod:
 		return p.dating(route, t.args[0])
 	case t.kind != termField:
-		spelled := p.spell(route, t)
-		dates = stretches().MatchString(spelled) && !p.cycles(spelled)
+		input := onlyInput(t)
+		dates = input != nil && p.namesStretch(t) && p.dates(route, input)
 		return dates, dates
 	case p.isDate(identity(route, t)):
 		return true, false
@@ -39,79 +37,91 @@ func (p *past) dating(route string, t *term) (dates, native bool) {
 	return p.dating(route, f.expr)
 }
 
-// stretches matches the SQL, with its literals, of a year, a month or another stretch of a date, in the warehouses' own functions.
-var stretches = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^((iso)?year|quarter|month(name)?|(year)?week|weekofyear|date|to_date|date_trunc) ?\(|` +
-		`^(extract|date_part) ?\(.*\b((iso)?year|quarter|month|week)\b|^(strftime|to_char) ?\(.*(%Y|yyyy)|(::| AS) ?date\)?$`)
-})
-
-// partOfYear matches the SQL of a quarter, a month or a week that comes again each year.
-var partOfYear = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:(?:extract|date_part) ?\( ?'?)?(quarter|month|week)`)
-})
-
-// cycles reports whether a stretch is such a part, and shorter than the periods that are read: then it picks some of each of them.
-func (p *past) cycles(spelled string) bool {
-	part := partOfYear().FindStringSubmatch(spelled)
-	return part != nil && slices.Index(calendar.Grains, calendar.Grain(strings.ToLower(part[1]))) < slices.Index(calendar.Grains, p.grain)
+// onlyInput returns the one argument of some plain SQL that is not a constant, or nil.
+func onlyInput(t *term) *term {
+	varying := slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return arg.level == 0 })
+	if t.kind != termSQL || len(varying) != 1 {
+		return nil
+	}
+	return varying[0]
 }
 
-// spell returns some of the warehouse's own SQL with its literals, if it has one other argument and that is a date. Otherwise it returns "".
-func (p *past) spell(route string, t *term) string {
-	if t.kind != termSQL {
-		return ""
-	}
-	spelled, dated := t.text[0], 0
-	for i, arg := range t.args {
-		switch {
-		case arg.level == 0 && arg.kind == termSQL:
-			spelled += arg.text[0]
-		case p.dates(route, arg):
-			dated++
-		default:
-			return ""
-		}
-		spelled += t.text[i+1]
-	}
-	if dated != 1 {
-		return ""
-	}
-	return spelled
+// extractors gives the date part that each function takes from a date.
+var extractors = map[string]calendar.Grain{
+	"YEAR": calendar.Year, "ISOYEAR": calendar.Year, "YEARWEEK": calendar.Year, "QUARTER": calendar.Quarter,
+	"MONTH": calendar.Month, "MONTHNAME": calendar.Month, "WEEK": calendar.Week, "WEEKOFYEAR": calendar.Week,
 }
 
-// withinPeriods matches the SQL of a weekday, a day of the month or an hour of the day.
-var withinPeriods = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^'?(iso)?dow\b|^'?(dayofweek|weekday|dayname|dayofmonth)|^(day|hour) ?\(|^(extract|date_part) ?\( ?((iso)?dow|dayofweek\w*|day|hour)\b|^'(%[aAwuH]|D[yY]?)'$`)
-})
+// namesStretch reports whether a cast or a call gives one value for each stretch of a date, such as its day or its month.
+func (p *past) namesStretch(t *term) bool {
+	part := extractors[t.call]
+	switch t.call {
+	case "DATE", "TO_DATE", "DATE_TRUNC":
+		return true
+	case "STRFTIME", "TO_CHAR":
+		return slices.ContainsFunc(t.args, formatsYear)
+	case "EXTRACT", "DATE_PART":
+		part = calendar.Grain(t.part)
+	}
+	// A quarter, a month or a week comes again each year, so one that is shorter than the periods picks some of each.
+	length := slices.Index(calendar.Grains, part)
+	wholePeriods := length >= slices.Index(calendar.Grains, calendar.Week) && length >= slices.Index(calendar.Grains, p.grain)
+	return wholePeriods || t.name == opCast && t.class() == warehouse.ClassDate
+}
 
-// lift marks the conditions that only choose a stretch of the comparison date. One that leaves
-// out some days or hours of each period is part of what the figure means, and stays.
+// formatsYear reports whether a term is a date format that writes the year.
+func formatsYear(t *term) bool {
+	return strings.Contains(t.value, "%Y") || strings.Contains(strings.ToUpper(t.value), "YYYY")
+}
+
+// steadyFunctions never turn back as their date moves on, when their other arguments are constants.
+var steadyFunctions = []string{
+	"DATEADD", "DATE_ADD", "DATE_SUB", "TIMESTAMPADD", "ADD_MONTHS", "DATEDIFF", "DATE_DIFF", "TIMESTAMPDIFF", "AGE", "EPOCH",
+	"LAST_DAY", "CONVERT_TIMEZONE", "TIMEZONE", "TIME_BUCKET", "DATE", "TO_DATE", "DATE_TRUNC", "COALESCE",
+}
+
+// followsDate reports whether an expression moves steadily with the comparison date, so that a range of its values is a range of dates.
+func (p *past) followsDate(route string, t *term) bool {
+	if t = t.bare(); p.dates(route, t) {
+		return true
+	}
+	if t.kind == termField {
+		route, f := origin(route, t)
+		return f.expr != nil && f.Role == Dimension && p.followsDate(route, f.expr)
+	}
+	steady := slices.Contains(steadyFunctions, t.call) || slices.Contains([]string{"+", "-", "AT TIME ZONE", opPeriod}, t.name) ||
+		t.name == opCast && t.class().Temporal() || t.part == "epoch" || p.namesStretch(t)
+	input := onlyInput(t)
+	return steady && input != nil && p.followsDate(route, input)
+}
+
+// choosesRange reports whether a condition is known to do nothing but choose ranges of the comparison date.
+func (p *past) choosesRange(route string, t *term) bool {
+	t = t.bare()
+	varying := slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return arg.level == 0 })
+	switch {
+	case t.kind == termField:
+		route, f := origin(route, t)
+		return f.expr != nil && f.Role == Dimension && p.choosesRange(route, f.expr)
+	case t.name == opAnd, t.name == "OR", t.kind == termFilter:
+		return !slices.ContainsFunc(varying, func(arg *term) bool { return !p.choosesRange(route, arg) })
+	case t.name == "NOT":
+		// What is left beside a bound is a range, and what is left beside some days is not.
+		return slices.Contains([]string{"<", ">", "<=", ">="}, t.args[0].bare().name) && p.choosesRange(route, t.args[0])
+	case slices.Contains([]string{opEqual, "<", ">", "<=", ">=", "BETWEEN", "IN", "IS", "LIKE"}, t.name):
+		return len(varying) == 1 && p.followsDate(route, varying[0])
+	}
+	return false
+}
+
+// lift marks the conditions that only choose a stretch of the comparison date. Any other, such as one that leaves
+// out some days or hours of each period, is part of what the figure means, and stays.
 func (p *past) lift(lifted map[*term]bool, route string, t *term, optionalOnly bool) {
 	for _, c := range t.conjuncts() {
 		if c.kind == termFilter {
 			p.lift(lifted, route, c.args[0], optionalOnly && c.filter.required)
 			continue
 		}
-		only := c.level == levelRow && !optionalOnly
-		c.walk(func(t *term) { only = only && (t.kind != termField || p.dates(route, t)) && !p.leavesOut(route, t) })
-		lifted[c] = only
+		lifted[c] = c.level == levelRow && !optionalOnly && p.choosesRange(route, c)
 	}
-}
-
-// leavesOut reports whether a part of a condition on the date makes it pick some days or hours out of others.
-func (p *past) leavesOut(route string, t *term) bool {
-	switch {
-	case slices.Contains([]string{"<>", "!=", "NOT IN", "NOT BETWEEN"}, t.name):
-		return true
-	case t.name == "NOT":
-		return !slices.Contains([]string{"<", ">", "<=", ">="}, t.args[0].bare().name)
-	case slices.Contains([]string{opEqual, "<", ">", "<=", ">="}, t.name):
-		// The date is held against itself, as in d = last_day(d).
-		return !slices.ContainsFunc(t.args, func(arg *term) bool { return arg.level != levelRow })
-	case t.kind != termSQL:
-		return false
-	case t.leadingWord() == "DATE_PART" && len(t.args) == 2 && t.args[0].class == warehouse.ClassText && withinPeriods().MatchString(strings.Trim(t.args[0].text[0], "'")+"("):
-		return true
-	}
-	return withinPeriods().MatchString(t.text[0]) || p.cycles(p.spell(route, t))
 }

@@ -40,34 +40,10 @@ func (b *binder) term(e *katersql.Expr) *term {
 		t = literal("*")
 	default:
 		t = b.passThrough(e, e.Span.End, e.Args)
-		describe(t, e)
+		b.describe(t, e)
 	}
 	t.at = e.Span.Start
 	return t
-}
-
-// describe notes what the generator needs to know of a simple expression.
-func describe(t *term, e *katersql.Expr) {
-	switch e.Kind {
-	case katersql.Paren:
-		t.name, t.class = opParen, t.args[0].class
-	case katersql.Partition:
-		t.kind = termPartition
-	case katersql.String:
-		t.exact, t.class = true, warehouse.ClassText
-	case katersql.Access:
-		t.exact = true
-	case katersql.Number:
-		if t.class = warehouse.ClassDecimal; !strings.ContainsAny(e.Text, ".eE") {
-			t.class = warehouse.ClassInteger
-		}
-	case katersql.Typed:
-		t.class = warehouse.ClassOf(e.Text)
-	case katersql.Keyword:
-		if e.Text == "" {
-			t.level = levelRow // a lambda's variable
-		}
-	}
 }
 
 // passThrough keeps an expression's own syntax, up to end, around its resolved children.
@@ -87,15 +63,13 @@ func (b *binder) operator(e *katersql.Expr) *term {
 	switch e.Text {
 	case "/":
 		if len(e.Args) == 2 {
-			t := b.template(b.dialect.Divide(hole(0), hole(1)), b.term(e.Args[0]), b.term(e.Args[1]))
-			t.name, t.loose = e.Text, true
-			return t
+			return b.divide(b.term(e.Args[0]), b.term(e.Args[1]))
 		}
 	case "IN", "NOT IN":
-		return b.oneOf(e.Text, e.Args)
+		return b.oneOf(e.Text, e.Args, false)
 	case "IN LIST", "NOT IN LIST":
 		if e.Args[1].Kind == katersql.Parameter {
-			return b.oneOf(strings.TrimSuffix(e.Text, " LIST"), e.Args)
+			return b.oneOf(strings.TrimSuffix(e.Text, " LIST"), e.Args, false)
 		}
 	}
 	t := b.passThrough(e, e.Span.End, e.Args)
@@ -103,22 +77,14 @@ func (b *binder) operator(e *katersql.Expr) *term {
 	if e.Text == "==" {
 		t.name = opEqual
 	}
-	return t
-}
-
-// oneOf binds IN or NOT IN, whose choices may be list parameters.
-func (b *binder) oneOf(op string, args []*katersql.Expr) *term {
-	t := &term{kind: termOneOf, name: op, loose: true}
-	for i, e := range args {
-		var arg *term
-		if i > 0 && e.Kind == katersql.Parameter {
-			arg = b.parameter(e, true)
-		} else {
-			arg = operand(b.term(e))
-		}
-		t.args, t.level = append(t.args, arg), t.level|arg.level
+	t.typ = b.operatorType(t)
+	if _, compares := mirrored[t.name]; compares && len(t.args) == 2 {
+		return b.comparison(t, false)
 	}
-	return t
+	if t.name == "BETWEEN" || t.name == "NOT BETWEEN" {
+		return b.between(t, e)
+	}
+	return b.takeExactNumbers(t, t.name)
 }
 
 // hole marks the place of a template's argument. No file holds a NUL byte.
@@ -162,9 +128,27 @@ func (b *binder) call(e *katersql.Expr) *term {
 		if e.Text == "MEDIAN" && len(args) == 1 && !e.Distinct {
 			return b.median(e, b.term(args[0]))
 		}
-		return b.aggregate(e, e.Text, b.passThrough(e, e.CallEnd, args))
+		return b.aggregateCall(e, args)
 	}
 	return b.windowed(e)
+}
+
+// boundCall binds a call up to an offset, under the name that the warehouse has for it.
+func (b *binder) boundCall(e *katersql.Expr, end int, args []*katersql.Expr) *term {
+	t := b.passThrough(e, end, args)
+	if strings.HasPrefix(e.Text, katerPrefix) {
+		// The name may stand in quotes.
+		t.text[0] = strings.TrimPrefix(e.Text, katerPrefix) + t.text[0][strings.IndexByte(t.text[0], '('):]
+	}
+	b.describeCall(t, e)
+	return t
+}
+
+// aggregateCall binds an aggregate that is written as the warehouse has it.
+func (b *binder) aggregateCall(e *katersql.Expr, args []*katersql.Expr) *term {
+	t := b.boundCall(e, e.CallEnd, args)
+	finish := b.alignAggregate(t, e)
+	return finish(b.aggregate(e, t.call, t))
 }
 
 // windowed binds a call that is no aggregate: a plain function, or a window.
@@ -173,14 +157,14 @@ func (b *binder) windowed(e *katersql.Expr) *term {
 	if e.Window && len(args) > 0 && args[0].Kind == katersql.Star {
 		args = args[1:]
 	}
-	t := b.passThrough(e, e.Span.End, args)
-	b.fullAverage(e, t)
+	t := b.boundCall(e, e.Span.End, args)
+	finish := b.alignAggregate(t, e)
 	if inDimension := len(b.defining) > 0 && b.defining[len(b.defining)-1].Role == Dimension; e.Window && inDimension {
 		t.level |= levelRow
 	} else if e.Window {
 		t.level |= levelWindow
 	}
-	return t
+	return finish(b.takeExactNumbers(t, t.call))
 }
 
 // countRows binds COUNT(*) and COUNT(x.*), which counts the rows of one source.
@@ -189,20 +173,14 @@ func (b *binder) countRows(args []*katersql.Expr) *term {
 	if len(args) > 0 && len(args[0].Path) > 0 {
 		b.errorf(args[0].Span.Start, "invalid_argument", "count a source's rows by its key, as in COUNT(%s.id)", args[0].Path)
 	}
-	return b.template("COUNT("+hole(0)+")", counted)
-}
-
-func (b *binder) median(e *katersql.Expr, value *term) *term {
-	if value.class.Temporal() {
-		seconds := b.template(b.dialect.Median(b.dialect.Seconds(b.traits.Cast(b.dialect.InSessionZone(hole(0)), warehouse.Timestamp))), value)
-		return b.template(b.dialect.FromSeconds(hole(0)), b.aggregate(e, "MEDIAN", seconds))
-	}
-	return b.aggregate(e, "MEDIAN", b.template(b.dialect.Median(hole(0)), value))
+	t := b.template("COUNT("+hole(0)+")", counted)
+	t.typ = warehouse.IntegerType
+	return t
 }
 
 // aggregate makes t, the bound call e, an aggregate over rows.
 func (b *binder) aggregate(e *katersql.Expr, name string, t *term) *term {
-	if b.fullAverage(e, t); b.raw {
+	if b.raw {
 		t.level = levelRow
 		return t
 	}
@@ -214,18 +192,7 @@ func (b *binder) aggregate(e *katersql.Expr, name string, t *term) *term {
 		b.errorf(e.Span.Start, "nested_aggregate", "%s reads a measure, which is already worked out. Use the measure itself, with EVAL(...) inside an expression", e.Text)
 	}
 	t.kind, t.name, t.level, t.distinct = termAggregate, name, levelGroup, t.distinct || e.Distinct
-	if (name == "MIN" || name == "MAX") && len(t.args) == 1 {
-		t.class = t.args[0].class
-	}
 	return t
-}
-
-// fullAverage has AVG work on floats where the warehouse would round its answer.
-func (b *binder) fullAverage(e *katersql.Expr, t *term) {
-	if b.traits.ShortAverages && strings.TrimPrefix(e.Text, katerPrefix) == "AVG" && len(t.args) > 0 {
-		before, after, _ := strings.Cut(b.traits.Cast("\x00", warehouse.Float), "\x00")
-		t.text[0], t.text[1] = t.text[0]+before, after+t.text[1]
-	}
 }
 
 func (b *binder) eval(e *katersql.Expr) *term {

@@ -106,7 +106,7 @@ func (b *binder) define(f *Field) {
 	for _, option := range call.Args[2:] {
 		b.option(f, option)
 	}
-	f.binding, f.Class = false, f.expr.class
+	f.binding, f.ValueType = false, f.expr.typ
 	*b = outer
 }
 
@@ -114,7 +114,7 @@ func (b *binder) define(f *Field) {
 func (b *binder) ensureAggregated(f *Field, e *katersql.Expr) {
 	switch t := f.expr; {
 	case t.level&levelGroup != 0 || t.level == 0:
-	case e.Kind == katersql.Call && t.kind == termSQL && !e.Window && !scalars[e.Text] && !strings.HasPrefix(e.Text, katerPrefix):
+	case e.Kind == katersql.Call && t.kind == termSQL && !e.Window && !scalars[e.Text] && t.name != opCast && !strings.HasPrefix(e.Text, katerPrefix):
 		t.kind, t.level, t.name = termAggregate, levelGroup, e.Text
 	case t.kind == termField && t.field.summary:
 		b.errorf(f.at, "not_aggregated", "%q is already worked out by its query. Aggregate it again, as in SUM(%s)", t.field.Name, t.field.Name)
@@ -160,7 +160,7 @@ func (b *binder) pass(f *Field, item katersql.Item) bool {
 		b.m.open = true
 		return false
 	}
-	f.Class = f.expr.class
+	f.ValueType = f.expr.typ
 	b.add(f, f.Passes() != nil && f.Passes().hasTwin())
 	return true
 }
@@ -178,7 +178,7 @@ func roleAt(l level) Role {
 func (f *Field) hasTwin() bool { return f.model.named[strings.ToLower(f.Name)].twin != nil }
 
 func (f *Field) inheritFrom(from *Field) {
-	f.Name, f.Label, f.Role, f.Class = from.Name, from.Label, roleAt(f.expr.level), from.Class
+	f.Name, f.Label, f.Role, f.ValueType = from.Name, from.Label, roleAt(f.expr.level), from.ValueType
 	if from.model.Node.Kind == content.DBDataset && !from.hasTwin() {
 		f.Name = strings.ToLower(f.Name)
 	}

@@ -54,9 +54,7 @@ func (b *binder) katerCall(name string, e *katersql.Expr) *term {
 		}
 		b.errorf(e.Span.Start, "unknown_function", "Kater SQL has no %s.%s", e.Text, diag.Suggest(e.Text, names))
 	case e.Window && slices.Contains([]string{"SUM", "AVG", "MIN", "MAX", "COUNT"}, name):
-		t := b.windowed(e)
-		t.text[0] = t.text[0][len(katerPrefix):]
-		return t
+		return b.windowed(e)
 	case e.Window || len(args) < sig.least || len(args) > sig.most:
 		b.errorf(e.Span.Start, "invalid_argument", "write this as %s(%s)", e.Text, sig.usage)
 	default:
@@ -70,7 +68,7 @@ func (b *binder) lower(name string, e *katersql.Expr, args []*katersql.Expr) *te
 		return b.period(grain, b.term(args[0]))
 	}
 	if op, ok := comparisons[name]; ok {
-		return b.compare(b.term(args[0]), op, b.term(args[1]))
+		return b.compare(b.term(args[0]), op, b.term(args[1]), true)
 	}
 	switch name {
 	case "TODAY":
@@ -81,32 +79,30 @@ func (b *binder) lower(name string, e *katersql.Expr, args []*katersql.Expr) *te
 		unit := b.unit(args[1])
 		return b.shift(clock(unit), map[string]string{"AGO": "-", "AHEAD": ""}[name], b.term(args[0]), unit)
 	case "IS_ONE_OF":
-		return b.oneOf("IN", spread(args))
+		return b.oneOf("IN", spread(args), true)
 	case "IS_NOT_ONE_OF":
-		return b.oneOf("NOT IN", spread(args))
+		return b.oneOf("NOT IN", spread(args), true)
 	case "IS_BETWEEN":
 		value := b.term(args[0])
-		return conjunction([]*term{b.compare(value, ">=", b.term(args[1])), b.compare(value, "<=", b.term(args[2]))})
+		return conjunction([]*term{b.compare(value, ">=", b.term(args[1]), true), b.compare(value, "<=", b.term(args[2]), true)})
 	case "IS_WITHIN_LAST":
 		return b.withinLast(args)
 	case "IS_IN_TOP":
 		t := b.template("RANK() OVER ("+hole(2)+"ORDER BY "+hole(0)+" DESC NULLS LAST) <= "+hole(1),
 			b.term(args[0]), b.term(args[1]), &term{kind: termPartition, text: []string{""}})
-		t.name, t.level, t.loose = opTop, t.level|levelWindow, true
+		t.name, t.level, t.loose, t.typ = opTop, t.level|levelWindow, true, warehouse.BooleanType
 		return t
 	case "MEDIAN":
 		return b.median(e, b.term(args[0]))
 	case "COUNT_DISTINCT":
 		t := b.template("COUNT(DISTINCT "+hole(0)+")", b.term(args[0]))
-		t.distinct = true
+		t.distinct, t.typ = true, warehouse.IntegerType
 		return b.aggregate(e, "COUNT", t)
 	}
 	if name == "COUNT" && (len(args) == 0 || args[0].Kind == katersql.Star) {
 		return b.aggregate(e, name, b.countRows(args))
 	}
-	t := b.passThrough(e, e.CallEnd, args)
-	t.text[0] = t.text[0][len(katerPrefix):]
-	return b.aggregate(e, name, t)
+	return b.aggregateCall(e, args)
 }
 
 // spread lets the choices of IS_ONE_OF be written as one list: ('a', 'b') or ['a', 'b'].
@@ -117,8 +113,8 @@ func spread(args []*katersql.Expr) []*katersql.Expr {
 	return args
 }
 
-func today() *term { return &term{kind: termToday, class: warehouse.ClassDate} }
-func now() *term   { return &term{kind: termNow, class: warehouse.ClassTime} }
+func today() *term { return &term{kind: termToday, typ: warehouse.DateType} }
+func now() *term   { return &term{kind: termNow, typ: warehouse.TimestampType} }
 
 // clock returns the present, as finely as a unit needs it.
 func clock(unit calendar.Grain) *term {
@@ -128,16 +124,9 @@ func clock(unit calendar.Grain) *term {
 	return today()
 }
 
-func classOf(grain calendar.Grain) warehouse.Class {
-	if grain == calendar.Hour {
-		return warehouse.ClassTime
-	}
-	return warehouse.ClassDate
-}
-
 func (b *binder) period(grain calendar.Grain, value *term) *term {
 	t := b.template(dialect.Period(b.dialect, grain, hole(0)), value)
-	t.name, t.grain, t.class = opPeriod, grain, classOf(grain)
+	t.name, t.grain, t.typ = opPeriod, grain, dialect.PeriodType(grain)
 	return t
 }
 
@@ -155,27 +144,8 @@ func (b *binder) unit(e *katersql.Expr) calendar.Grain {
 }
 
 func (b *binder) shift(value *term, sign string, n *term, unit calendar.Grain) *term {
-	t := b.template(b.traits.Cast(b.dialect.Shift(hole(0), sign+hole(1), unit), dialect.KindOf(unit)), value, n)
-	t.class = classOf(unit)
-	return t
-}
-
-// compare builds a comparison. A date stands for its whole day, so a timestamp late on that day is not after it.
-func (b *binder) compare(value *term, op string, other *term) *term {
-	if other.class == warehouse.ClassDate && value.class != warehouse.ClassDate && value.level != 0 {
-		switch op {
-		case "<=":
-			op, other = "<", b.shift(other, "", literal("1"), calendar.Day)
-		case ">":
-			op, other = ">=", b.shift(other, "", literal("1"), calendar.Day)
-		case opEqual, "<>":
-			if value.class == warehouse.ClassTime {
-				value = b.period(calendar.Day, value)
-			}
-		}
-	}
-	t := b.template(hole(0)+" "+op+" "+hole(1), value, other)
-	t.name, t.loose = op, true
+	t := b.template(b.traits.Cast(b.dialect.Shift(hole(0), sign+hole(1), unit), dialect.PeriodType(unit)), value, n)
+	t.typ = dialect.PeriodType(unit)
 	return t
 }
 
@@ -184,9 +154,9 @@ func (b *binder) withinLast(args []*katersql.Expr) *term {
 	value, n, unit := b.term(args[0]), b.term(args[1]), b.unit(args[2])
 	if len(args) == 4 && b.flag(args[3], "complete") {
 		end := b.period(unit, clock(unit))
-		return conjunction([]*term{b.compare(value, ">=", b.shift(end, "-", n, unit)), b.compare(value, "<", end)})
+		return conjunction([]*term{b.compare(value, ">=", b.shift(end, "-", n, unit), true), b.compare(value, "<", end, true)})
 	}
-	return conjunction([]*term{b.compare(value, ">", b.shift(clock(unit), "-", n, unit)), b.compare(value, "<=", clock(unit))})
+	return conjunction([]*term{b.compare(value, ">", b.shift(clock(unit), "-", n, unit), true), b.compare(value, "<=", clock(unit), true)})
 }
 
 // flag reads an option of the form name => TRUE.

@@ -54,7 +54,7 @@ func (b *binder) givenRow(table *Model, cells map[string]content.Literals) given
 			b.keyErrorf("given", "invalid_value", "%s takes one value. Write a list in quotes, as the warehouse reads one", name)
 		case len(cell) == 1 && !cell[0].Null:
 			row[f] = warehouse.TextValue(cell[0].Text)
-			if day, err := parseValue(cell[0].Text, "date"); err == nil && f.Class == warehouse.ClassDate {
+			if day, err := parseValue(cell[0].Text, "date"); err == nil && f.Class() == warehouse.ClassDate {
 				row[f] = day
 			}
 		}
@@ -78,7 +78,7 @@ func (g *generator) table(m *Model) string {
 	for i, row := range rows {
 		cells := make([]string, len(m.Fields))
 		for j, f := range m.Fields {
-			cells[j] = g.traits.Bind(&g.args, row[f], f.Type) + " AS " + g.traits.Quote(f.Name)
+			cells[j] = f.ValueType.Collated(g.traits.Bind(&g.args, row[f], f.ValueType)) + " AS " + g.traits.Quote(f.Name)
 		}
 		selects[i] = "SELECT " + strings.Join(cells, ", ")
 		g.spend(len(selects[i]))

@@ -124,7 +124,15 @@ func (c *Compiler) History(m *Model, grain calendar.Grain, options Options) (*Hi
 	var measures []*Field
 	var skipped []string
 	for _, f := range m.Fields {
-		if f.Role != Measure || f.Class != "" && !f.Class.Numeric() || f.expr.level&levelWindow != 0 {
+		if f.Role == Dimension {
+			continue
+		}
+		if f.Role == Calculation || f.expr.level&levelWindow != 0 {
+			skipped = append(skipped, f.Name+" is left out: it is a window over the query's rows")
+			continue
+		}
+		if f.Class() != warehouse.ClassUnknown && !f.Class().Quantity() {
+			skipped = append(skipped, NotAQuantity(f.Name, f.ValueType))
 			continue
 		}
 		if h, faults := c.history(m, grain, options, []*Field{f}); h != nil {
@@ -143,6 +151,11 @@ func (c *Compiler) History(m *Model, grain calendar.Grain, options Options) (*Hi
 		h.Skipped = skipped
 	}
 	return h, faults
+}
+
+// NotAQuantity says why a measure of some type has no figures.
+func NotAQuantity(measure string, t *warehouse.Type) string {
+	return fmt.Sprintf("%s is left out: it is of type %s, and not a number, money or a duration", measure, t)
 }
 
 // CodeNoFigures marks a query that has nothing for a week check to score.
@@ -198,7 +211,12 @@ func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, meas
 	}
 	for _, f := range measures {
 		p.repeated, p.snapshot = false, false
-		out.columns = append(out.columns, c.traits.Cast(s.output(f), warehouse.Float))
+		// Money, a duration and a value of unknown type cannot all be cast, so their reader converts them.
+		sql := s.output(f)
+		if f.Class().Numeric() {
+			sql = c.traits.Cast(sql, warehouse.FloatType)
+		}
+		out.columns = append(out.columns, sql)
 		accumulates, adds := accumulation(f.expr, 0)
 		apart := len(s.apart[f]) > 0
 		h.Measures = append(h.Measures, HistoryMeasure{columnOf(f), adds && !p.repeated && !apart, accumulates, p.snapshot, apart})
@@ -267,5 +285,5 @@ func accumulation(t *term, depth int) (accumulates, adds bool) {
 
 // keepsSums reports whether t is a call that only tidies its first argument.
 func keepsSums(t *term) bool {
-	return slices.Contains([]string{"COALESCE", "IFNULL", "NVL", "ZEROIFNULL", "ROUND", "CAST"}, t.leadingWord()) || t.isCast()
+	return slices.Contains([]string{"COALESCE", "IFNULL", "NVL", "ZEROIFNULL", "ROUND"}, t.call) || t.name == opCast
 }

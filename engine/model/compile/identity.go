@@ -93,7 +93,7 @@ func holdsToOne(c *term, in content.Inputs, route, id string) bool {
 	switch {
 	case c.kind == termFilter:
 		return c.filter.active(in) && slices.ContainsFunc(c.args[0].conjuncts(), func(c *term) bool { return holdsToOne(c, in, route, id) })
-	case len(c.args) != 2:
+	case len(c.args) != 2, spansDay(c, c.args[0]) && c.args[0].level != 0, spansDay(c, c.args[1]) && c.args[1].level != 0:
 		return false
 	case c.name == opEqual && c.args[0].level == 0:
 		return identity(route, c.args[1]) == id

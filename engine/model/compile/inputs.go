@@ -33,9 +33,9 @@ type filter struct {
 	reads    []*parameter
 }
 
-var parameterClasses = map[yamlfile.Word]warehouse.Class{
-	"integer": warehouse.ClassInteger, "number": warehouse.ClassDecimal, "text": warehouse.ClassText,
-	"boolean": warehouse.ClassBoolean, "date": warehouse.ClassDate,
+var parameterTypes = map[yamlfile.Word]*warehouse.Type{
+	"integer": warehouse.IntegerType, "number": warehouse.DecimalType, "text": warehouse.TextType,
+	"boolean": warehouse.BooleanType, "date": warehouse.DateType,
 }
 
 // parseValue reads text as a value of a parameter's type.
@@ -88,7 +88,7 @@ func (p *parameter) values(given content.Literals) ([]warehouse.Value, error) {
 func (b *binder) declareParameters() {
 	for _, declared := range b.m.Node.Parameters {
 		p := &parameter{declared, strings.ToLower(declared.Name)}
-		_, known := parameterClasses[p.Type]
+		_, known := parameterTypes[p.Type]
 		_, err := p.values(p.Default)
 		switch {
 		case p.name == "" || !known:
@@ -138,7 +138,7 @@ func (b *binder) parameter(e *katersql.Expr, listAllowed bool) *term {
 	if b.reading != nil {
 		b.reading.reads = append(b.reading.reads, p)
 	}
-	return &term{kind: termParameter, parameter: p, class: parameterClasses[p.Type], at: e.Span.Start}
+	return &term{kind: termParameter, parameter: p, typ: parameterTypes[p.Type], at: e.Span.Start}
 }
 
 func (b *binder) declareFilter(e *katersql.Expr) *term {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/profile"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // This file works out whether a model's joins can repeat a row. A route leads
@@ -22,7 +23,13 @@ type key struct {
 type mark struct {
 	model  *Model
 	fields []*Field
+	// match is set for a key that the model's join compares in a type that kater cannot tell.
+	// The warehouse then has to confirm that each value of the other side meets one key.
+	match *match
 }
+
+// match is the two sides of a join's equality.
+type match struct{ key, other *term }
 
 // keys returns the model's keys, the most trustworthy first.
 func (m *Model) keys() []key {
@@ -65,10 +72,10 @@ func (m *Model) markedKeys() []key {
 	slices.SortStableFunc(unique, func(a, b *Field) int { return cmp.Compare(rank(a), rank(b)) })
 	var keys []key
 	if len(primary) > 0 {
-		keys = append(keys, key{primary, []mark{{m, primary}}})
+		keys = append(keys, key{primary, []mark{{model: m, fields: primary}}})
 	}
 	for i := range unique {
-		keys = append(keys, key{unique[i : i+1], []mark{{m, unique[i : i+1]}}})
+		keys = append(keys, key{unique[i : i+1], []mark{{model: m, fields: unique[i : i+1]}}})
 	}
 	return keys
 }
@@ -169,10 +176,16 @@ func (m *Model) determines(known []bool, start int) (leans []mark, ok bool) {
 			}
 			pinned, matched := m.pinned(i, known, present)
 			for _, k := range s.model.keys() {
-				if !slices.ContainsFunc(k.fields, func(f *Field) bool { return !pinned[f] }) {
-					known[i], present[i], grew, leans = true, matched, true, append(leans, k.leans...)
-					break
+				if slices.ContainsFunc(k.fields, func(f *Field) bool { return pinned[f] == nil }) {
+					continue
 				}
+				known[i], present[i], grew, leans = true, matched, true, append(leans, k.leans...)
+				for _, f := range k.fields {
+					if pinned[f].uniqueness() == unsure {
+						leans = append(leans, mark{model: m, fields: []*Field{f}, match: pinned[f]})
+					}
+				}
+				break
 			}
 		}
 	}
@@ -181,8 +194,8 @@ func (m *Model) determines(known []bool, start int) (leans []mark, ok bool) {
 
 // pinned returns the fields of one source that the joins equate with values of known sources,
 // and whether one of those equalities is sure to hold.
-func (m *Model) pinned(target int, known, present []bool) (fields map[*Field]bool, matched bool) {
-	fields = map[*Field]bool{}
+func (m *Model) pinned(target int, known, present []bool) (fields map[*Field]*match, matched bool) {
+	fields = map[*Field]*match{}
 	for j, s := range m.sources {
 		// An outer join's condition says nothing of other sources unless its own source has a row.
 		holds := s.join == "INNER" || s.join == "LEFT" && present[j]
@@ -196,13 +209,55 @@ func (m *Model) pinned(target int, known, present []bool) (fields map[*Field]boo
 			for side := range 2 {
 				field, other, fixed := c.args[side].bare(), c.args[1-side], true
 				other.walk(func(t *term) { fixed = fixed && (t.kind != termField || known[t.source]) })
-				if fixed && field.kind == termField && field.source == target {
-					fields[field.field], matched = true, matched || holds
+				equality := &match{key: field, other: other}
+				if fixed && field.kind == termField && field.source == target && equality.uniqueness() != lost {
+					fields[field.field], matched = equality, matched || holds
 				}
 			}
 		}
 	}
 	return fields, matched
+}
+
+// uniqueness is what a comparison does to the uniqueness of a key. A key is unique only in its own type:
+// the texts '1' and '01' both equal the number 1.
+type uniqueness uint8
+
+const (
+	kept uniqueness = iota
+	lost
+	unsure
+)
+
+func (m *match) uniqueness() uniqueness {
+	key, other := m.key.typ, m.other.typ
+	keyClass, otherClass := m.key.class(), m.other.class()
+	mayLose := false
+	switch {
+	case otherClass == warehouse.ClassText && other.Bytewise():
+		// Plain text takes the key's type, or the key becomes text.
+	case keyClass == warehouse.ClassUnknown:
+		return unsure
+	case otherClass == warehouse.ClassUnknown && (keyClass == warehouse.ClassText || keyClass == warehouse.ClassTimestamp):
+		return unsure
+	case keyClass == warehouse.ClassText && otherClass == warehouse.ClassText:
+		mayLose = other.CaseBlind && !key.CaseBlind || other.Padded && !key.Padded || other.Collation != "" && other.Collation != key.Collation
+	case keyClass == warehouse.ClassText:
+		mayLose = otherClass != warehouse.ClassEnum
+	case keyClass == warehouse.ClassTimestamp:
+		// A day holds many moments, and a change of the clocks makes two wall times one instant.
+		mayLose = otherClass == warehouse.ClassDate || !key.Zoned && other.Zoned
+	case keyClass.Numeric() && otherClass == warehouse.ClassFloat:
+		mayLose = keyClass != warehouse.ClassFloat && key.Digits+key.Scale > other.Digits
+	case keyClass.Numeric():
+		mayLose = otherClass == warehouse.ClassBoolean
+	case keyClass == warehouse.ClassJSON:
+		mayLose = otherClass != warehouse.ClassJSON
+	}
+	if mayLose {
+		return lost
+	}
+	return kept
 }
 
 // follow returns the model at the end of a route, and whether an outer join lies on the way.
@@ -272,25 +327,16 @@ func homesOf(query *Model, route string, aggregate *term) []string {
 
 // indicator reports whether an expression only chooses among constants, as CASE WHEN x THEN 1 ELSE 0 END does.
 func indicator(t *term) bool {
-	if t = t.bare(); t.kind != termSQL && t.kind != termOneOf || t.level == 0 {
-		return false
-	}
-	if t.kind == termOneOf || slices.Contains([]string{opEqual, "<>", "!=", "<", ">", "<=", ">=", "IS", "LIKE", "BETWEEN", opAnd, "OR", "NOT"}, t.name) {
-		return true
-	}
 	varies := func(arg *term) bool { return arg.level != 0 }
-	switch word := t.leadingWord(); {
-	case word == "IF" || word == "IFF":
-		return !slices.ContainsFunc(t.args[1:], varies)
-	case word == "CAST" || t.isCast():
-		return indicator(t.args[0])
-	case word != "CASE":
+	switch t = t.bare(); {
+	case t.level == 0 || t.kind == termField:
 		return false
+	case isCondition(t.name):
+		return true
+	case t.call == "IF" || t.call == "IFF":
+		return !slices.ContainsFunc(t.args[1:], varies)
+	case t.name == opCast:
+		return indicator(t.args[0])
 	}
-	for i, arg := range t.args {
-		if before := strings.ToUpper(t.text[i]); varies(arg) && (strings.Contains(before, "THEN") || strings.Contains(before, "ELSE")) {
-			return false
-		}
-	}
-	return true
+	return t.name == opCase && !slices.ContainsFunc(t.results, varies)
 }

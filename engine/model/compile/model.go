@@ -58,9 +58,9 @@ type Field struct {
 	Label string
 	Role  Role
 	Notes
-	// Class is the kind of the field's values, where kater can tell.
-	Class warehouse.Class
-	// Type and NotNull are set for a DB dataset's columns.
+	// ValueType is the type of the field's values, or nil where kater cannot tell.
+	ValueType *warehouse.Type
+	// Type, as it is written, and NotNull are set for a DB dataset's columns.
 	Type    string
 	NotNull bool
 	// Declared says that the field is named here, not passed through.

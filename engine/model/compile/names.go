@@ -14,7 +14,7 @@ const maxFaults = 100
 
 // reference returns the term that reads a field. To its readers, every field of a query is a plain value.
 func reference(source int, f *Field, at int) term {
-	t := term{kind: termField, source: source, field: f, at: at, class: f.Class, level: levelRow}
+	t := term{kind: termField, source: source, field: f, at: at, typ: f.ValueType, level: levelRow}
 	if f.Role != Dimension && (source == ownField || f.model.query == nil) && f.expr != nil {
 		t.level = f.expr.level&^levelRow | levelGroup
 		if f.Role == Calculation {

@@ -36,7 +36,7 @@ func (b *binder) spreadNotes() {
 	}
 }
 
-var noteWords = []string{"categorical", "continuous", "unique", "primary_key", "foreign_key", "description", "tag", "sensitivity", "format", "doc", "test", "constraint", "dbt"}
+var noteWords = []string{"categorical", "continuous", "unique", "primary_key", "foreign_key", "description", "tag", "sensitivity", "format", "type", "doc", "test", "constraint", "dbt"}
 
 func (b *binder) notes(f *Field, entry katersql.Entry) {
 	for _, note := range entry.Notes(b.m.src.Text) {
@@ -60,6 +60,8 @@ func (b *binder) notes(f *Field, entry katersql.Entry) {
 			}
 		case "doc", "test", "constraint", "dbt":
 			f.DBT = append(f.DBT, note)
+		case "type":
+			b.typeNote(f, note)
 		case "sensitivity":
 			f.Sensitivity = strings.ToLower(note.Argument)
 		case "tag":
@@ -78,6 +80,15 @@ func (b *binder) notes(f *Field, entry katersql.Entry) {
 			b.m.Faults = append(b.m.Faults, warning)
 		}
 	}
+}
+
+// typeNote takes the word of a @type note for what a table's column holds.
+func (b *binder) typeNote(f *Field, note katersql.Note) {
+	if b.m.Node.Kind != content.DBDataset {
+		b.errorf(note.Span.Start, "not_allowed", "@type stands only in a DB dataset. Give a field its type with CAST")
+		return
+	}
+	f.ValueType = b.traits.Types.Parse(note.Argument)
 }
 
 // currencyField checks the field that a @format note names.

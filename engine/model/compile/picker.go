@@ -96,7 +96,7 @@ func (b *binder) pickerValue(value content.Literal, f *Field, operation yamlfile
 	if value.Null {
 		return "NULL"
 	}
-	if f != nil && f.Class == warehouse.ClassText && !counts {
+	if f != nil && f.Class().Textual() && !counts {
 		return b.traits.String(value.Text)
 	}
 	for _, typeName := range []yamlfile.Word{"number", "boolean"} {

@@ -10,6 +10,7 @@ import (
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -26,6 +27,8 @@ type Query struct {
 	Paths []string `json:"paths,omitempty"`
 	// Incomplete says that NULL stands in for a parameter with no value, which only Checking allows.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// MostRows, when it is not 0, is how many rows to take from a statement that may return more.
+	MostRows int `json:"-"`
 }
 
 // Column is a column of a query's answer.
@@ -83,9 +86,7 @@ func (c *Compiler) Query(m *Model, options Options) (*Query, diag.List) {
 	var final string
 	switch {
 	case m.isNative && m.custom == nil:
-		if final = g.native(m, m.src.Span); len(g.order) > 0 || options.Limit > 0 {
-			final = "SELECT * FROM (\n" + final + "\n) AS q" + limitClause(options.Limit)
-		}
+		final, q.MostRows = g.nativeQuery(m), max(options.Limit, 0)
 	case m.query == nil:
 		final, q.Columns = g.preview(m)
 	default:
@@ -96,6 +97,18 @@ func (c *Compiler) Query(m *Model, options Options) (*Query, diag.List) {
 		final, q.Ordered = out.sql(), len(m.query.orderBy) > 0
 	}
 	return g.finish(q, final)
+}
+
+// nativeQuery writes a statement of the warehouse's own SQL, with the cap on its rows.
+func (g *generator) nativeQuery(m *Model) string {
+	sql := g.native(m, m.src.Span)
+	switch {
+	case len(g.order) > 0, g.Limit > 0 && !g.traits.SubqueriesLoseOrder:
+		return "SELECT * FROM (\n" + sql + "\n) AS q" + limitClause(g.Limit)
+	case g.Limit > 0 && katersql.TakesLimit(m.src):
+		return sql + limitClause(g.Limit)
+	}
+	return sql
 }
 
 func (g *generator) finish(q *Query, final string) (*Query, diag.List) {
@@ -159,13 +172,19 @@ func (g *generator) guards() []warehouse.Guard {
 	var guards []warehouse.Guard
 	var done []mark
 	for _, lean := range g.leans {
-		if slices.ContainsFunc(done, func(m mark) bool { return slices.Equal(m.fields, lean.fields) }) {
+		if slices.ContainsFunc(done, func(m mark) bool {
+			return m.model == lean.model && slices.Equal(m.fields, lean.fields) && (m.match == nil) == (lean.match == nil)
+		}) {
 			continue
 		}
 		done = append(done, lean)
 		options := g.Options
 		options.Args = nil
 		check := g.generator(lean.model, options)
+		if lean.match != nil {
+			guards = append(guards, check.matchGuard(lean.match))
+			continue
+		}
 		var columns, names []string
 		from := ""
 		for _, f := range lean.fields {
@@ -182,4 +201,15 @@ func (g *generator) guards() []warehouse.Guard {
 		})
 	}
 	return guards
+}
+
+// matchGuard looks for a value that meets two keys in the join of the generator's own model.
+func (g *generator) matchGuard(m *match) warehouse.Guard {
+	other, key := g.expose(g.top, m.other, "other"), g.expose(g.top, m.key, "")
+	sql := "SELECT 1 AS repeated\nFROM " + g.rows(g.top).name + "\nWHERE " + other + " IS NOT NULL\nGROUP BY " + other + "\nHAVING COUNT(DISTINCT " + key + ") > 1\nLIMIT 1"
+	return warehouse.Guard{
+		Statement: g.statement(sql),
+		Message: fmt.Sprintf("%s joins on %s, which is unique in its own type but not in the type that it is compared in, so the join could inflate the answer. "+
+			"CAST both sides of the join to one type", g.top.Node.Address(), m.key.field.Name),
+	}
 }

@@ -258,7 +258,7 @@ func (s *selection) keepApart(route string, n need, dimension *term) {
 	}
 	_, grouped := s.groups[n.id]
 	// Each day of a date holds one value of it.
-	daily := dimension != nil && dimension.class == warehouse.ClassDate
+	daily := dimension != nil && dimension.class() == warehouse.ClassDate
 	if s.past != nil && s.past.isDate(n.id) {
 		if daily && (s.past.grain == calendar.Day || s.past.grain == calendar.Hour) {
 			s.past.snapshot = true

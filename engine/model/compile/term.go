@@ -2,7 +2,6 @@ package compile
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/warehouse"
@@ -15,20 +14,26 @@ const (
 	termField                     // a field of a source, or of the same SELECT
 	termAggregate                 // text and args as termSQL, with an optional condition
 	termParameter
-	termOneOf     // args[0] is among the rest, whose number depends on list parameters
-	termFilter    // args[0], when the filter is on
-	termPartition // a window's PARTITION BY
+	termOneOf         // args[0] is among the rest, whose number depends on list parameters
+	termFilter        // args[0], when the filter is on
+	termPartition     // a window's PARTITION BY
+	termDayComparison // args[0] against args[1], of which one may be a date that stands for its whole day
 	termToday
 	termNow
 )
 
 // Names of terms that generating looks for.
 const (
-	opAnd    = "AND"
-	opEqual  = "="
-	opParen  = "()"
-	opPeriod = "PERIOD"
-	opTop    = "TOP"
+	opAnd      = "AND"
+	opEqual    = "="
+	opParen    = "()"
+	opPeriod   = "PERIOD"
+	opTop      = "TOP"
+	opCast     = "::"
+	opCase     = "CASE"
+	opString   = "''"
+	opInterval = "INTERVAL"
+	opDistinct = "IS DISTINCT"
 )
 
 // ownField is the source of a field of the same SELECT.
@@ -52,11 +57,18 @@ type term struct {
 	// exact says that the text's case matters, as in a literal or a JSON path.
 	exact    bool
 	distinct bool
-	class    warehouse.Class
-	at       int
-	name     string
-	text     []string
-	args     []*term
+	// asWritten says that an IN compares as the warehouse's own does.
+	asWritten bool
+	// typ is nil when kater cannot tell the type.
+	typ  *warehouse.Type
+	at   int
+	name string
+	text []string
+	args []*term
+	// call is the function's name, part the date part that it names, and value the text of a string.
+	call, part, value string
+	// results are the args that a CASE may return.
+	results []*term
 
 	field     *Field
 	source    int
@@ -85,19 +97,6 @@ func (t *term) bare() *term {
 	return t
 }
 
-// leadingWord returns the keyword or the function that a term's text starts with, in upper case.
-func (t *term) leadingWord() string {
-	if t.kind != termSQL {
-		return ""
-	}
-	return strings.ToUpper(t.text[0][:strings.IndexAny(t.text[0]+"(", " (")])
-}
-
-// isCast reports whether a term is x::type.
-func (t *term) isCast() bool {
-	return t.kind == termSQL && len(t.args) == 1 && strings.HasPrefix(strings.TrimSpace(t.text[1]), "::")
-}
-
 // conjuncts returns the conditions that t joins with AND.
 func (t *term) conjuncts() []*term {
 	if t == nil {
@@ -121,7 +120,7 @@ func conjunction(conditions []*term) *term {
 	case 1:
 		return conditions[0]
 	}
-	t := &term{name: opAnd, loose: true, at: conditions[0].at, text: slices.Repeat([]string{" AND "}, len(conditions)+1)}
+	t := &term{name: opAnd, loose: true, typ: warehouse.BooleanType, at: conditions[0].at, text: slices.Repeat([]string{" AND "}, len(conditions)+1)}
 	t.text[0], t.text[len(conditions)] = "", ""
 	for _, c := range conditions {
 		t.args, t.level = append(t.args, operand(c)), t.level|c.level
@@ -134,7 +133,7 @@ func operand(t *term) *term {
 	if !t.loose {
 		return t
 	}
-	return &term{name: opParen, text: []string{"(", ")"}, args: []*term{t}, level: t.level, class: t.class, at: t.at}
+	return &term{name: opParen, text: []string{"(", ")"}, args: []*term{t}, level: t.level, typ: t.typ, at: t.at}
 }
 
 func literal(sql string) *term { return &term{text: []string{sql}, exact: true} }

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/kater/kater/engine/base/calendar"
@@ -46,7 +44,7 @@ func (g *generator) write(t *term, inner func(*term) string) string {
 		if g.Frozen {
 			return g.traits.Instant(calendar.Hour, g.Now)
 		}
-		return g.traits.Cast("CURRENT_TIMESTAMP", warehouse.Timestamp)
+		return g.traits.Cast("CURRENT_TIMESTAMP", warehouse.TimestampType)
 	case termFilter:
 		if !t.filter.active(g.Inputs) {
 			return "TRUE"
@@ -54,6 +52,13 @@ func (g *generator) write(t *term, inner func(*term) string) string {
 		return inner(t.args[0])
 	case termOneOf:
 		return g.oneOf(t, inner)
+	case termDayComparison:
+		left, right := side{t.args[0], inner(t.args[0])}, side{t.args[1], inner(t.args[1])}
+		sql := g.dayComparison(left, t.name, " "+strings.TrimSpace(t.text[1])+" ", right)
+		if !g.spend(len(sql)) {
+			return ""
+		}
+		return sql
 	}
 	var out strings.Builder
 	for i, piece := range t.text {
@@ -66,26 +71,6 @@ func (g *generator) write(t *term, inner func(*term) string) string {
 		}
 	}
 	return out.String()
-}
-
-func (g *generator) oneOf(t *term, inner func(*term) string) string {
-	var choices []string
-	for _, arg := range t.args[1:] {
-		if arg.kind == termParameter {
-			choices = append(choices, g.bind(arg.parameter)...)
-		} else {
-			choices = append(choices, inner(arg))
-		}
-	}
-	if len(choices) == 0 {
-		return strings.ToUpper(strconv.FormatBool(t.name != "IN"))
-	}
-	return inner(t.args[0]) + " " + t.name + " (" + strings.Join(choices, ", ") + ")"
-}
-
-var classKinds = map[warehouse.Class]warehouse.Kind{
-	warehouse.ClassInteger: warehouse.Integer, warehouse.ClassDecimal: warehouse.Decimal, warehouse.ClassText: warehouse.Text,
-	warehouse.ClassBoolean: warehouse.Boolean, warehouse.ClassDate: warehouse.Date,
 }
 
 // values returns a parameter's values: those given, or else its default.
@@ -119,12 +104,12 @@ func (g *generator) bind(p *parameter) []string {
 			sql = append(sql, strings.ReplaceAll(g.traits.String(strings.ReplaceAll(value.Text, keptNewline, "")), "\n", keptNewline))
 			continue
 		}
-		typeName := g.traits.Types[classKinds[parameterClasses[p.Type]]]
+		as := parameterTypes[p.Type]
 		if value.Kind == warehouse.Decimal {
 			_, fraction, _ := strings.Cut(value.Text, ".")
-			typeName += fmt.Sprintf("(%d, %d)", min(len(value.Text), 38), len(fraction))
+			as = &warehouse.Type{Class: warehouse.ClassDecimal, Size: min(len(value.Text), 38), Scale: len(fraction)}
 		}
-		sql = append(sql, g.traits.Bind(&g.args, value, typeName))
+		sql = append(sql, g.traits.Bind(&g.args, value, as))
 	}
 	if g.bound == nil {
 		g.bound = map[*parameter][]string{}

@@ -43,6 +43,7 @@ func (p *parser) arguments(e *Expr) {
 	switch {
 	case e.Text == "EXTRACT" && (p.isAt(1, "FROM") || p.isAt(1, ",")),
 		datePartFirst.has(e.Text) && dateParts.has(p.text(0)) && p.isAt(1, ","):
+		e.Part = strings.Trim(p.text(0), "'")
 		p.at += 2
 	case e.Text == "TRIM":
 		p.takeAny("BOTH", "LEADING", "TRAILING")
@@ -54,7 +55,7 @@ func (p *parser) arguments(e *Expr) {
 			break
 		}
 		if p.take("AS") {
-			p.typeName()
+			e.Type = p.typeName()
 		}
 		p.nullTreatment()
 		p.sortKeys(e)

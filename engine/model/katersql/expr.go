@@ -120,10 +120,12 @@ func (p *parser) predicate(left *Expr) *Expr {
 	}
 	switch {
 	case p.take("BETWEEN"):
-		p.take("SYMMETRIC")
+		symmetric := p.take("SYMMETRIC")
 		low := p.binding(bindCompare)
 		p.expect("AND")
-		return p.node(Operator, start, not+"BETWEEN", left, low, p.binding(bindCompare))
+		e := p.node(Operator, start, not+"BETWEEN", left, low, p.binding(bindCompare))
+		e.Symmetric = symmetric
+		return e
 	case p.take("IN"):
 		if p.is("(") && !p.atSubquery() {
 			p.at++
@@ -158,11 +160,13 @@ func (p *parser) suffixed(e *Expr) *Expr {
 	for start := e.Span.Start; ; p.deeper() {
 		switch {
 		case p.take("::"):
-			p.typeName()
-			e = p.node(Other, start, "", e)
+			to := p.typeName()
+			e = p.node(Cast, start, "", e)
+			e.Type = to
 		case p.take("COLLATE"):
+			name := p.text(0)
 			p.advance()
-			e = p.node(Access, start, "", e)
+			e = p.node(Collate, start, name, e)
 		case p.take("AT", "TIME", "ZONE"):
 			e = p.node(Operator, start, "AT TIME ZONE", e, p.primary())
 		case p.take("["):
@@ -190,7 +194,9 @@ func (p *parser) subscript(args ...*Expr) []*Expr {
 	return args
 }
 
-func (p *parser) typeName() {
+// typeName moves past the type of a cast, and returns its place.
+func (p *parser) typeName() Span {
+	start := p.start()
 	p.path()
 	p.takeAny("PRECISION", "VARYING")
 	if p.is("(") {
@@ -200,6 +206,7 @@ func (p *parser) typeName() {
 	for p.is("[") {
 		p.skipGroup()
 	}
+	return Span{start, max(start, p.end())}
 }
 
 func (p *parser) atSubquery() bool {
@@ -276,11 +283,14 @@ func (p *parser) worded() *Expr {
 		return p.caseExpr(start)
 	case p.is("INTERVAL") && (p.token(1).kind == tokString || p.token(1).kind == tokNumber || p.isAt(1, "(") || p.isAt(1, ":")):
 		p.at++
-		amount := p.primary()
+		amount, part := p.primary(), ""
 		if dateParts.has(p.text(0)) {
+			part = p.text(0)
 			p.at++
 		}
-		return p.node(Other, start, "", amount)
+		e := p.node(Interval, start, "", amount)
+		e.Part = part
+		return e
 	case p.is("ARRAY", "["), p.is("MAP", "{"):
 		p.at++
 		e := p.primary()
@@ -291,10 +301,13 @@ func (p *parser) worded() *Expr {
 		p.unexpected("an expression")
 		return p.node(Other, start, "")
 	case p.token(1).kind == tokString, p.isAt(1, "WITH") && p.isAt(2, "TIME"):
-		p.typeName()
-		literal := p.start()
-		p.advance()
-		return p.node(Typed, start, strings.ToUpper(word), p.node(String, literal, ""))
+		to := p.typeName()
+		if p.token(0).kind != tokString {
+			p.unexpected("a string")
+		}
+		e := p.node(Typed, start, strings.ToUpper(word), p.primary())
+		e.Type = to
+		return e
 	case valueWords.has(word):
 		p.at++
 		return p.node(Keyword, start, strings.ToUpper(word))
@@ -319,7 +332,8 @@ func (p *parser) named() *Expr {
 
 func (p *parser) caseExpr(start int) *Expr {
 	var args []*Expr
-	if !p.is("WHEN") {
+	simple := !p.is("WHEN")
+	if simple {
 		args = append(args, p.expr())
 	}
 	for p.take("WHEN") {
@@ -331,5 +345,7 @@ func (p *parser) caseExpr(start int) *Expr {
 		args = append(args, p.expr())
 	}
 	p.expect("END")
-	return p.node(Other, start, "", args...)
+	e := p.node(Case, start, "", args...)
+	e.Simple = simple
+	return e
 }

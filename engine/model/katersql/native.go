@@ -70,6 +70,18 @@ func OnlyScans(src Source) bool {
 	return scans
 }
 
+// TakesLimit reports whether a LIMIT can follow a query: it has no clause of its own that counts rows.
+func TakesLimit(src Source) bool {
+	takes, _ := parse(src, func(p *parser) bool {
+		for !p.done() && !p.isAny("LIMIT", "FETCH", "OFFSET", "TOP", "FOR", ";", "->>") {
+			p.skipGroup()
+		}
+		// A query that is all in brackets would be a subquery to a LIMIT after it.
+		return p.done() && p.src.Text[p.tokens[0].start:p.tokens[0].end] != "("
+	})
+	return takes
+}
+
 // Reference is a name that a query reads from.
 type Reference struct {
 	Path    Path

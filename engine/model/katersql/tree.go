@@ -51,6 +51,10 @@ const (
 	Access                // Args[0] with a subscript, a member or a path
 	Partition             // the PARTITION BY of a window; an empty span when it has none
 	Subquery              // not parsed further
+	Cast                  // Args[0]::Type
+	Collate               // Args[0] COLLATE Text
+	Interval              // INTERVAL Args[0] Part
+	Case                  // IsResult tells its results from its conditions
 )
 
 // ListText is the Text of a list in brackets, whose kind is Other.
@@ -62,14 +66,29 @@ type Expr struct {
 	Kind Kind
 	// Distinct and Window describe a Call: it says DISTINCT, or has an OVER clause.
 	Distinct, Window bool
-	Span             Span
-	Text             string
-	Path             Path
-	Args             []*Expr
+	// Symmetric says that a BETWEEN takes its bounds in either order, and Simple that a Case starts with a value to match.
+	Symmetric, Simple bool
+	Span              Span
+	Text              string
+	Path              Path
+	Args              []*Expr
 	// Filter is the condition of a Call's FILTER clause. It is also in Args.
 	Filter *Expr
 	// CallEnd is where a Call ends if its FILTER and OVER clauses are left out.
 	CallEnd int
+	// Type is where the type of a Cast, a Typed literal or a call such as CAST is written.
+	Type Span
+	// Part is the date part that a Call or an Interval names as a bare word.
+	Part string
+}
+
+// IsResult reports whether a Case's argument stands after THEN or ELSE.
+func (e *Expr) IsResult(i int) bool {
+	count := len(e.Args)
+	if e.Simple {
+		i, count = i-1, count-1
+	}
+	return i >= 0 && (i%2 == 1 || i == count-1)
 }
 
 // Walk visits e and everything in it, parents first.

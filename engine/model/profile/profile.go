@@ -82,7 +82,7 @@ func (p Profiler) Table(ctx context.Context, table warehouse.Table) (Result, err
 	result := Result{Relation: table.Relation, Marks: map[string]Marks{}}
 	var counted []warehouse.Column
 	for _, column := range table.Columns {
-		if warehouse.ClassOf(column.Type) == warehouse.ClassOther {
+		if !countable(p.Traits.Types.Of(column).Class) {
 			result.Marks[column.Name] = Categorical
 		} else {
 			counted = append(counted, column)
@@ -94,6 +94,11 @@ func (p Profiler) Table(ctx context.Context, table warehouse.Table) (Result, err
 		}
 	}
 	return result, nil
+}
+
+// countable reports whether every warehouse can count a class's distinct values, and whether that tells anything.
+func countable(class warehouse.Class) bool {
+	return class.Quantity() || class.Temporal() || class.Textual() || class == warehouse.ClassBoolean
 }
 
 // columns profiles some columns. When their statement fails, it halves them to find the ones at fault.
@@ -126,18 +131,20 @@ func (p Profiler) mark(ctx context.Context, table warehouse.Table, columns []war
 		return err
 	}
 	var unique []string
+	certain := counts.Whole
 	for i, column := range columns {
 		if counts.Columns[i].Distinct == counts.Rows {
-			unique = append(unique, column.Name)
+			// A sample may tell texts apart that their collation does not.
+			unique, certain = append(unique, column.Name), certain && p.Traits.Types.Of(column).Collation == ""
 		}
 	}
-	if !counts.Whole && len(unique) > 0 {
+	if !certain && len(unique) > 0 {
 		if unique, err = p.confirm(ctx, table, unique); err != nil {
 			return err
 		}
 	}
 	for i, column := range columns {
-		into[column.Name] = kindOf(column, counts.Columns[i])
+		into[column.Name] = kindOf(column.Name, p.Traits.Types.Of(column).Class, counts.Columns[i])
 	}
 	for _, name := range unique {
 		into[name] |= Unique
@@ -176,14 +183,13 @@ const (
 	manyTimes = 5
 )
 
-func kindOf(column warehouse.Column, counts warehouse.ColumnCounts) Marks {
-	switch warehouse.ClassOf(column.Type) {
-	case warehouse.ClassDecimal, warehouse.ClassFloat, warehouse.ClassDate, warehouse.ClassTime:
+func kindOf(name string, class warehouse.Class, counts warehouse.ColumnCounts) Marks {
+	continuous := class.Quantity() || class.Temporal()
+	if class == warehouse.ClassInteger {
+		continuous = !IsIdentifier(name) && (counts.Distinct > fewValues || counts.Values < manyTimes*counts.Distinct)
+	}
+	if continuous {
 		return Continuous
-	case warehouse.ClassInteger:
-		if !IsIdentifier(column.Name) && (counts.Distinct > fewValues || counts.Values < manyTimes*counts.Distinct) {
-			return Continuous
-		}
 	}
 	return Categorical
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -85,13 +83,13 @@ func (m Matcher) keyOf(row Row) string {
 	var key strings.Builder
 	for _, i := range m.Key {
 		v := row[i]
-		switch number, err := decimal.NewFromString(v.String()); {
-		case v.Numeric() && err == nil:
-			v = warehouse.Value{Kind: warehouse.Decimal, Text: number.String()}
+		switch {
+		case v.Numeric():
+			v = warehouse.Value{Kind: warehouse.Decimal, Text: warehouse.Canonical(nil, v)}
 		case temporal(v):
 			v.Kind = warehouse.Timestamp
 		}
-		key.WriteString(string(rune('a'+v.Kind)) + v.String() + "\x00")
+		key.WriteString(string(rune('a'+v.Kind)) + warehouse.Canonical(m.Rules[i].Type, v) + "\x00")
 	}
 	return key.String()
 }
@@ -165,7 +163,11 @@ func compareRows(a, b Row) int {
 // Compare orders any two values, with NULL first.
 func Compare(a, b warehouse.Value) int {
 	if a.Numeric() && b.Numeric() {
-		return cmp.Compare(a.Number(), b.Number())
+		// Exact numbers that differ may be one float.
+		if order := cmp.Compare(a.Number(), b.Number()); order != 0 || a.Kind == warehouse.Float || b.Kind == warehouse.Float {
+			return order
+		}
+		return cmp.Compare(warehouse.Canonical(nil, a), warehouse.Canonical(nil, b))
 	}
 	return cmp.Or(cmp.Compare(min(a.Kind, warehouse.Date), min(b.Kind, warehouse.Date)), cmp.Compare(a.Int, b.Int), cmp.Compare(a.Text, b.Text))
 }

@@ -4,7 +4,6 @@ package rowdiff
 import (
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/shopspring/decimal"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
-// Relative is how closely numbers with no format must agree: one part in a billion.
+// Relative is how closely floats with no format must agree: one part in a billion.
 const Relative = 1e-9
 
 // Rule says how close two numbers of a column must be. Numbers are compared by their
@@ -22,8 +21,8 @@ type Rule struct {
 	// Within is the largest distance that counts as the same, when Absolute is set.
 	Within   float64
 	Absolute bool
-	// Loose says that a person gave the distance, so it applies to whole numbers too.
-	Loose bool
+	// Type, when it is known, lets JSON, arrays and durations compare by value.
+	Type *warehouse.Type
 }
 
 // RuleFor returns the rule for a column with a format: half of the last place that it shows.
@@ -40,23 +39,21 @@ func AtPlaces(places int) Rule {
 }
 
 // Same reports whether two values are the same. NULL is the same as NULL, and NaN as NaN;
-// whole numbers compare exactly, text byte for byte, and a date as its midnight.
+// exact numbers compare exactly, text byte for byte, and a date as its midnight.
 func (r Rule) Same(a, b warehouse.Value) bool {
 	switch {
 	case a.Numeric() && b.Numeric():
 		return a == b || r.near(a, b)
 	case temporal(a) && temporal(b):
 		return a.Int == b.Int
+	case a.Kind == warehouse.Text && b.Kind == warehouse.Text:
+		return a == b || warehouse.Canonical(r.Type, a) == warehouse.Canonical(r.Type, b)
 	}
 	return a == b
 }
 
 func temporal(v warehouse.Value) bool {
 	return v.Kind == warehouse.Date || v.Kind == warehouse.Timestamp
-}
-
-func whole(v warehouse.Value) bool {
-	return v.Kind == warehouse.Integer || v.Kind == warehouse.Decimal && !strings.Contains(v.Text, ".")
 }
 
 func (r Rule) near(a, b warehouse.Value) bool {
@@ -70,20 +67,25 @@ func (r Rule) near(a, b warehouse.Value) bool {
 	}
 	distance := x.Sub(y).Abs()
 	switch {
-	case whole(a) && whole(b) && !r.Loose:
-		return distance.IsZero()
 	case r.Absolute:
 		return distance.LessThanOrEqual(decimal.NewFromFloat(r.Within))
+	case a.Kind != warehouse.Float && b.Kind != warehouse.Float:
+		return distance.IsZero()
 	}
 	return distance.LessThanOrEqual(decimal.Max(x.Abs(), y.Abs()).Mul(decimal.NewFromFloat(Relative)))
 }
 
+// Tolerates reports whether the rule lets values of a class be the same without being equal.
+func (r Rule) Tolerates(class warehouse.Class) bool {
+	return class == warehouse.ClassFloat || class == warehouse.ClassDecimal && r.Absolute
+}
+
 // SQL is Same for two columns of one class, neither of them NULL, as a condition in the warehouse.
 func (r Rule) SQL(traits *dialect.Traits, class warehouse.Class, a, b string) string {
-	if class != warehouse.ClassDecimal && class != warehouse.ClassFloat {
+	if !r.Tolerates(class) {
 		return a + " = " + b
 	}
-	float := func(sql string) string { return traits.Cast(sql, warehouse.Float) }
+	float := func(sql string) string { return traits.Cast(sql, warehouse.FloatType) }
 	distance := float("ABS(" + a + " - " + b + ")")
 	within := float(traits.String(strconv.FormatFloat(r.Within, 'f', -1, 64)))
 	if !r.Absolute {

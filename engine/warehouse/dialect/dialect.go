@@ -20,12 +20,25 @@ type Dialect interface {
 	Truncate(grain calendar.Grain, value string) string
 	// InSessionZone moves one into the session's zone.
 	InSessionZone(value string) string
-	// Divide divides without dropping the fraction.
-	Divide(left, right string) string
+	// IsDate is true for a value whose type is a date, and AsDate returns the day of a date or a timestamp. Both compile for any type.
+	IsDate(value string) string
+	AsDate(value string) string
 	Median(value string) string
-	// Seconds counts from 1970 to a timestamp, and FromSeconds turns that count back.
+	// Seconds counts from 1970 to a timestamp, or the length of a duration, and FromSeconds turns that count back.
 	Seconds(timestamp string) string
 	FromSeconds(n string) string
+	// ByValue says how to compare a column that is no number, time or text. alike says that the other column has the same type.
+	ByValue(t *warehouse.Type, alike bool) Comparable
+}
+
+// Comparable holds the formats that make a column compare by value.
+type Comparable struct {
+	// Read turns the column into what can be grouped, sorted and shown.
+	Read string
+	// Normalize, when it is set, makes equal the results of Read that are the same value in another spelling.
+	Normalize string
+	// Pick, when it is set, is the aggregate that takes the one value which meets a condition. Its arguments are the condition and the value.
+	Pick string
 }
 
 // Traits are the facts about a warehouse's SQL.
@@ -49,14 +62,24 @@ type Traits struct {
 	Filter bool
 	// StrictText says that a value cast to text no longer compares with an enum or a uuid, as a literal does.
 	StrictText bool
-	// ShortAverages says that the average of exact numbers is rounded to a few places.
-	ShortAverages bool
+	// ExactAverages says that the average of exact numbers is an exact number, and so is rounded to some places.
+	ExactAverages bool
+	// NarrowSums says that the sum of 32-bit floats is worked out in 32 bits.
+	NarrowSums bool
+	// ExactOnly lists the functions and operators that take no float.
+	ExactOnly []string
+	// DatesStayDates says that a date plus an interval of whole days is a date, and not a timestamp.
+	DatesStayDates bool
+	// SubqueriesLoseOrder says that a query need not return rows in the order of its subquery.
+	SubqueriesLoseOrder bool
 	// CrossesDatabases says that a session can make tables in any database, so DDL names the database too.
 	CrossesDatabases bool
 	// Escapes writes text for the inside of a literal.
-	Escapes *strings.Replacer
-	// Types names the type that holds each kind of value.
-	Types map[warehouse.Kind]string
+	Escapes   *strings.Replacer
+	Types     *Types
+	Functions Functions
+	// ReadText, when it is set, stands in for a CAST of text to a type.
+	ReadText func(t *warehouse.Type, text string) string
 }
 
 // katerWords are reserved by Kater SQL's own parser, whatever the warehouse says.
@@ -119,32 +142,50 @@ func (t *Traits) Pattern(text string) (warehouse.Pattern, error) {
 	return warehouse.ParsePattern(text, t.Fold, t.CaseBlind)
 }
 
-// Bind adds a value to a statement's arguments and returns the SQL that reads it as typeName.
-func (t *Traits) Bind(args *[]warehouse.Value, value warehouse.Value, typeName string) string {
+// Bind adds a value to a statement's arguments and returns the SQL that reads it as a type.
+func (t *Traits) Bind(args *[]warehouse.Value, value warehouse.Value, as *warehouse.Type) string {
 	if value.Kind == warehouse.Null {
-		return "CAST(NULL AS " + typeName + ")"
+		return t.Cast("NULL", as)
 	}
 	*args = append(*args, value)
-	return "CAST(" + t.Placeholder + strconv.Itoa(len(*args)) + " AS " + typeName + ")"
+	return t.read(t.Placeholder+strconv.Itoa(len(*args)), as)
 }
 
-// Cast converts an expression to the type that holds a kind of value.
-func (t *Traits) Cast(value string, kind warehouse.Kind) string {
-	return "CAST(" + value + " AS " + t.Types[kind] + ")"
+// read converts the text of a value to a type.
+func (t *Traits) read(text string, as *warehouse.Type) string {
+	if t.ReadText == nil {
+		return t.Cast(text, as)
+	}
+	return t.ReadText(t.Types.Parse(t.spell(as)), text)
+}
+
+// Cast converts an expression to a type: one of the warehouse's own, or one that has only a class.
+func (t *Traits) Cast(value string, to *warehouse.Type) string {
+	return "CAST(" + value + " AS " + t.spell(to) + ")"
+}
+
+func (t *Traits) spell(to *warehouse.Type) string {
+	if to.SQL != "" {
+		return to.SQL
+	}
+	return strings.ToUpper(t.Types.Write(to))
 }
 
 // Instant writes a period's start as a literal.
 func (t *Traits) Instant(grain calendar.Grain, start time.Time) string {
-	kind := KindOf(grain)
-	return t.Cast(t.String(warehouse.TimeValue(kind, start).String()), kind)
+	kind := warehouse.Date
+	if grain == calendar.Hour {
+		kind = warehouse.Timestamp
+	}
+	return t.read(t.String(warehouse.TimeValue(kind, start).String()), PeriodType(grain))
 }
 
-// KindOf returns the kind of value that starts a period.
-func KindOf(grain calendar.Grain) warehouse.Kind {
+// PeriodType returns the type of a period's start.
+func PeriodType(grain calendar.Grain) *warehouse.Type {
 	if grain == calendar.Hour {
-		return warehouse.Timestamp
+		return warehouse.TimestampType
 	}
-	return warehouse.Date
+	return warehouse.DateType
 }
 
 // Quoted writes a name in quotes.
@@ -155,5 +196,5 @@ func (t *Traits) String(text string) string { return "'" + t.Escapes.Replace(tex
 
 // Period returns the start of a value's period, in the session's zone.
 func Period(d Dialect, grain calendar.Grain, value string) string {
-	return d.Traits().Cast(d.Truncate(grain, d.InSessionZone(value)), KindOf(grain))
+	return d.Traits().Cast(d.Truncate(grain, d.InSessionZone(value)), PeriodType(grain))
 }

@@ -22,6 +22,9 @@ func (Standard) Truncate(grain calendar.Grain, value string) string {
 // InSessionZone implements Dialect. A timestamp keeps no offset of its own, so it is there already.
 func (Standard) InSessionZone(value string) string { return value }
 
+// AsDate implements Dialect.
+func (Standard) AsDate(value string) string { return "CAST(CAST(" + value + " AS VARCHAR) AS DATE)" }
+
 // Median implements Dialect.
 func (Standard) Median(value string) string {
 	return "PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY CAST(" + value + " AS DOUBLE PRECISION))"

@@ -2,15 +2,16 @@ package duckdb
 
 import (
 	"github.com/kater/kater/engine/model/katersql"
-	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // Dialect is DuckDB's SQL.
 type Dialect struct{ dialect.Standard }
 
+var flavor = katersql.Flavor{NestedComments: true}
+
 var traits = dialect.Traits{
-	Flavor:      katersql.Flavor{NestedComments: true},
+	Flavor:      flavor,
 	Fold:        func(name string) string { return name },
 	CaseBlind:   true,
 	Bytewise:    `%s COLLATE "C"`,
@@ -27,17 +28,15 @@ var traits = dialect.Traits{
 		substring summarize symmetric table tablesample time timestamp to trailing treat trim try_cast tuple unpack unpivot
 		values varchar variadic verbose with xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse
 		xmlpi xmlroot xmlserialize xmltable`),
-	Types: map[warehouse.Kind]string{
-		warehouse.Integer: "BIGINT", warehouse.Decimal: "DECIMAL", warehouse.Float: "DOUBLE", warehouse.Boolean: "BOOLEAN",
-		warehouse.Text: "VARCHAR", warehouse.Date: "DATE", warehouse.Timestamp: "TIMESTAMP",
-	},
+	Types:     types,
+	Functions: functions,
 }
 
 // Traits implements dialect.Dialect.
 func (Dialect) Traits() *dialect.Traits { return &traits }
 
-// Divide implements dialect.Dialect.
-func (Dialect) Divide(left, right string) string { return left + " / " + right }
+// IsDate implements dialect.Dialect.
+func (Dialect) IsDate(value string) string { return "TYPEOF(" + value + ") = 'DATE'" }
 
 // Median implements dialect.Dialect. DuckDB would cut the median of decimals to their scale.
 func (Dialect) Median(value string) string { return "MEDIAN(CAST(" + value + " AS DOUBLE))" }

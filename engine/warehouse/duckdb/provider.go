@@ -21,8 +21,5 @@ func (Provider) NewConfig() provider.Config { return &Config{} }
 // Dialect implements provider.Provider.
 func (Provider) Dialect() dialect.Dialect { return Dialect{} }
 
-// Types implements provider.Provider.
-func (Provider) Types() provider.Types { return typeNames }
-
 // Catalog implements provider.Provider.
 func (Provider) Catalog() catalogplan.Backend { return catalog{} }

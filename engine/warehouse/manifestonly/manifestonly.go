@@ -10,7 +10,6 @@ import (
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/engine/warehouse/dialect"
-	"github.com/kater/kater/engine/warehouse/duckdb"
 	"github.com/kater/kater/engine/warehouse/provider"
 )
 
@@ -28,15 +27,12 @@ func (p Provider) Name() string { return p.Adapter }
 // NewConfig implements provider.Provider.
 func (Provider) NewConfig() provider.Config { return noKeys{} }
 
-// Dialect implements provider.Provider. The files are read as DuckDB's are, which keeps the case of every name.
-func (Provider) Dialect() dialect.Dialect { return duckdb.Dialect{} }
-
-// Types implements provider.Provider.
-func (p Provider) Types() provider.Types {
+// Dialect implements provider.Provider.
+func (p Provider) Dialect() dialect.Dialect {
 	if p.Adapter == bigQuery {
-		return bigQueryTypes{duckdb.Provider{}.Types()}
+		return bigQueryDialect
 	}
-	return duckdb.Provider{}.Types()
+	return otherDialect
 }
 
 // Catalog implements provider.Provider.
@@ -45,18 +41,6 @@ func (Provider) Catalog() catalogplan.Backend { return noCatalog{} }
 // DBT implements provider.Provider. BigQuery's NUMERIC keeps nine places.
 func (p Provider) DBT() provider.DBTAdapter {
 	return provider.DBTAdapter{QuotesNames: true, UnsizedNumbersKeepFractions: p.Adapter == bigQuery}
-}
-
-type bigQueryTypes struct{ provider.Types }
-
-// Parse implements provider.Types. Every whole number has 64 bits, and TIMESTAMP is an instant.
-func (bigQueryTypes) Parse(written string) warehouse.Type {
-	t := warehouse.ParseType(written)
-	if t.Class == warehouse.ClassInteger && t.Size == 0 {
-		t.Digits = 19
-	}
-	t.Zoned = t.Zoned || t.Name == "TIMESTAMP"
-	return t
 }
 
 var errNoDriver = diag.Errorf(provider.CodeNoDriver, "kater has no driver for this warehouse")

@@ -5,15 +5,16 @@ import (
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/model/katersql"
-	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // Dialect is PostgreSQL's SQL.
 type Dialect struct{ dialect.Standard }
 
+var flavor = katersql.Flavor{NestedComments: true}
+
 var traits = dialect.Traits{
-	Flavor: katersql.Flavor{NestedComments: true},
+	Flavor: flavor,
 	// PostgreSQL folds only ASCII letters.
 	Fold: func(name string) string {
 		return strings.Map(func(r rune) rune {
@@ -23,11 +24,14 @@ var traits = dialect.Traits{
 			return r
 		}, name)
 	},
-	Escapes:     dialect.StandardEscapes,
-	Placeholder: "$",
-	Bytewise:    `%s COLLATE "C"`,
-	Filter:      true,
-	StrictText:  true,
+	Escapes:       dialect.StandardEscapes,
+	Placeholder:   "$",
+	Bytewise:      `%s COLLATE "C"`,
+	Filter:        true,
+	StrictText:    true,
+	ExactAverages: true,
+	NarrowSums:    true,
+	ExactOnly:     []string{"ROUND", "TRUNC", "MOD", "DIV", "LOG", "%"},
 	Reserved: dialect.Words(`analyse analyze any array asc asymmetric authorization between bigint binary bit boolean both cast char character
 		coalesce collate collation column concurrently create current_catalog current_schema dec decimal default deferrable desc do
 		exists extract float for freeze grant greatest grouping ilike in initially inout int integer is isnull json json_array
@@ -36,10 +40,8 @@ var traits = dialect.Traits{
 		real references returning row setof similar smallint some substring symmetric system_user table tablesample time timestamp to
 		trailing treat trim user values varchar variadic verbose with xmlattributes xmlconcat xmlelement xmlexists xmlforest
 		xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable`),
-	Types: map[warehouse.Kind]string{
-		warehouse.Integer: "BIGINT", warehouse.Decimal: "NUMERIC", warehouse.Float: "DOUBLE PRECISION", warehouse.Boolean: "BOOLEAN",
-		warehouse.Text: "TEXT", warehouse.Date: "DATE", warehouse.Timestamp: "TIMESTAMP",
-	},
+	Types:     types,
+	Functions: functions,
 }
 
 // Traits implements dialect.Dialect.
@@ -53,8 +55,10 @@ func (d Dialect) Shift(value, n string, unit calendar.Grain) string {
 	return d.Standard.Shift(value, n, unit)
 }
 
-// Divide implements dialect.Dialect. The quotient of whole numbers is a numeric and not a float, because ROUND(x, 2) takes no float.
-func (Dialect) Divide(left, right string) string { return left + " * 1.0 / NULLIF(" + right + ", 0)" }
+// IsDate implements dialect.Dialect. COALESCE turns a domain into its base type.
+func (Dialect) IsDate(value string) string {
+	return "PG_TYPEOF(COALESCE(" + value + ", NULL)) = CAST('date' AS REGTYPE)"
+}
 
 // FromSeconds implements dialect.Dialect.
 func (Dialect) FromSeconds(n string) string { return "(TO_TIMESTAMP(" + n + ") AT TIME ZONE 'UTC')" }

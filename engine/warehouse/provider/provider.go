@@ -2,7 +2,6 @@
 package provider
 
 import (
-	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
@@ -14,16 +13,8 @@ type Provider interface {
 	// NewConfig returns settings with no key given.
 	NewConfig() Config
 	Dialect() dialect.Dialect
-	Types() Types
 	Catalog() catalogplan.Backend
 	DBT() DBTAdapter
-}
-
-// Types reads and writes a warehouse's names for types.
-type Types interface {
-	Parse(written string) warehouse.Type
-	// Write returns a type of this warehouse that holds the values of a type from any warehouse.
-	Write(t warehouse.Type) string
 }
 
 // DBTAdapter is how dbt behaves on a warehouse.

@@ -5,28 +5,30 @@ import (
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/model/katersql"
-	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // Dialect is Snowflake's SQL.
 type Dialect struct{ dialect.Standard }
 
+var flavor = katersql.Flavor{BackslashEscapes: true, SlashComments: true}
+
 var traits = dialect.Traits{
-	Flavor:           katersql.Flavor{BackslashEscapes: true, SlashComments: true},
-	Fold:             strings.ToUpper,
-	Escapes:          strings.NewReplacer(`\`, `\\`, "'", "''"),
-	Placeholder:      ":",
-	Bytewise:         "COLLATE(%s, '')",
-	ShortAverages:    true,
-	CrossesDatabases: true,
+	Flavor:              flavor,
+	Fold:                strings.ToUpper,
+	Escapes:             strings.NewReplacer(`\`, `\\`, "'", "''"),
+	Placeholder:         ":",
+	Bytewise:            "COLLATE(%s, '')",
+	ExactAverages:       true,
+	DatesStayDates:      true,
+	SubqueriesLoseOrder: true,
+	ReadText:            readText,
+	CrossesDatabases:    true,
 	Reserved: dialect.Words(`account alter any between by cast column connect connection create current database delete drop exists following
 		for grant gscluster ilike in increment insert is issue like match_condition match_recognize minus of organization pivot regexp
 		revoke rlike row rows sample schema set some start table tablesample to top trigger try_cast unpivot update values view whenever with`),
-	Types: map[warehouse.Kind]string{
-		warehouse.Integer: "BIGINT", warehouse.Decimal: "DECIMAL", warehouse.Float: "DOUBLE", warehouse.Boolean: "BOOLEAN",
-		warehouse.Text: "VARCHAR", warehouse.Date: "DATE", warehouse.Timestamp: "TIMESTAMP_NTZ",
-	},
+	Types:     types,
+	Functions: functions,
 }
 
 // Traits implements dialect.Dialect.
@@ -37,9 +39,12 @@ func (Dialect) Shift(value, n string, unit calendar.Grain) string {
 	return "DATEADD('" + string(unit) + "', " + n + ", " + value + ")"
 }
 
-// Divide implements dialect.Dialect. Snowflake would round the quotient of whole numbers to six places.
-func (Dialect) Divide(left, right string) string {
-	return "CAST(" + left + " AS DOUBLE) / NULLIF(" + right + ", 0)"
+// IsDate implements dialect.Dialect.
+func (Dialect) IsDate(value string) string { return "IS_DATE(TO_VARIANT(" + value + "))" }
+
+// AsDate implements dialect.Dialect. Text would follow the account's output format.
+func (Dialect) AsDate(value string) string {
+	return "CAST(CAST(TO_VARIANT(" + value + ") AS TIMESTAMP_LTZ) AS DATE)"
 }
 
 // Median implements dialect.Dialect.

@@ -23,7 +23,9 @@ type History struct {
 	Start   time.Time      `json:"start"`
 	Fields  []string       `json:"fields"`
 	Periods []Period       `json:"periods"`
-	Rows    []Row          `json:"-"`
+	// LeftOut says why, for each field whose values turned out to be no quantities.
+	LeftOut map[string]string `json:"left_out,omitempty"`
+	Rows    []Row             `json:"-"`
 }
 
 // Period is what is known of one period as a whole.

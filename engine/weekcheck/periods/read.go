@@ -48,9 +48,16 @@ func (h *History) Read(ctx context.Context, runner *answer.Runner, traits *diale
 	}
 	began := time.Now().UnixMilli()
 	statement := query.For(ranges, func(t time.Time) string { return traits.Instant(h.Grain, t) })
-	if _, err := runner.Stream(ctx, &statement, fresh.collector(len(query.Dimensions))); err != nil {
+	outcome, err := runner.Stream(ctx, &statement, fresh.collector(len(query.Dimensions)))
+	if err != nil {
 		return Restated{}, err
 	}
+	groups := grouping{warehouse: runner.Warehouse, traits: traits, statement: statement.Statement, columns: outcome.Columns}
+	if err := groups.unify(ctx, len(query.Dimensions), h, fresh); err != nil {
+		return Restated{}, err
+	}
+	fresh.leaveOut(outcome.Columns[compile.HistoryLeading+len(query.Dimensions):])
+	h.LeftOut = fresh.LeftOut
 	now := time.Now().UnixMilli()
 	for _, r := range ranges {
 		for i := fresh.Index(r.From); i < fresh.Index(r.To); i++ {
@@ -96,9 +103,33 @@ func (h *History) collector(dimensions int) func([]warehouse.Value) error {
 			row.Presence[period] = Hidden
 		}
 		for f, value := range values {
-			row.Values[f*len(h.Periods)+period] = value.Number()
+			row.Values[f*len(h.Periods)+period] = figureOf(value)
 		}
 		return nil
+	}
+}
+
+// figureOf returns a number, money, or the seconds of a duration. Any other value gives NaN.
+func figureOf(v warehouse.Value) float64 {
+	if v.Kind == warehouse.Text {
+		if seconds, isDuration := warehouse.Seconds(v.Text); isDuration {
+			return seconds.InexactFloat64()
+		}
+	}
+	return v.Number()
+}
+
+// leaveOut empties the fields whose columns are no quantities.
+func (h *History) leaveOut(measures []warehouse.ResultColumn) {
+	h.LeftOut = map[string]string{}
+	for f, column := range measures {
+		if warehouse.ClassOf(column.Type).Quantity() {
+			continue
+		}
+		h.LeftOut[h.Fields[f]] = compile.NotAQuantity(h.Fields[f], column.Type)
+		for _, row := range h.Rows {
+			copy(row.Series(f), slices.Repeat([]float64{math.NaN()}, len(h.Periods)))
+		}
 	}
 }
 

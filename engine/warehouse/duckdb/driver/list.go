@@ -8,6 +8,7 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -15,8 +16,9 @@ import (
 func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse.Listing, error) {
 	listing := &warehouse.Listing{}
 	var columns map[warehouse.Relation][]warehouse.Column
+	collating := map[warehouse.Relation]string{}
 	err := parallel.Both(
-		func() error { return w.listTables(ctx, scope, listing) },
+		func() error { return w.listTables(ctx, scope, listing, collating) },
 		func() (err error) { columns, err = w.listColumns(ctx, scope); return err })
 	if err != nil {
 		return nil, err
@@ -25,27 +27,47 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	return listing, parallel.Try(len(listing.Tables), func(i int) error {
 		table := &listing.Tables[i]
 		table.Columns = columns[table.Relation]
+		addCollations(table.Columns, collating[table.Relation])
 		return w.describeView(ctx, table)
 	})
 }
 
 func (w *Warehouse) here() string { return " WHERE database_name = " + traits.String(w.name) }
 
-func (w *Warehouse) listTables(ctx context.Context, scope warehouse.Scope, listing *warehouse.Listing) error {
+// listTables also notes the DDL of each table that may have a collation, which the catalog tells in no other way.
+func (w *Warehouse) listTables(ctx context.Context, scope warehouse.Scope, listing *warehouse.Listing, collating map[warehouse.Relation]string) error {
 	_, err := w.Query(ctx, warehouse.Statement{SQL: `
-		SELECT schema_name, NULL, NULL, NULL, NULL FROM duckdb_schemas()` + w.here() + ` UNION ALL
-		SELECT schema_name, table_name, false, estimated_size, comment FROM duckdb_tables()` + w.here() + ` UNION ALL
-		SELECT schema_name, view_name, true, 0, comment FROM duckdb_views()` + w.here() + ` AND NOT internal`},
+		SELECT schema_name, NULL, NULL, NULL, NULL, NULL FROM duckdb_schemas()` + w.here() + ` UNION ALL
+		SELECT schema_name, table_name, false, estimated_size, comment, CASE WHEN contains(sql, ' COLLATE ') THEN sql END FROM duckdb_tables()` + w.here() + ` UNION ALL
+		SELECT schema_name, view_name, true, 0, comment, NULL FROM duckdb_views()` + w.here() + ` AND NOT internal`},
 		func(row []warehouse.Value) error {
 			r, view := warehouse.Relation{Database: w.name, Schema: row[0].Text, Table: row[1].Text}, row[2].Int != 0
 			if row[1].Kind == warehouse.Null {
 				listing.Schemas = append(listing.Schemas, r)
 			} else if scope.Includes(r) {
+				collating[r] = row[5].Text
 				listing.Tables = append(listing.Tables, warehouse.Table{Relation: r, View: view, Rows: row[3].Int, Empty: !view && row[3].Int == 0, Comment: row[4].Text})
 			}
 			return nil
 		})
 	return err
+}
+
+// addCollations defines the columns to which a table's DDL gives a collation.
+func addCollations(columns []warehouse.Column, ddl string) {
+	if ddl == "" {
+		return
+	}
+	table, err := katersql.ParseCreateTable(katersql.Whole(ddl, traits.Flavor))
+	if err != nil {
+		return // the columns then pass for plain text, as a view's do
+	}
+	for _, declared := range table.Columns {
+		i := slices.IndexFunc(columns, func(c warehouse.Column) bool { return c.Name == declared.Name.Name })
+		if collation := traits.Types.Parse(declared.Type.Of(ddl)).Collation; i >= 0 && collation != "" {
+			columns[i].Definition = columns[i].Type + " COLLATE " + collation
+		}
+	}
 }
 
 func (w *Warehouse) listColumns(ctx context.Context, scope warehouse.Scope) (map[warehouse.Relation][]warehouse.Column, error) {

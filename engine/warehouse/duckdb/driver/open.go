@@ -104,6 +104,9 @@ func attach(ctx context.Context, options Options, mode string) (*sql.DB, string,
 	if err == nil {
 		_, err = db.ExecContext(ctx, "USE "+traits.Quoted(engine.database))
 	}
+	if err == nil {
+		err = addFunctions(ctx, db)
+	}
 	if err != nil {
 		return nil, "", errors.Join(classifyOpen(options.Path, err), db.Close())
 	}

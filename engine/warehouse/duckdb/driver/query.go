@@ -1,50 +1,56 @@
 package driver
 
 import (
-	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
-	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/internal/sqlrows"
 )
 
 const noRoom = "kater: no room for the answer"
 
+// errNeedsJSON stops an answer that has to be asked for again, with some columns as JSON.
+var errNeedsJSON = errors.New("the driver cannot read this answer")
+
 // Query implements warehouse.Warehouse.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
+	w.running.RLock()
+	defer w.running.RUnlock()
+	unreadable := false
+	describe := func(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
+		t, convert := w.describe(column)
+		unreadable = unreadable || needsJSON(t)
+		return t, convert
+	}
+	outcome, err := w.query(ctx, statement, describe, func(row []warehouse.Value) error {
+		if unreadable {
+			return errNeedsJSON
+		}
+		return visit(row)
+	})
+	if unreadable && err != nil {
+		statement.SQL = withJSON(statement.SQL, outcome.Columns)
+		_, err = w.query(ctx, statement, w.describe, visit)
+	}
+	return outcome, err
+}
+
+func (w *Warehouse) query(ctx context.Context, statement warehouse.Statement, describe sqlrows.Describer, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
 	if statement.Room != nil {
 		statement.SQL = within(*statement.Room, statement.SQL)
 	}
-	w.running.RLock()
-	defer w.running.RUnlock()
-	outcome, err := sqlrows.Query(ctx, w.db, statement, w.converter, visit)
+	outcome, err := sqlrows.Query(ctx, w.db, statement, describe, visit)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return outcome, ctx.Err()
 	case err != nil && statement.Room != nil && strings.HasSuffix(err.Error(), noRoom):
 		return outcome, statement.Room.Exceeded()
-	case err != nil:
-		return outcome, cmp.Or(unreadable(err, outcome.Columns), classify(err))
 	}
-	return outcome, nil
-}
-
-// unreadableColumn matches the driver's words for a column of a type that it cannot give, which has no error value of its own.
-var unreadableColumn = regexp.MustCompile(`^database/sql/driver: unsupported data type: .*index: (\d+)$`)
-
-// unreadable returns the fault of such a column, or nil for any other error.
-func unreadable(err error, columns []warehouse.ResultColumn) error {
-	match := unreadableColumn.FindStringSubmatch(err.Error())
-	if match == nil {
-		return nil
-	}
-	i, _ := strconv.Atoi(match[1])
-	return diag.Errorf(warehouse.CodeQuery, "the column %s is of type %s, which DuckDB's driver cannot read. Cast it to JSON or VARCHAR", columns[i].Name, columns[i].Type)
+	return outcome, classify(err)
 }
 
 // within makes a query fail once its answer passes a size, since the driver holds a whole answer before it gives the first row.

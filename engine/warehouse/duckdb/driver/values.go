@@ -8,7 +8,6 @@ import (
 	"math/big"
 	"reflect"
 	"strconv"
-	"strings"
 	"time"
 
 	duck "github.com/duckdb/duckdb-go/v2"
@@ -20,9 +19,9 @@ import (
 	"github.com/kater/kater/engine/warehouse/internal/sqlrows"
 )
 
-func (w *Warehouse) converter(column *sql.ColumnType) sqlrows.Converter {
-	typeName := column.DatabaseTypeName()
-	return func(value driver.Value) warehouse.Value {
+func (w *Warehouse) describe(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
+	t := traits.Types.Parse(column.DatabaseTypeName())
+	return t, func(value driver.Value) warehouse.Value {
 		switch v := value.(type) {
 		case string:
 			return warehouse.TextValue(v)
@@ -35,31 +34,31 @@ func (w *Warehouse) converter(column *sql.ColumnType) sqlrows.Converter {
 		case bool:
 			return warehouse.BoolValue(v)
 		case time.Time:
-			return w.timeValue(typeName, v)
+			return w.timeValue(t, v)
 		}
-		return rarerValue(typeName, value)
+		return rarerValue(t, value)
 	}
 }
 
-func (w *Warehouse) timeValue(typeName string, t time.Time) warehouse.Value {
+func (w *Warehouse) timeValue(of *warehouse.Type, t time.Time) warehouse.Value {
 	switch {
 	case t.Year() > 290_000:
 		return warehouse.TextValue("infinity")
 	case t.Year() < -290_000:
 		return warehouse.TextValue("-infinity")
-	case typeName == "TIMETZ":
+	case of.Class == warehouse.ClassTimeOfDay && of.Zoned:
 		return warehouse.TextValue(t.Format("15:04:05.999999Z07:00"))
-	case typeName == "DATE":
+	case of.Class == warehouse.ClassDate:
 		return warehouse.TimeValue(warehouse.Date, t)
-	case typeName == "TIMESTAMPTZ":
+	case of.Class == warehouse.ClassTimestamp && of.Zoned:
 		return warehouse.TimeValue(warehouse.Timestamp, calendar.Wall(t, w.zone))
-	case strings.HasPrefix(typeName, "TIMESTAMP"):
+	case of.Class == warehouse.ClassTimestamp:
 		return warehouse.TimeValue(warehouse.Timestamp, t)
 	}
 	return warehouse.TextValue(t.Format("15:04:05.999999"))
 }
 
-func rarerValue(typeName string, value driver.Value) warehouse.Value {
+func rarerValue(of *warehouse.Type, value driver.Value) warehouse.Value {
 	switch v := value.(type) {
 	case duck.Decimal:
 		return warehouse.Value{Kind: warehouse.Decimal, Text: decimal.NewFromBigInt(v.Value, -int32(v.Scale)).StringFixed(int32(v.Scale))}
@@ -71,19 +70,21 @@ func rarerValue(typeName string, value driver.Value) warehouse.Value {
 	case int8, int16:
 		return warehouse.Value{Kind: warehouse.Integer, Int: reflect.ValueOf(v).Int()}
 	case uint8, uint16, uint32, uint64:
-		return rarerValue(typeName, new(big.Int).SetUint64(reflect.ValueOf(v).Uint()))
+		return rarerValue(of, new(big.Int).SetUint64(reflect.ValueOf(v).Uint()))
 	case float32:
 		// Going through its shortest text keeps 0.1 from becoming 0.10000000149.
 		f, _ := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'g', -1, 32), 64)
 		return warehouse.Value{Kind: warehouse.Float, Float: f}
 	case []byte:
-		if typeName == "UUID" {
+		if of.Class == warehouse.ClassUUID {
 			id := duck.UUID(v)
 			return warehouse.TextValue(id.String())
 		}
 		return warehouse.TextValue(`\x` + hex.EncodeToString(v))
 	case duck.Interval:
-		return warehouse.TextValue(fmt.Sprintf("%d months %d days %s", v.Months, v.Days, time.Duration(v.Micros)*time.Microsecond))
+		return warehouse.TextValue(warehouse.DurationText(int64(v.Months), int64(v.Days), v.Micros))
+	case duck.Bit:
+		return warehouse.TextValue(v.String())
 	}
 	if text, err := jsondoc.Line(value); err == nil {
 		return warehouse.TextValue(string(text))

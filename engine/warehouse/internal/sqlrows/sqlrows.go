@@ -17,6 +17,9 @@ type Querier interface {
 // Converter turns what a driver gives for one column into a Value. It is never given nil.
 type Converter func(driver.Value) warehouse.Value
 
+// Describer returns a column's type, and how to read its values.
+type Describer func(*sql.ColumnType) (*warehouse.Type, Converter)
+
 // cell scans one column straight into its place in the row.
 type cell struct {
 	into    *warehouse.Value
@@ -47,9 +50,9 @@ func Arguments(values []warehouse.Value) []any {
 	return args
 }
 
-// Query runs a statement and visits its rows. converter chooses how to read each column.
-func Query(ctx context.Context, db Querier, statement warehouse.Statement, converter func(*sql.ColumnType) Converter, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
-	var outcome warehouse.Outcome
+// Query runs a statement and visits its rows.
+func Query(ctx context.Context, db Querier, statement warehouse.Statement, describe Describer, visit func([]warehouse.Value) error) (outcome warehouse.Outcome, err error) {
+	defer warehouse.Recover(&err)
 	rows, err := db.QueryContext(ctx, statement.SQL, Arguments(statement.Args)...)
 	if err != nil {
 		return outcome, err
@@ -61,8 +64,9 @@ func Query(ctx context.Context, db Querier, statement warehouse.Statement, conve
 	}
 	row, cells := make([]warehouse.Value, len(types)), make([]any, len(types))
 	for i, t := range types {
-		outcome.Columns = append(outcome.Columns, warehouse.ResultColumn{Name: t.Name(), Type: t.DatabaseTypeName()})
-		cells[i] = &cell{&row[i], converter(t)}
+		valueType, convert := describe(t)
+		outcome.Columns = append(outcome.Columns, warehouse.ResultColumn{Name: t.Name(), Type: valueType})
+		cells[i] = &cell{&row[i], convert}
 	}
 	for rows.Next() {
 		if err := rows.Scan(cells...); err != nil {

@@ -24,7 +24,7 @@ const (
 	LEFT JOIN pg_description d ON d.objoid = c.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
 	WHERE ` + listed + ` AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')`
 
-	listColumns = `SELECT a.attrelid, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull, d.description, a.attnum
+	listColumns = `SELECT a.attrelid, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull, d.description, a.attnum, a.atttypid, a.attcollation
 	FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 	LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
 	WHERE ` + listed + ` AND a.attnum > 0 AND NOT a.attisdropped`
@@ -63,17 +63,30 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 		}
 		return nil
 	}
+	collations := map[int64]string{}
+	collation := func(row []warehouse.Value) error {
+		collations[row[0].Int] = " COLLATE " + row[1].Text
+		return nil
+	}
+	var defined []definedColumn
 	column := func(row []warehouse.Value) error {
 		if i, ok := index[row[0].Int]; ok {
 			// Each column goes straight to its place, since a sort would add a third to the server's time.
 			t, number := &listing.Tables[i], int(row[5].Int)
 			t.Columns = append(t.Columns, make([]warehouse.Column, max(number-len(t.Columns), 0))...)
 			t.Columns[number-1] = warehouse.Column{Name: row[1].Text, Type: row[2].Text, NotNull: row[3].Int != 0, Comment: row[4].Text}
+			if typeOID, collation := row[6].Int, collations[row[7].Int]; typeOID >= firstOwnType || collation != "" {
+				defined = append(defined, definedColumn{table: i, column: number - 1, typeOID: typeOID, collation: collation})
+			}
 		}
 		return nil
 	}
 	// With this search path, a type of the database's own is spelled the same for every user.
-	_, err := w.read(ctx, "pg_catalog", step{warehouse.Statement{SQL: listSchemas}, schema}, step{warehouse.Statement{SQL: listTables}, table}, step{warehouse.Statement{SQL: listColumns}, column})
+	_, err := w.read(ctx, "pg_catalog", step{warehouse.Statement{SQL: listSchemas}, schema}, step{warehouse.Statement{SQL: listTables}, table},
+		step{warehouse.Statement{SQL: listCollations}, collation}, step{warehouse.Statement{SQL: listColumns}, column})
+	if err == nil {
+		err = w.defineColumns(ctx, listing.Tables, defined)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -82,4 +95,30 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	}
 	slices.SortFunc(listing.Tables, func(a, b warehouse.Table) int { return a.Compare(b.Relation) })
 	return listing, nil
+}
+
+// definedColumn is a column whose type's name does not say all about it.
+type definedColumn struct {
+	table, column int
+	typeOID       int64
+	collation     string
+}
+
+func (w *Warehouse) defineColumns(ctx context.Context, tables []warehouse.Table, columns []definedColumn) error {
+	oids := make([]int64, len(columns))
+	for i, c := range columns {
+		oids[i] = c.typeOID
+	}
+	slices.Sort(oids)
+	types, err := w.ownTypes(ctx, slices.Compact(oids))
+	if err != nil {
+		return err
+	}
+	for _, c := range columns {
+		column := &tables[c.table].Columns[c.column]
+		if definition := types.define(c.typeOID, column.Type) + c.collation; definition != column.Type {
+			column.Definition = definition
+		}
+	}
+	return nil
 }

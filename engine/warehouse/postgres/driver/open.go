@@ -31,6 +31,8 @@ const mostConnections = 8
 type Warehouse struct {
 	pool *pgxpool.Pool
 	zone *time.Location
+	// moneyPlaces is how many places the type money has.
+	moneyPlaces int
 }
 
 // Open signs in.
@@ -56,11 +58,16 @@ func Open(ctx context.Context, to postgres.Destination) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pool.AcquireFunc(ctx, func(*pgxpool.Conn) error { return nil }); err != nil {
+	w := &Warehouse{pool: pool, zone: to.Zone}
+	err = pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		w.moneyPlaces = askMoneyPlaces(ctx, conn.Conn().PgConn())
+		return nil
+	})
+	if err != nil {
 		pool.Close()
 		return nil, to.Redact(classify(ctx, err))
 	}
-	return &Warehouse{pool, to.Zone}, nil
+	return w, nil
 }
 
 // classify tells what the server refuses from what may pass, by the classes of SQLSTATE.
@@ -95,7 +102,11 @@ func (w *Warehouse) Close() error {
 
 // Query implements warehouse.Warehouse.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
-	return w.read(ctx, "", step{statement, visit})
+	outcome, err := w.read(ctx, "", step{statement, visit})
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, w.nameTypes(ctx, outcome.Columns)
 }
 
 // step is one statement of a transaction.
@@ -106,7 +117,8 @@ type step struct {
 
 // The settings are the transaction's own, so they hold behind a pooler and no statement can change them for the next.
 const settings = `SELECT pg_catalog.set_config('application_name', $1, true), pg_catalog.set_config('TimeZone', $2, true),
-	pg_catalog.set_config('DateStyle', 'ISO', true), pg_catalog.set_config('extra_float_digits', '3', true), pg_catalog.set_config('jit', 'off', true)`
+	pg_catalog.set_config('DateStyle', 'ISO', true), pg_catalog.set_config('extra_float_digits', '3', true), pg_catalog.set_config('jit', 'off', true),
+	pg_catalog.set_config('IntervalStyle', 'postgres', true)`
 
 func (w *Warehouse) settings(ctx context.Context) warehouse.Statement {
 	return warehouse.Statement{SQL: settings, Args: []warehouse.Value{warehouse.TextValue(warehouse.JobOf(ctx).Tag()), warehouse.TextValue(w.zone.String())}}

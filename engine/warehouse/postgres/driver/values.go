@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"strconv"
 	"strings"
 	"time"
@@ -9,22 +10,26 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/kater/kater/engine/warehouse"
+
+	"github.com/shopspring/decimal"
 )
 
 func (w *Warehouse) scan(types *pgtype.Map, reader *pgconn.ResultReader, visit func([]warehouse.Value) error) (outcome warehouse.Outcome, err error) {
+	defer warehouse.Recover(&err)
 	fields := reader.FieldDescriptions()
 	for _, field := range fields {
-		column := warehouse.ResultColumn{Name: field.Name, Type: "TEXT"}
-		if known, ok := types.TypeForOID(field.DataTypeOID); ok {
-			column.Type = strings.ToUpper(known.Name)
-		}
-		outcome.Columns = append(outcome.Columns, column)
+		outcome.Columns = append(outcome.Columns, warehouse.ResultColumn{Name: field.Name, Type: resultType(types, field.DataTypeOID)})
 	}
 	row := make([]warehouse.Value, len(fields))
 	for err == nil && reader.NextRow() {
 		for i, text := range reader.Values() {
-			if row[i] = (warehouse.Value{}); text != nil {
-				row[i] = value(fields[i].DataTypeOID, string(text))
+			switch oid := fields[i].DataTypeOID; {
+			case text == nil:
+				row[i] = warehouse.Value{}
+			case oid == moneyOID:
+				row[i] = money(string(text), w.moneyPlaces)
+			default:
+				row[i] = value(oid, string(text))
 			}
 		}
 		err = visit(row)
@@ -76,4 +81,34 @@ func numeric(text string) warehouse.Value {
 		}
 	}
 	return warehouse.Value{Kind: warehouse.Decimal, Text: text}
+}
+
+const moneyOID = 790
+
+// askMoneyPlaces returns how many places the currency of the database's locale has.
+func askMoneyPlaces(ctx context.Context, conn *pgconn.PgConn) int {
+	results, err := conn.Exec(ctx, "SELECT pg_catalog.scale(CAST(CAST(0 AS money) AS numeric))").ReadAll()
+	if err != nil {
+		return 0 // a server that only speaks PostgreSQL's protocol may have no money
+	}
+	places, _ := strconv.Atoi(string(results[0].Rows[0][0]))
+	return places
+}
+
+// money reads an amount in any locale's spelling, such as -$1,234.50 or (1.234,50 €).
+func money(text string, places int) warehouse.Value {
+	digits := strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, text)
+	amount, err := decimal.NewFromString(digits)
+	if err != nil {
+		return warehouse.TextValue(text)
+	}
+	if strings.ContainsAny(text, "-(") {
+		amount = amount.Neg()
+	}
+	return warehouse.Value{Kind: warehouse.Decimal, Text: amount.Shift(int32(-places)).StringFixed(int32(places))}
 }

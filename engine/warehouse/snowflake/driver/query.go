@@ -130,7 +130,7 @@ func (w *Warehouse) Abort(ctx context.Context, id string) error {
 // Show runs a short statement, and waits for it in one round trip.
 func (w *Warehouse) Show(ctx context.Context, statement string, visit func(warehouse.Row)) error {
 	row, columns := warehouse.Row{Names: map[string]int{}}, 0
-	converter := func(column *sql.ColumnType) sqlrows.Converter {
+	converter := func(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
 		row.Names[strings.ToLower(column.Name())], columns = columns, columns+1
 		return w.converter(column)
 	}

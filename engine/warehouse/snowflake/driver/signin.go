@@ -34,7 +34,7 @@ func configure(a snowflake.Destination) (config sf.Config, err error) {
 		Params: map[string]*string{
 			"TIMEZONE": new(a.Zone.String()), "WEEK_START": new("1"), "QUOTED_IDENTIFIERS_IGNORE_CASE": new("false"),
 			"ROWS_PER_RESULTSET": new("0"), "TIMESTAMP_DAY_IS_ALWAYS_24H": new("false"),
-			"STATEMENT_TIMEOUT_IN_SECONDS": new("14400"), "ABORT_DETACHED_QUERY": new("false"), "AUTOCOMMIT": new("true"),
+			"ABORT_DETACHED_QUERY": new("false"), "AUTOCOMMIT": new("true"),
 			"QUERY_TAG": new("kater"), "CLIENT_TELEMETRY_ENABLED": new("false"),
 		},
 	}

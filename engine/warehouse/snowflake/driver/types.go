@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // dataType is a type as SHOW COLUMNS describes it.
 type dataType struct {
-	Type                                               string
+	Type, Collation                                    string
 	Precision, Scale, Length, Dimension                int
 	Nullable                                           *bool
 	VectorElementType, ElementType, KeyType, ValueType *dataType
@@ -46,4 +48,13 @@ func (t *dataType) String() string {
 	default:
 		return name
 	}
+}
+
+// column returns a column of the type.
+func (t *dataType) column() warehouse.Column {
+	column := warehouse.Column{Type: t.String(), NotNull: t.Nullable != nil && !*t.Nullable}
+	if t.Collation != "" {
+		column.Definition = column.Type + " COLLATE " + traits.String(t.Collation)
+	}
+	return column
 }

@@ -13,9 +13,13 @@ import (
 )
 
 // converter reads both of the driver's result formats. Exact numbers come as text in each; JSON gives floats and booleans as text too.
-func (w *Warehouse) converter(column *sql.ColumnType) sqlrows.Converter {
+func (w *Warehouse) converter(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
 	typeName := column.DatabaseTypeName()
-	return func(value driver.Value) warehouse.Value {
+	spelled := typeName
+	if precision, scale, sized := column.DecimalSize(); sized && typeName == "FIXED" && precision > 0 {
+		spelled = fmt.Sprintf("NUMBER(%d,%d)", precision, scale)
+	}
+	return traits.Types.Parse(spelled), func(value driver.Value) warehouse.Value {
 		switch v := value.(type) {
 		case string:
 			return parse(typeName, v)

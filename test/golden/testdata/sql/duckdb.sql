@@ -99,7 +99,7 @@ later_orders__rows AS (
     w.day,
     w.amount
   FROM workspace__w AS w
-  WHERE w.day > DATE '2026-07-01'
+  WHERE w.day > CAST('2026-07-01' AS DATE)
 )
 SELECT
   r.country AS "country",
@@ -187,7 +187,7 @@ by_country__numbered AS (
 SELECT
   r.country AS "country",
   SUM(r.amount) AS "revenue",
-  (SUM(r.items) / COUNT(r.id)) AS "per_order",
+  (SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE), 0)) AS "per_order",
   SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) AS "total_credit"
 FROM by_country__numbered AS r
 GROUP BY r.country;
@@ -282,7 +282,7 @@ SELECT
   COUNT(DISTINCT r.part_start) AS c3,
   r.country AS c4,
   CAST(SUM(r.amount) AS DOUBLE) AS c5,
-  CAST((SUM(r.items) / COUNT(r.id)) AS DOUBLE) AS c6,
+  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE), 0)) AS DOUBLE) AS c6,
   CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) ELSE SUM(r.credit) FILTER (WHERE (r.copy_number_2 = 1 OR r.customers_row IS NULL)) END AS DOUBLE) AS c7
 FROM by_country__numbered AS r
 GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
@@ -377,7 +377,7 @@ SELECT
   COUNT(DISTINCT r.part_start) AS c3,
   r.country AS c4,
   CAST(SUM(r.amount) AS DOUBLE) AS c5,
-  CAST((SUM(r.items) / COUNT(r.id)) AS DOUBLE) AS c6,
+  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE), 0)) AS DOUBLE) AS c6,
   CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) ELSE SUM(r.credit) FILTER (WHERE (r.copy_number_2 = 1 OR r.customers_row IS NULL)) END AS DOUBLE) AS c7
 FROM by_country__numbered AS r
 GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
@@ -603,7 +603,7 @@ WITH dataset__native (id, half) AS (
   WITH Big AS (SELECT ID, Amount FROM shop.sales.orders WHERE amount > 150)
 SELECT
     big.id,
-    big.id / 2 AS half
+    big.id / NULLIF(CAST(2 AS DOUBLE), 0) AS half
   FROM BIG
 ),
 custom_sql_folds_names__rows AS (
@@ -744,8 +744,8 @@ fractions_are_kept__rows AS (
   WHERE w.country = 'US'
 )
 SELECT
-  (SUM(r.items) / COUNT(r.id)) AS "per_order",
-  ROUND(SUM(r.items) / COUNT(r.id), 2) AS "rounded"
+  (SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE), 0)) AS "per_order",
+  ROUND(SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE), 0), 2) AS "rounded"
 FROM fractions_are_kept__rows AS r;
 -- guard
 WITH dataset__customers AS (
@@ -1036,8 +1036,8 @@ a_date_covers_its_whole_day__rows AS (
   SELECT
     w.id
   FROM workspace__w AS w
-  WHERE w.placed >= DATE '2026-07-15'
-    AND w.placed < CAST((DATE '2026-07-31' + (1) * INTERVAL '1 day') AS DATE)
+  WHERE w.placed >= CAST('2026-07-15' AS DATE)
+    AND w.placed < CAST((CAST('2026-07-31' AS DATE) + (1) * INTERVAL '1 day') AS DATE)
 )
 SELECT
   COUNT(r.id) AS "orders"
@@ -1154,7 +1154,7 @@ parameters_of_every_type__rows AS (
     w.amount
   FROM workspace__w AS w
   WHERE w.country IN (CAST($1 AS VARCHAR), CAST($2 AS VARCHAR))
-    AND w.items > CAST($3 AS DECIMAL(3, 1))
+    AND w.items > CAST($3 AS DECIMAL(3,1))
     AND w.day >= CAST($4 AS DATE)
     AND w.vip = CAST($5 AS BOOLEAN)
 )

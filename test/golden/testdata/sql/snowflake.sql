@@ -99,7 +99,7 @@ later_orders__rows AS (
     w.day,
     w.amount
   FROM workspace__w AS w
-  WHERE w.day > DATE '2026-07-01'
+  WHERE w.day > TO_DATE('2026-07-01', 'YYYY-MM-DD')
 )
 SELECT
   r.country AS "country",
@@ -187,7 +187,7 @@ by_country__numbered AS (
 SELECT
   r.country AS "country",
   SUM(r.amount) AS "revenue",
-  (CAST(SUM(r.items) AS DOUBLE) / NULLIF(COUNT(r.id), 0)) AS "per_order",
+  (SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS "per_order",
   SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "total_credit"
 FROM by_country__numbered AS r
 GROUP BY r.country;
@@ -266,7 +266,7 @@ by_country__rows AS (
     weekly.customers_row,
     weekly.credit
   FROM workspace__weekly AS weekly
-  WHERE (weekly.placed >= CAST('2026-08-18' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+  WHERE (weekly.placed >= TO_DATE('2026-08-18', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
 ),
 by_country__numbered AS (
   SELECT
@@ -281,9 +281,9 @@ SELECT
   1 AS c2,
   COUNT(DISTINCT r.part_start) AS c3,
   r.country AS c4,
-  CAST(SUM(r.amount) AS DOUBLE) AS c5,
-  CAST((CAST(SUM(r.items) AS DOUBLE) / NULLIF(COUNT(r.id), 0)) AS DOUBLE) AS c6,
-  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS DOUBLE) AS c7
+  CAST(SUM(r.amount) AS FLOAT) AS c5,
+  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS FLOAT) AS c6,
+  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS FLOAT) AS c7
 FROM by_country__numbered AS r
 GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
 -- guard
@@ -361,7 +361,7 @@ by_country__rows AS (
     weekly.customers_row,
     weekly.credit
   FROM workspace__weekly AS weekly
-  WHERE (weekly.placed >= CAST('2026-06-01' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+  WHERE (weekly.placed >= TO_DATE('2026-06-01', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
 ),
 by_country__numbered AS (
   SELECT
@@ -376,9 +376,9 @@ SELECT
   1 AS c2,
   COUNT(DISTINCT r.part_start) AS c3,
   r.country AS c4,
-  CAST(SUM(r.amount) AS DOUBLE) AS c5,
-  CAST((CAST(SUM(r.items) AS DOUBLE) / NULLIF(COUNT(r.id), 0)) AS DOUBLE) AS c6,
-  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS DOUBLE) AS c7
+  CAST(SUM(r.amount) AS FLOAT) AS c5,
+  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS FLOAT) AS c6,
+  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS FLOAT) AS c7
 FROM by_country__numbered AS r
 GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
 -- guard
@@ -436,8 +436,8 @@ best_countries__rows AS (
     weekly.country,
     weekly.amount
   FROM workspace__weekly AS weekly
-  WHERE weekly.placed >= CAST(DATEADD('day', 1, CAST(DATEADD('week', -4, CAST('2026-08-31' AS DATE)) AS DATE)) AS DATE)
-    AND weekly.placed < CAST(DATEADD('day', 1, CAST('2026-08-31' AS DATE)) AS DATE)
+  WHERE weekly.placed >= CAST(DATEADD('day', 1, CAST(DATEADD('week', -4, TO_DATE('2026-08-31', 'YYYY-MM-DD')) AS DATE)) AS DATE)
+    AND weekly.placed < CAST(DATEADD('day', 1, TO_DATE('2026-08-31', 'YYYY-MM-DD')) AS DATE)
     AND weekly.items > 0
 )
 SELECT
@@ -506,7 +506,7 @@ best_countries__rows AS (
     weekly.amount
   FROM workspace__weekly AS weekly
   WHERE weekly.items > 0
-    AND (weekly.placed >= CAST('2026-08-18' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+    AND (weekly.placed >= TO_DATE('2026-08-18', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
 )
 SELECT
   r.period_start AS c0,
@@ -514,7 +514,7 @@ SELECT
   CASE WHEN SUM(r.amount) > 50 AND ROW_NUMBER() OVER (PARTITION BY r.period_start, GROUPING(r.country), SUM(r.amount) > 50 ORDER BY SUM(r.amount) DESC NULLS LAST, r.country) BETWEEN 1 AND 5 THEN 1 ELSE 0 END AS c2,
   COUNT(DISTINCT r.part_start) AS c3,
   r.country AS c4,
-  CAST(SUM(r.amount) AS DOUBLE) AS c5
+  CAST(SUM(r.amount) AS FLOAT) AS c5
 FROM best_countries__rows AS r
 GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
 -- guard
@@ -575,7 +575,7 @@ best_countries__rows AS (
     weekly.amount
   FROM workspace__weekly AS weekly
   WHERE weekly.items > 0
-    AND (weekly.placed >= CAST('2026-06-01' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+    AND (weekly.placed >= TO_DATE('2026-06-01', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
 )
 SELECT
   r.period_start AS c0,
@@ -583,7 +583,7 @@ SELECT
   CASE WHEN SUM(r.amount) > 50 AND ROW_NUMBER() OVER (PARTITION BY r.period_start, GROUPING(r.country), SUM(r.amount) > 50 ORDER BY SUM(r.amount) DESC NULLS LAST, r.country) BETWEEN 1 AND 5 THEN 1 ELSE 0 END AS c2,
   COUNT(DISTINCT r.part_start) AS c3,
   r.country AS c4,
-  CAST(SUM(r.amount) AS DOUBLE) AS c5
+  CAST(SUM(r.amount) AS FLOAT) AS c5
 FROM best_countries__rows AS r
 GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
 -- guard
@@ -603,7 +603,7 @@ WITH dataset__native (id, half) AS (
   WITH Big AS (SELECT ID, Amount FROM SHOP.SALES.ORDERS WHERE amount > 150)
 SELECT
     big.id,
-    CAST(big.id AS DOUBLE) / NULLIF(2, 0) AS half
+    big.id / NULLIF(CAST(2 AS FLOAT), 0) AS half
   FROM BIG
 ),
 custom_sql_folds_names__rows AS (
@@ -685,7 +685,7 @@ SELECT
   SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "total_credit",
   MEDIAN(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS DOUBLE)) AS "middle_credit",
   SUM(CASE WHEN r.vip AND (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "vip_credit",
-  AVG(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS DOUBLE)) AS "mean_credit"
+  AVG(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS FLOAT)) AS "mean_credit"
 FROM joins_inflate_nothing__numbered AS r
 GROUP BY r.country
 ORDER BY 1 NULLS LAST;
@@ -744,8 +744,8 @@ fractions_are_kept__rows AS (
   WHERE w.country = 'US'
 )
 SELECT
-  (CAST(SUM(r.items) AS DOUBLE) / NULLIF(COUNT(r.id), 0)) AS "per_order",
-  ROUND(CAST(SUM(r.items) AS DOUBLE) / NULLIF(COUNT(r.id), 0), 2) AS "rounded"
+  (SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS "per_order",
+  ROUND(SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0), 2) AS "rounded"
 FROM fractions_are_kept__rows AS r;
 -- guard
 WITH dataset__customers AS (
@@ -978,14 +978,14 @@ dates_move__rows AS (
   SELECT
     w.id
   FROM workspace__w AS w
-  WHERE w.day >= CAST(DATEADD('month', -1, CAST(DATE_TRUNC('month', CAST(CAST('2026-08-31' AS DATE) AS TIMESTAMP_LTZ)) AS DATE)) AS DATE)
-    AND w.day < CAST(DATE_TRUNC('month', CAST(CAST('2026-08-31' AS DATE) AS TIMESTAMP_LTZ)) AS DATE)
+  WHERE w.day >= CAST(DATEADD('month', -1, CAST(DATE_TRUNC('month', CAST(TO_DATE('2026-08-31', 'YYYY-MM-DD') AS TIMESTAMP_LTZ)) AS DATE)) AS DATE)
+    AND w.day < CAST(DATE_TRUNC('month', CAST(TO_DATE('2026-08-31', 'YYYY-MM-DD') AS TIMESTAMP_LTZ)) AS DATE)
 )
 SELECT
-  CAST(DATEADD('quarter', -1, CAST('2026-08-31' AS DATE)) AS DATE) AS "a",
-  CAST(DATEADD('month', CAST(:1 AS BIGINT), CAST('2026-08-31' AS DATE)) AS DATE) AS "b",
-  CAST(DATEADD('week', -2, CAST('2026-08-31' AS DATE)) AS DATE) AS "c",
-  CAST(DATEADD('hour', -2, CAST('2026-08-31 00:00:00' AS TIMESTAMP_NTZ)) AS TIMESTAMP_NTZ) AS "e",
+  CAST(DATEADD('quarter', -1, TO_DATE('2026-08-31', 'YYYY-MM-DD')) AS DATE) AS "a",
+  CAST(DATEADD('month', CAST(:1 AS BIGINT), TO_DATE('2026-08-31', 'YYYY-MM-DD')) AS DATE) AS "b",
+  CAST(DATEADD('week', -2, TO_DATE('2026-08-31', 'YYYY-MM-DD')) AS DATE) AS "c",
+  CAST(DATEADD('hour', -2, TO_TIMESTAMP_NTZ('2026-08-31 00:00:00', 'AUTO')) AS TIMESTAMP_NTZ) AS "e",
   COUNT(r.id) AS "orders"
 FROM dates_move__rows AS r;
 -- value 1: 1
@@ -1036,8 +1036,8 @@ a_date_covers_its_whole_day__rows AS (
   SELECT
     w.id
   FROM workspace__w AS w
-  WHERE w.placed >= DATE '2026-07-15'
-    AND w.placed < CAST(DATEADD('day', 1, DATE '2026-07-31') AS DATE)
+  WHERE w.placed >= TO_DATE('2026-07-15', 'YYYY-MM-DD')
+    AND w.placed < CAST(DATEADD('day', 1, TO_DATE('2026-07-31', 'YYYY-MM-DD')) AS DATE)
 )
 SELECT
   COUNT(r.id) AS "orders"
@@ -1154,8 +1154,8 @@ parameters_of_every_type__rows AS (
     w.amount
   FROM workspace__w AS w
   WHERE w.country IN (CAST(:1 AS VARCHAR), CAST(:2 AS VARCHAR))
-    AND w.items > CAST(:3 AS DECIMAL(3, 1))
-    AND w.day >= CAST(:4 AS DATE)
+    AND w.items > CAST(:3 AS NUMBER(3,1))
+    AND w.day >= TO_DATE(:4, 'YYYY-MM-DD')
     AND w.vip = CAST(:5 AS BOOLEAN)
 )
 SELECT
@@ -1247,7 +1247,7 @@ LIMIT 1;
 
 -- test given_rows
 WITH given__orders AS (
-  SELECT CAST(:1 AS INTEGER) AS ID, CAST(:2 AS INTEGER) AS CUSTOMER_ID, CAST(:3 AS DATE) AS DAY, CAST(NULL AS TIMESTAMP WITH TIME ZONE) AS PLACED, CAST(:4 AS DECIMAL(12,2)) AS AMOUNT, CAST(NULL AS INTEGER) AS ITEMS
+  SELECT CAST(:1 AS INTEGER) AS ID, CAST(:2 AS INTEGER) AS CUSTOMER_ID, TO_DATE(:3, 'YYYY-MM-DD') AS DAY, CAST(NULL AS TIMESTAMP WITH TIME ZONE) AS PLACED, CAST(:4 AS DECIMAL(12,2)) AS AMOUNT, CAST(NULL AS INTEGER) AS ITEMS
   UNION ALL SELECT CAST(:5 AS INTEGER) AS ID, CAST(:6 AS INTEGER) AS CUSTOMER_ID, CAST(NULL AS DATE) AS DAY, CAST(NULL AS TIMESTAMP WITH TIME ZONE) AS PLACED, CAST(:7 AS DECIMAL(12,2)) AS AMOUNT, CAST(NULL AS INTEGER) AS ITEMS
 ),
 dataset__orders AS (

@@ -1,0 +1,175 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// This file makes division, sums, averages and rounding give the same answer on every warehouse.
+
+// divide binds a division. Its result is a float, or a duration for a duration over a number. Division by zero is NULL.
+func (b *binder) divide(left, right *term) *term {
+	left, right = b.withoutMoney(left), b.withoutMoney(right)
+	if right.class() == warehouse.ClassInterval {
+		left, right = b.seconds(left), b.seconds(right)
+	}
+	t := b.template(hole(0)+" / NULLIF("+b.traits.Cast(hole(1), warehouse.FloatType)+", 0)", left, right)
+	t.name, t.loose = "/", true
+	switch class := left.class(); {
+	case class == warehouse.ClassInterval:
+		t.typ = warehouse.IntervalType
+	case class != warehouse.ClassUnknown:
+		t.typ = warehouse.FloatType
+	}
+	return t
+}
+
+// withoutMoney turns money into a plain number.
+func (b *binder) withoutMoney(t *term) *term {
+	if t.class() == warehouse.ClassMoney {
+		return b.cast(t, warehouse.DecimalType)
+	}
+	return t
+}
+
+func (b *binder) seconds(duration *term) *term {
+	t := b.template(b.dialect.Seconds(hole(0)), duration)
+	t.typ = warehouse.FloatType
+	return t
+}
+
+// duration turns a number of seconds back into a duration.
+func (b *binder) duration(seconds *term) *term {
+	t := b.template(hole(0)+" * INTERVAL '1 second'", seconds)
+	t.name, t.loose, t.typ = "*", true, warehouse.IntervalType
+	return operand(t)
+}
+
+// takeExactNumbers lets a function or an operator that the warehouse has only for exact numbers take floats too.
+func (b *binder) takeExactNumbers(t *term, name string) *term {
+	if !slices.Contains(b.traits.ExactOnly, name) || len(t.args) == 0 {
+		return t
+	}
+	// The last argument of ROUND and TRUNC counts places.
+	values := t.args
+	if name == "ROUND" || name == "TRUNC" {
+		values = values[:1]
+	}
+	float, converted := t.class() == warehouse.ClassFloat, false
+	for i, arg := range values {
+		mayBeFloat := arg.class() == warehouse.ClassUnknown && (len(t.args) > 1 || name == "ROUND")
+		if arg.class() == warehouse.ClassFloat || mayBeFloat {
+			t.args[i], converted = b.cast(arg, warehouse.DecimalType), true
+		}
+	}
+	if float && converted {
+		return b.cast(t, warehouse.FloatType)
+	}
+	return t
+}
+
+// wrapInput puts SQL with one hole around an aggregate's input.
+func wrapInput(t *term, sql string) {
+	before, after, _ := strings.Cut(sql, hole(0))
+	t.text[0], t.text[1] = t.text[0]+before, after+t.text[1]
+}
+
+// alignAggregate converts the input of a bound SUM, AVG, MIN or MAX where warehouses would differ.
+// It returns the step that converts the aggregate's result back.
+func (b *binder) alignAggregate(t *term, e *katersql.Expr) (finish func(*term) *term) {
+	finish = func(t *term) *term { return t }
+	if len(t.args) == 0 || t.name == opCast {
+		return finish
+	}
+	input, ours := t.args[0], strings.HasPrefix(e.Text, katerPrefix)
+	adds, picks := t.call == "SUM" || t.call == "AVG", t.call == "MIN" || t.call == "MAX"
+	switch class := input.class(); {
+	case ours && adds && class == warehouse.ClassInterval:
+		wrapInput(t, b.dialect.Seconds(hole(0)))
+		t.typ = warehouse.FloatType
+		return b.duration
+	case ours && picks && class == warehouse.ClassBoolean:
+		wrapInput(t, "CAST("+hole(0)+" AS INTEGER)")
+		t.typ = warehouse.IntegerType
+		return func(t *term) *term { return operand(b.condition(opEqual, hole(0)+" = "+hole(1), t, literal("1"))) }
+	case ours && picks && class == warehouse.ClassUUID:
+		wrapInput(t, b.traits.Cast(hole(0), warehouse.TextType))
+		t.typ = warehouse.TextType
+	case ours && adds && !b.needsQuantity(e, input):
+	case t.call == "AVG":
+		b.alignAverage(t, class)
+	case t.call == "SUM":
+		b.alignSum(t, ours)
+	}
+	return finish
+}
+
+// needsQuantity refuses an input that cannot be added up, and reports whether it can.
+func (b *binder) needsQuantity(e *katersql.Expr, input *term) bool {
+	class := input.class()
+	if class.Quantity() || slices.Contains([]warehouse.Class{warehouse.ClassUnknown, warehouse.ClassNull, warehouse.ClassBoolean}, class) {
+		return true
+	}
+	b.errorf(e.Span.Start, "invalid_argument", "%s takes numbers, money or durations, and this is of type %s. If it holds numbers, write %s",
+		e.Text, input.typ, b.traits.Cast("...", warehouse.FloatType))
+	return false
+}
+
+func (b *binder) alignAverage(t *term, class warehouse.Class) {
+	switch {
+	case class == warehouse.ClassBoolean:
+		wrapInput(t, b.traits.Cast("CAST("+hole(0)+" AS INTEGER)", warehouse.FloatType))
+		t.typ = warehouse.FloatType
+	case class == warehouse.ClassMoney:
+		wrapInput(t, b.traits.Cast(b.traits.Cast(hole(0), warehouse.DecimalType), warehouse.FloatType))
+	case !b.traits.ExactAverages:
+	case class.Numeric():
+		wrapInput(t, b.traits.Cast(hole(0), warehouse.FloatType))
+	case class == warehouse.ClassUnknown:
+		// A product makes a float of any number, and leaves a duration as it is.
+		wrapInput(t, "("+hole(0)+") * "+b.traits.Cast("1", warehouse.FloatType))
+	}
+}
+
+func (b *binder) alignSum(t *term, ours bool) {
+	switch input := t.args[0]; {
+	case input.class() == warehouse.ClassBoolean:
+		wrapInput(t, "CAST("+hole(0)+" AS INTEGER)")
+	case input.class() == warehouse.ClassMoney && ours:
+		wrapInput(t, b.traits.Cast(hole(0), warehouse.DecimalType))
+		t.typ = warehouse.DecimalType
+	case !b.traits.NarrowSums:
+	case input.class() == warehouse.ClassFloat && input.typ.Digits < warehouse.DoubleDigits:
+		wrapInput(t, b.traits.Cast(hole(0), warehouse.FloatType))
+		t.typ = warehouse.FloatType
+	case input.class() == warehouse.ClassUnknown:
+		// Such a warehouse multiplies a 32-bit float in 64 bits, and any other quantity in its own type.
+		wrapInput(t, "("+hole(0)+") * 1")
+	}
+}
+
+// median binds a median, which is worked out on floats.
+func (b *binder) median(e *katersql.Expr, value *term) *term {
+	of := func(number string) *term {
+		t := b.template(b.dialect.Median(number), b.withoutMoney(value))
+		t.typ = warehouse.FloatType
+		return b.aggregate(e, "MEDIAN", t)
+	}
+	switch class := value.class(); {
+	case class.Temporal():
+		seconds := of(b.dialect.Seconds(b.traits.Cast(b.dialect.InSessionZone(hole(0)), warehouse.TimestampType)))
+		t := b.template(b.dialect.FromSeconds(hole(0)), seconds)
+		t.typ = warehouse.TimestampType
+		return t
+	case class == warehouse.ClassInterval:
+		return b.duration(of(b.dialect.Seconds(hole(0))))
+	case class == warehouse.ClassBoolean:
+		return of("CAST(" + hole(0) + " AS INTEGER)")
+	case strings.HasPrefix(e.Text, katerPrefix):
+		b.needsQuantity(e, value)
+	}
+	return of(hole(0))
+}

@@ -1,0 +1,55 @@
+// Package sqlglot asks sqlglot, a parser that kater's authors did not write, whether SQL is Snowflake's.
+package sqlglot
+
+import (
+	"bytes"
+	"encoding/json"
+	"os/exec"
+	"testing"
+)
+
+// Program is a Python that has sqlglot. .ci/run installs it.
+const Program = "python-sqlglot"
+
+// sqlglot keeps a statement that it has no grammar for as a command, and only checks its quotes. That must not happen to a query.
+const script = `
+import json, logging, sys, sqlglot
+logging.disable(logging.WARNING)
+for sql in json.load(sys.stdin):
+    try:
+        for tree in sqlglot.parse(sql, read="snowflake"):
+            if isinstance(tree, sqlglot.exp.Command) and tree.name.upper() in ("SELECT", "WITH"):
+                raise ValueError("not read as a query")
+    except Exception as error:
+        print(error, sql[:2000], sep="\n", end="\n\n")
+`
+
+// Installed reports whether Check can run.
+func Installed() bool {
+	_, err := exec.LookPath(Program)
+	return err == nil
+}
+
+// Check fails a test for each script that sqlglot's Snowflake dialect cannot parse.
+func Check(t testing.TB, scripts []string) {
+	t.Helper()
+	if faults := Faults(t, scripts); faults != "" {
+		t.Errorf("sqlglot cannot parse:\n%s", faults)
+	}
+}
+
+// Faults returns what sqlglot says against some scripts.
+func Faults(t testing.TB, scripts []string) string {
+	t.Helper()
+	input, err := json.Marshal(scripts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	command := exec.Command(Program, "-c", script)
+	command.Stdin = bytes.NewReader(input)
+	out, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", Program, err, out)
+	}
+	return string(out)
+}
