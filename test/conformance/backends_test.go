@@ -24,6 +24,9 @@ type backend struct {
 	schema string
 	// zoned is the type of a timestamp with a zone.
 	zoned string
+	// kind is the connection's type, and another starts an empty warehouse of that kind.
+	kind    string
+	another func(*testing.T) backend
 }
 
 func (b backend) sql(script string) {
@@ -33,19 +36,20 @@ func (b backend) sql(script string) {
 
 func duckBackend(t *testing.T) backend {
 	r := harness.NewRoot(t, "CREATE SCHEMA sales")
-	return backend{r, r.SQL, "shop.sales", "TIMESTAMPTZ"}
+	return backend{Root: r, run: r.SQL, schema: "shop.sales", zoned: "TIMESTAMPTZ", kind: "duckdb", another: duckBackend}
 }
 
 func postgresBackend(t *testing.T) backend {
 	p := harness.StartPostgres(t)
 	p.SQL("CREATE SCHEMA sales")
-	return backend{p.Root(), func(script string) { p.SQL(script) }, "shop.sales", "TIMESTAMPTZ"}
+	run := func(script string) { p.SQL(script) }
+	return backend{Root: p.Root(), run: run, schema: "shop.sales", zoned: "TIMESTAMPTZ", kind: "postgres", another: postgresBackend}
 }
 
 func snowflakeBackend(t *testing.T) backend {
 	s := snowflaketest.Start(t)
 	s.SQL("CREATE SCHEMA shop.sales")
-	return backend{s.Root(), s.SQL, "shop.sales", "TIMESTAMP_TZ"}
+	return backend{Root: s.Root(), run: s.SQL, schema: "shop.sales", zoned: "TIMESTAMP_TZ", kind: "snowflake", another: snowflakeBackend}
 }
 
 // liveBackend makes a database of its own in the account that KATER_TEST_SNOWFLAKE names, an entry of connections.toml.
@@ -67,7 +71,7 @@ func liveBackend(t *testing.T) backend {
 	}
 	run("CREATE DATABASE " + database + ";\nCREATE SCHEMA " + database + ".sales")
 	t.Cleanup(func() { run("DROP DATABASE " + database); _ = w.Close() })
-	return backend{r, run, database + ".sales", "TIMESTAMP_TZ"}
+	return backend{Root: r, run: run, schema: database + ".sales", zoned: "TIMESTAMP_TZ", kind: "snowflake"}
 }
 
 func everywhere(t *testing.T, test func(*testing.T, backend)) {

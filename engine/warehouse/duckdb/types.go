@@ -27,7 +27,7 @@ var types = &dialect.Types{
 		unsigned(11, "UINTEGER, UINT32"),
 		unsigned(20, "UBIGINT, UINT64"),
 		unsigned(40, "UHUGEINT, UINT128"),
-		dialect.Row(warehouse.ClassDecimal, "DECIMAL, NUMERIC, DEC"),
+		dialect.Row(warehouse.ClassDecimal, "DECIMAL, NUMERIC, DEC, NUMBER"),
 		dialect.Sized(warehouse.ClassFloat, warehouse.DoubleDigits, "DOUBLE, FLOAT8"),
 		dialect.Sized(warehouse.ClassFloat, 7, "FLOAT, REAL, FLOAT4"),
 		dialect.Row(warehouse.ClassText, "VARCHAR, TEXT, STRING, CHAR, CHARACTER, BPCHAR, NVARCHAR"),

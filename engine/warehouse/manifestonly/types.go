@@ -37,7 +37,6 @@ var (
 		dialect.Row(warehouse.ClassStruct, "RECORD"),
 		dialect.Row(warehouse.ClassSpatial, "GEOGRAPHY"))
 	otherDialect = withTypes(0,
-		dialect.Row(warehouse.ClassDecimal, "DECIMAL, NUMBER"),
 		dialect.Row(warehouse.ClassTimestamp, "TIMESTAMP, TIMESTAMP_NTZ, DATETIME2"),
 		dialect.Row(warehouse.ClassJSON, "JSON, JSONB, SUPER"))
 )
