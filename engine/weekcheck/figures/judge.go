@@ -30,6 +30,7 @@ func (m *model) judge(o outcome, about summary, value float64) judge {
 	if o.doubt > 0 {
 		j.limit *= math.Sqrt(1 + o.doubt/(m.noise*m.noise))
 	}
+	j.limit *= m.scatter
 	if m.relative {
 		j.expected = math.Exp(j.expected)
 		return j
@@ -69,17 +70,19 @@ func (j judge) deviance(count float64) float64 {
 	return math.Sqrt(2 * max(surprise, 0) / j.dispersion)
 }
 
-// bounds returns the lowest and the highest value that would not stand out.
-func (j judge) bounds() (low, high float64) {
+// bounds returns the lowest and the highest value that would not stand out, at a threshold of some times the default.
+func (j judge) bounds(times float64) (low, high float64) {
+	j.limit *= times
+	most := countLimit * times
 	switch {
 	case j.dispersion > 0:
 		// Counts are skewed upward, so both bounds lie above those of even noise.
-		reach := countLimit * math.Sqrt(j.dispersion*j.expected)
+		reach := most * math.Sqrt(j.dispersion*j.expected)
 		low, high = math.Floor(max(j.expected-reach, 0)), math.Floor(j.expected+reach)
-		for low < j.expected && j.deviance(low) >= countLimit {
+		for low < j.expected && j.deviance(low) >= most {
 			low++
 		}
-		for steps := 0; steps < 1000 && j.deviance(high+1) < countLimit; steps++ {
+		for steps := 0; steps < 1000 && j.deviance(high+1) < most; steps++ {
 			high++
 		}
 		return low, high

@@ -1,12 +1,17 @@
 package figures
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // model is a history split into a shape that repeats, a level that moves, and noise.
 // Its values are logarithms when relative is set.
 type model struct {
 	relative bool
 	history  []float64
+	// x is the history on the model's scale, less its shape.
+	x []float64
 	// shape is the trend and the seasons at the newest period, which the smoother's levels leave out.
 	shape float64
 	smoother
@@ -16,21 +21,31 @@ type model struct {
 	noise, limit float64
 	// echo is the share of last year's small errors that comes again.
 	echo float64
+	// matches pairs each period, the newest too, with one of the year before. It is nil at a grain with no yearly shape.
+	matches []Match
+	// scatter is how many times its usual noise the newest period has, going by the series' siblings.
+	scatter float64
+	// twin is the position of the closest sibling in Shared.Surprises, or -1.
+	twin int
 }
 
 // smoothings are the ways of following a level that compete on each series, from steady to a random walk.
 var smoothings = [...]smoother{{gain: 0.08}, {gain: 0.25}, {gain: 0.55}, {gain: 1}, {gain: 0.5, slopeGain: 0.12}}
 
-func (s *Scorer) fit(history []float64, about summary) *model {
+func (s *Scorer) fit(history []float64, about summary, last time.Time) *model {
 	n := len(history)
-	m := &model{relative: s.growsWithLevel(history, about), history: history}
+	m := &s.model
+	*m = model{relative: s.growsWithLevel(history, about), history: history, scatter: 1, twin: -1}
+	if s.YearLength > 0 {
+		m.matches = s.matchesTo(last, n+1)
+	}
+	if s.shared != nil {
+		m.scatter = s.shared.Scatter[s.sharedAt]
+	}
 	x := sized(&s.x, n)
+	m.x = x
 	if copy(x, history); m.relative {
-		for i, v := range x {
-			if x[i] = math.NaN(); v > 0 {
-				x[i] = math.Log(v)
-			}
-		}
+		logarithms(x, x)
 	}
 	offset, cycles := s.removeCycle(x)
 	season, spread, parameters := s.removeSeason(x)
@@ -47,7 +62,7 @@ func (s *Scorer) fit(history []float64, about summary) *model {
 	best := math.Inf(1)
 	for _, candidate := range smoothings {
 		trial := sized(&s.trial, n)
-		if loss := candidate.follow(x, max(2.7*spread, least), trial); loss < best {
+		if loss := candidate.follow(x, max(3.5*spread, least), trial); loss < best {
 			best, m.smoother, m.errors = loss, candidate, trial
 			s.trial, s.errors = s.errors, s.trial
 		}

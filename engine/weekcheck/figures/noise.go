@@ -12,7 +12,7 @@ const (
 	// sigmas times the noise is the largest ordinary error.
 	sigmas = 3.5
 	// heavyTail times the tail's error is the limit, where that is more than the noise alone gives.
-	heavyTail = 1.95
+	heavyTail = 2.3
 	// recent is how many periods an incident lasts after its latest wild error. So long, a return to the former level is ordinary.
 	recent = 4
 )
@@ -56,38 +56,73 @@ func cappedSum(sizes []float64) (sum float64) {
 // measureNoise sets noise, limit and echo from the errors. The shape was fitted to these same values, so they
 // flatter it: optimism is how much larger the variance of a fresh error is.
 func (m *model) measureNoise(s *Scorer, count int, optimism float64) {
-	sizes := m.sizes(s, math.Inf(1))
+	errors := sized(&s.plain, len(m.errors))
+	copy(errors, m.errors)
+	sizes := s.sizes(errors, math.Inf(1))
 	rough := nth(sizes, len(sizes)*2/3) / normal67
+	if s.shared != nil {
+		m.followTwin(s, errors, rough)
+		for i, scatter := range s.shared.Scatter[s.sharedAt-len(errors) : s.sharedAt] {
+			errors[i] /= scatter
+		}
+	}
+	m.removeYearly(errors, rough)
+	sizes = s.sizes(errors, math.Inf(1))
+	rough = nth(sizes, len(sizes)*2/3) / normal67
 	// The tail ignores the three largest incidents and 4% of the errors.
-	tail := nth(m.sizes(s, 3*rough), max(len(sizes)-4-len(sizes)/25, len(sizes)*2/3))
+	sizes = s.sizes(errors, 3*rough)
+	tail := nth(sizes, max(len(sizes)-4-len(sizes)/25, len(sizes)*2/3))
 	// Later errors weigh more, and the latest can only widen the noise.
-	var sum, weights, lately, late, echoed, echoes float64
+	var sum, weights, lately, late float64
 	fade := 1 - 1/float64(s.History/3+1)
-	for i := 1; i < len(m.errors); i++ {
-		e := m.errors[i]
+	for i := 1; i < len(errors); i++ {
+		e := errors[i]
 		if sum, weights = sum*fade, weights*fade; !(math.Abs(e) <= 3.5*rough) {
 			continue
 		}
 		square := smaller(e*e, 2.5*2.5*rough*rough)
-		if sum, weights = sum+square, weights+1; i >= len(m.errors)-13 {
+		if sum, weights = sum+square, weights+1; i >= len(errors)-13 {
 			lately, late = lately+square, late+1
 		}
-		if s.YearLength > 0 && i >= s.Year && math.Abs(m.errors[i-s.Year]) <= 3.5*rough {
-			echoed, echoes = echoed+e*m.errors[i-s.Year], echoes+1
-		}
 	}
-	variance := max(sum/weights, 0.6*lately/max(late, 1))
-	if share := echoed / echoes / (sum / weights); share*math.Sqrt(echoes) > 3 {
-		m.echo = min(share, 0.9)
-	}
-	m.noise = math.Sqrt(variance * (1 - m.echo*m.echo) * optimism)
+	m.noise = math.Sqrt(max(sum/max(weights, 1e-9), 0.8*lately/max(late, 1)) * optimism)
 	m.limit = max(sigmas*m.noise*caution(count), heavyTail*tail)
 }
 
-// sizes lists how large the errors were. Those above wild that follow each other closely are one incident, and only the first counts.
-func (m *model) sizes(s *Scorer, wild float64) []float64 {
-	sizes, latest := sized(&s.tmp, len(m.errors))[:0], -recent-1
-	for i, e := range m.errors[1:] {
+// removeYearly sets echo, and takes out of the errors what the year before foretold. A holiday that comes each year is no noise.
+func (m *model) removeYearly(errors []float64, rough float64) {
+	if m.matches == nil || rough == 0 {
+		return
+	}
+	wild := 3.5 * rough
+	var both, squares, pairs float64
+	for i := range errors {
+		if j := m.match(i); j >= 1 && math.Abs(errors[i]) <= wild && math.Abs(errors[j]) <= wild {
+			both, squares, pairs = both+errors[i]*errors[j], squares+(errors[i]*errors[i]+errors[j]*errors[j])/2, pairs+1
+		}
+	}
+	// The share is shrunk by what chance alone would give.
+	if share := both / squares; share > 0 {
+		m.echo = min(max(share-0.3/(share*pairs), 0), 0.9)
+	}
+	kept := math.Sqrt(1 - m.echo*m.echo)
+	for i := len(errors) - 1; i >= 1; i-- {
+		j := m.match(i)
+		switch {
+		case j < 1:
+			errors[i] *= kept
+		case m.errors[i]*m.errors[j] > 0 && min(math.Abs(m.errors[i]), math.Abs(m.errors[j])) > 2*rough:
+			errors[i], errors[j] = 0, 0
+		case math.Abs(errors[j]) <= wild:
+			errors[i] -= m.echo * errors[j]
+		}
+	}
+}
+
+// sizes lists how large some errors were. Those above wild that follow each other closely are one incident, and only the first counts.
+func (s *Scorer) sizes(errors []float64, wild float64) []float64 {
+	sizes, latest := sized(&s.tmp, len(errors))[:0], -recent-1
+	for i, e := range errors[1:] {
 		if !known(e) {
 			continue
 		}

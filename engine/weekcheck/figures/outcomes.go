@@ -8,69 +8,121 @@ type outcome struct {
 	// doubt is the variance that the outcome adds to the noise's.
 	doubt  float64
 	reason Reason
+	// lag is how far back the move lies that the outcome repeats.
+	lag int
 }
 
 // outcomes visits each ordinary outcome for the newest period. dates is that period's sameDates.
 func (m *model) outcomes(s *Scorer, value float64, dates []repeat, visit func(outcome)) {
-	n, variance := len(m.errors), m.noise*m.noise
-	errorAt := func(i int) float64 {
-		if i < 1 || i >= n || s.YearLength == 0 {
-			return math.NaN()
+	n := len(m.errors)
+	if due := m.yearlyOutcomes(s, visit); !due {
+		forecast := m.level
+		if e := m.errorAt(m.match(n)); known(e) && !m.marked(e) {
+			forecast += m.echo * e
 		}
-		return m.errors[i]
-	}
-	// grown returns an earlier move at today's size, since a holiday may take its share of a level that has changed.
-	grown := func(i int) float64 {
-		if then, now := m.history[i]-m.errors[i], m.level+m.shape; !m.relative && then > m.limit && now > 0 {
-			return m.errors[i] * now / then
-		}
-		return m.errors[i]
-	}
-	marked := func(e float64) bool { return math.Abs(e) > 0.7*m.limit }
-	base := m.level
-	last, before := errorAt(n-s.Year), errorAt(n-2*s.Year)
-	if known(last) && !marked(last) {
-		base += m.echo * last
-	}
-	// A move that came in both earlier years is due, unless it has just come early.
-	twice := marked(last) && last*before > 0 && math.Abs(before) > 0.5*m.limit || marked(before) && last*before > 0 && math.Abs(last) > 0.5*m.limit
-	if twice {
-		effect := (last + before) / 2
-		visit(outcome{m.level + (grown(n-s.Year)+grown(n-2*s.Year))/2, variance/2 + effect*effect/400, Recurs})
-		visit(outcome{m.level + effect, variance/2 + (last-before)*(last-before)/8 + effect*effect/400, Recurs})
-	}
-	if !twice || marked(m.errors[n-1]) {
-		visit(outcome{base, 0, Forecast})
-	}
-	// A holiday falls a period earlier or later from year to year.
-	for shift := -1; shift <= 1; shift++ {
-		e := errorAt(n - s.Year + shift)
-		confirmed := shift == 0 || !known(before)
-		for other := -1; other <= 1; other++ {
-			earlier := errorAt(n - 2*s.Year + other)
-			confirmed = confirmed || marked(earlier) && earlier*e > 0
-		}
-		came := shift < 0 && marked(m.errors[n-1]) && m.errors[n-1]*e > 0
-		if marked(e) && confirmed && !came && (!twice || shift != 0) {
-			visit(outcome{m.level + e, variance/2 + e*e/400, Recurs})
-			visit(outcome{m.level + grown(n-s.Year+shift), variance/2 + e*e/400, Recurs})
-		}
+		visit(outcome{value: forecast})
 	}
 	// Billing runs and holidays keep their dates, whatever the weekday.
 	for _, d := range dates {
 		for _, sign := range [2]float64{-1, 1} {
-			for _, i := range recurring(m.history, d.lags, func(i int) bool { return marked(m.errors[i]) && sign*m.errors[i] > 0 }) {
-				e := m.errors[i]
-				visit(outcome{m.level + e, variance + e*e/400, d.reason})
-				visit(outcome{m.level + grown(i), variance + e*e/400, d.reason})
+			for _, i := range recurring(m.history, d.lags, func(i int) bool { return m.marked(m.errors[i]) && sign*m.errors[i] > 0 }) {
+				m.again(i, m.noise*m.noise, d.reason, visit)
 			}
 		}
 	}
+	m.shiftOutcomes(s, value, visit)
+}
+
+// marked reports whether an error was an event of its own.
+func (m *model) marked(e float64) bool { return math.Abs(e) > 0.6*m.limit }
+
+// match returns the position of a period's match of a year before, or -1.
+func (m *model) match(i int) int {
+	if i < 0 || m.matches == nil || m.matches[i].Lag == 0 {
+		return -1
+	}
+	return i - m.matches[i].Lag
+}
+
+func (m *model) errorAt(i int) float64 {
+	if i < 1 || i >= len(m.errors) {
+		return math.NaN()
+	}
+	return m.errors[i]
+}
+
+// grown returns an earlier move at today's size, since a holiday may take its share of a level that has changed.
+func (m *model) grown(i int) float64 {
+	if then, now := m.history[i]-m.errors[i], m.level+m.shape; !m.relative && then > m.limit && now > 0 {
+		return m.errors[i] * now / then
+	}
+	return m.errors[i]
+}
+
+// again visits the outcomes in which the move at a position comes once more.
+func (m *model) again(i int, doubt float64, reason Reason, visit func(outcome)) {
+	e := m.errors[i]
+	doubt += e * e / 400
+	for _, move := range [2]float64{e, m.grown(i)} {
+		visit(outcome{value: m.level + move, doubt: doubt, reason: reason, lag: len(m.errors) - i})
+	}
+}
+
+// yearlyOutcomes visits the moves of earlier years that may come again. It reports whether one is due, so that its absence is news.
+func (m *model) yearlyOutcomes(s *Scorer, visit func(outcome)) (due bool) {
+	if m.matches == nil {
+		return false
+	}
+	n, variance := len(m.errors), m.noise*m.noise
+	match, first := m.matches[n], m.match(n)
+	second := m.match(first)
+	last, before := m.errorAt(first), m.errorAt(second)
+	twice := last*before > 0 && (m.marked(last) || m.marked(before)) && min(math.Abs(last), math.Abs(before)) > 0.3*m.limit
+	if twice {
+		effect := (last + before) / 2
+		doubt := variance/2 + effect*effect/400
+		visit(outcome{value: m.level + (m.grown(first)+m.grown(second))/2, doubt: doubt, reason: Recurs, lag: n - first})
+		visit(outcome{value: m.level + effect, doubt: doubt + (last-before)*(last-before)/8, reason: Recurs, lag: n - first})
+	}
+	// A move that came in one year only was an accident, unless a holiday explains it or there is no other year to ask.
+	if !twice && m.marked(last) && (!known(before) || last*before > 0 && math.Abs(before) > m.noise) {
+		m.again(first, variance/2, Recurs, visit)
+	}
+	// A holiday's effect varies with its weekday, so that of either earlier year may come.
+	if match.Holiday != "" {
+		for _, i := range [2]int{n - match.HolidayLag, second} {
+			if m.marked(m.errorAt(i)) {
+				m.again(i, variance/2, Recurs, visit)
+			}
+		}
+	}
+	// A move that came at about this time in both earlier years may fall a period earlier or later.
+	cameEarly := func(e float64) bool { return m.marked(m.errors[n-1]) && m.errors[n-1]*e > 0 }
+	for shift := -1; shift <= 1; shift++ {
+		i := n - s.Year + shift
+		e, confirmed := m.errorAt(i), false
+		for other := -1; other <= 1 && m.marked(e); other++ {
+			earlier := m.errorAt(n - 2*s.Year + other)
+			confirmed = confirmed || m.marked(earlier) && earlier*e > 0
+		}
+		// The move of a holiday goes where that holiday goes.
+		if confirmed && !(shift < 0 && cameEarly(e)) && (m.matches[i].Holiday == "" || s.grain.Months() > 0 || match.Holiday != "") {
+			m.again(i, variance/2, Recurs, visit)
+		}
+	}
+	return twice && !match.Moved && !m.marked(m.errors[n-1])
+}
+
+// shiftOutcomes visits the outcomes that follow a recent shift: staying there, and going back.
+func (m *model) shiftOutcomes(s *Scorer, value float64, visit func(outcome)) {
+	n, variance := len(m.errors), m.noise*m.noise
 	// A move that lasted one period last year is not expected to stay now.
-	if e := errorAt(n - s.Year - 1); known(m.odd) && (!marked(e) || e*m.errors[n-1] < 0 || lasted(s.x, n-s.Year-1)) {
-		visit(outcome{m.odd, variance / 2, Stays})
-		if marked(last) {
-			visit(outcome{m.odd + last, variance + last*last/400, Recurs})
+	previous := m.match(n - 1)
+	e := m.errorAt(previous)
+	if known(m.odd) && (!m.marked(e) || e*m.errors[n-1] < 0 || lasted(m.x, previous)) {
+		visit(outcome{value: m.odd, doubt: variance / 2, reason: Stays})
+		if last := m.errorAt(m.match(n)); m.marked(last) && m.marked(e) {
+			visit(outcome{value: m.odd + last, doubt: variance + last*last/400, reason: Recurs, lag: n - m.match(n)})
 		}
 	}
 	// A recovery may take several periods, so any point on the way back is ordinary.
@@ -78,13 +130,15 @@ func (m *model) outcomes(s *Scorer, value float64, dates []repeat, visit func(ou
 		if known(m.odd) {
 			now = m.odd
 		}
-		visit(outcome{middle(now, m.transformed(value), m.former), 0, Returns})
+		visit(outcome{value: middle(now, m.transformed(value), m.former), reason: Returns})
 	}
 	// A steady level lags behind a modest step.
 	if a, b, c := m.errors[n-3], m.errors[n-2], m.errors[n-1]; a*b > 0 && b*c > 0 && math.Abs(middle(a, b, c)) > 1.5*m.noise && m.gain < 1 {
-		visit(outcome{m.level + middle(a, b, c)*(1-m.gain), 0, Stays})
+		visit(outcome{value: m.level + middle(a, b, c)*(1-m.gain), reason: Stays})
 	}
 }
 
 // lasted reports whether the value after position i stayed nearer to it than to the one before.
-func lasted(x []float64, i int) bool { return !(math.Abs(x[i+1]-x[i-1]) < math.Abs(x[i+1]-x[i])) }
+func lasted(x []float64, i int) bool {
+	return i+1 >= len(x) || !(math.Abs(x[i+1]-x[i-1]) < math.Abs(x[i+1]-x[i]))
+}

@@ -97,7 +97,7 @@ func TestFindsPlantedMovesAndSeldomCriesWolf(t *testing.T) {
 		byFamily[family] = &tally{}
 	}
 	for _, s := range all {
-		flagged := scorer.Score(s.values, time.Time{}).Unusual()
+		flagged := scorer.Score(s.values, plainDay).Unusual()
 		ours.add(s.planted, flagged)
 		byFamily[s.family].add(s.planted, flagged)
 	}
@@ -114,6 +114,6 @@ func TestFindsPlantedMovesAndSeldomCriesWolf(t *testing.T) {
 func BenchmarkScore(b *testing.B) {
 	all, scorer := labelledSeries(1, 1500), NewScorer(calendar.Week, time.UTC)
 	for i := 0; b.Loop(); i++ {
-		scorer.Score(all[i%len(all)].values, time.Time{})
+		scorer.Score(all[i%len(all)].values, plainDay)
 	}
 }

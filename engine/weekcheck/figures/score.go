@@ -6,57 +6,13 @@
 package figures
 
 import (
+	"cmp"
 	"math"
 	"time"
 
 	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/base/holidays"
 )
-
-const (
-	// MinHistory is the fewest earlier periods that get a score. A shorter series is called new, never normal.
-	MinHistory = 8
-	// StandsOut is the score from which a figure stands out. For well-behaved noise a score is about that many standard deviations.
-	StandsOut = 4.0
-	// MaxScore is the score of a move that the series' noise cannot explain at all, as when a flat line moves.
-	MaxScore = 99.0
-)
-
-// Reason says which ordinary outcome a value is nearest to.
-type Reason uint8
-
-// The reasons.
-const (
-	// Forecast is the series' level, trend and season.
-	Forecast Reason = iota
-	// Recurs is a move that came at this time last year too.
-	Recurs
-	// Stays is the level to which the series has just moved.
-	Stays
-	// Returns is the level that the series had before a recent move, or one on the way back to it.
-	Returns
-	// Monthly is a move that came on this day of earlier months too.
-	Monthly
-)
-
-// Verdict is what the scorer makes of a series' newest value.
-type Verdict struct {
-	// History counts the earlier periods that have a value. The rest is set only when Scored.
-	History int
-	Scored  bool
-	// Score is how unusual the value is, below zero when it is low.
-	Score float64
-	// Expected is the nearest ordinary outcome, and Low and High bound the values that would not stand out around it.
-	Expected, Low, High float64
-	Reason              Reason
-	// Relative says that the series varies in proportion to its level.
-	Relative bool
-	// Pace is what the verdict took the series to grow with, and Length the period's length at that pace, in hours or days.
-	Pace   Pace
-	Length float64
-}
-
-// Unusual reports whether the value stands out.
-func (v Verdict) Unusual() bool { return math.Abs(v.Score) >= StandsOut }
 
 // Rhythm is the cycles that a grain's series may have, in periods. Zero means none.
 type Rhythm struct {
@@ -67,6 +23,8 @@ type Rhythm struct {
 	Cycle int
 	// History is how many earlier periods a score draws on.
 	History int
+	// Memory is for how many periods a figure that has not come back is called ongoing. After that, its level is its new normal.
+	Memory int
 }
 
 // Step is how far back a period's like lies: the same weekday or hour of the week, or else the period before.
@@ -76,22 +34,38 @@ func (r Rhythm) Step() int { return max(r.Cycle, 1) }
 func RhythmOf(grain calendar.Grain) Rhythm {
 	switch grain {
 	case calendar.Hour:
-		return Rhythm{Year: 364 * 24, Cycle: 7 * 24, History: 8 * 7 * 24}
+		return Rhythm{Year: 364 * 24, Cycle: 7 * 24, History: 8 * 7 * 24, Memory: 48}
 	case calendar.Day:
-		return Rhythm{Year: 364, YearLength: 365.25, Cycle: 7, History: 2*364 + 28}
+		return Rhythm{Year: 364, YearLength: 365.25, Cycle: 7, History: 2*364 + 28, Memory: 42}
 	case calendar.Week:
-		return Rhythm{Year: 52, YearLength: 365.25 / 7, History: 157}
+		return Rhythm{Year: 52, YearLength: 365.25 / 7, History: 157, Memory: 26}
 	case calendar.Month:
-		return Rhythm{Year: 12, YearLength: 12, History: 60}
+		return Rhythm{Year: 12, YearLength: 12, History: 60, Memory: 12}
 	case calendar.Quarter:
-		return Rhythm{Year: 4, YearLength: 4, History: 32}
+		return Rhythm{Year: 4, YearLength: 4, History: 32, Memory: 4}
 	}
-	return Rhythm{Year: 1, History: 15}
+	return Rhythm{Year: 1, History: 15, Memory: 2}
+}
+
+// Settings is what a user tells the scorer. The zero Settings holds the defaults.
+type Settings struct {
+	Holidays holidays.Calendar
+	// Threshold is the score from which a figure stands out.
+	Threshold float64
 }
 
 // Scorer scores series of one rhythm. It reuses its buffers, so each goroutine needs its own.
 type Scorer struct {
 	Rhythm
+	Settings
+	// second gives a second opinion without touching this scorer's buffers.
+	second *Scorer
+	// model is that of the latest score, and shared is what its siblings did, up to the position sharedAt.
+	model                                      model
+	shared                                     *Shared
+	sharedAt                                   int
+	years                                      years
+	assessed, spaced, moves, plain             []float64
 	grain                                      calendar.Grain
 	zone                                       *time.Location
 	bases                                      map[int]*basis
@@ -104,6 +78,8 @@ type Scorer struct {
 func NewScorer(grain calendar.Grain, zone *time.Location) *Scorer {
 	return &Scorer{Rhythm: RhythmOf(grain), grain: grain, zone: zone, bases: map[int]*basis{}}
 }
+
+func (s *Scorer) threshold() float64 { return cmp.Or(s.Threshold, StandsOut) }
 
 func known(v float64) bool { return v-v == 0 }
 
@@ -134,36 +110,61 @@ func (s *Scorer) Score(series []float64, last time.Time) (mildest Verdict) {
 func (s *Scorer) score(series []float64, last time.Time) Verdict {
 	history, value := series[:len(series)-1], series[len(series)-1]
 	about := describe(history)
-	v := Verdict{History: about.count}
+	v := Verdict{History: about.count, Threshold: s.Threshold}
 	if v.Scored = about.count >= MinHistory && known(value); !v.Scored {
 		return v
 	}
-	m := s.fit(history, about)
+	m := s.fit(history, about, last)
 	v.Relative = m.relative
-	nearest := math.Inf(1)
+	nearest, closest := math.Inf(1), judge{}
 	dates := s.sameDates(last)
 	m.outcomes(s, value, dates, func(o outcome) {
 		judge := m.judge(o, about, value)
 		if score := judge.score(value); math.Abs(score) < nearest {
 			nearest = math.Abs(score)
 			v.Score, v.Expected, v.Reason = max(-MaxScore, min(score, MaxScore)), judge.expected, o.reason
-			v.Low, v.High = judge.bounds()
+			v.MatchLag, closest = o.lag, judge
 		}
 	})
+	v.Low, v.High = closest.bounds(s.threshold() / StandsOut)
+	s.raiseFloor(&v, history, value, about)
 	// A logarithm cannot tell of the day on which a business is shut each year.
 	for _, d := range dates {
 		if value == 0 && v.Unusual() && len(recurring(history, d.lags, func(i int) bool { return history[i] == 0 })) > 0 {
-			v.Score, v.Expected, v.Low, v.Reason = 0, 0, 0, d.reason
+			v.Score, v.Expected, v.Low, v.Reason, v.MatchLag = 0, 0, 0, d.reason, 0
 		}
 	}
 	// The noise of a series that is often zero says nothing of the size of its other values.
-	if high := 1.5 * about.most; about.intermittent() && value >= 0 && v.High < high {
-		v.Score, v.Low, v.High = min(max(v.Score, 0), StandsOut*value/high), 0, high
+	if high := 1.5 * about.most * s.threshold() / StandsOut; about.intermittent() && value >= 0 && v.High < high {
+		v.Score, v.Low, v.High = min(max(v.Score, 0), s.threshold()*value/high), 0, high
 	}
 	if about.least >= 0 {
 		v.Expected, v.Low = max(v.Expected, 0), max(v.Low, 0)
 	}
 	return v
+}
+
+// raiseFloor keeps zero out of the range of a noisy series that never comes near it: a tenth of its lowest ordinary values is too low.
+func (s *Scorer) raiseFloor(v *Verdict, history []float64, value float64, about summary) {
+	if about.least < 0 || v.Low > v.Expected/10 {
+		return
+	}
+	latest := sized(&s.tmp, len(history))[:0]
+	for _, past := range history[max(0, len(history)-52*s.Step()):] {
+		if known(past) {
+			latest = append(latest, past)
+		}
+	}
+	lowest := quantile(latest, 0.04)
+	floor := min(lowest, v.Expected) / 10
+	smallCounts := about.whole && lowest < 4
+	if smallCounts || floor <= max(v.Low, 0) || history[len(history)-1] < floor {
+		return
+	}
+	v.Low = floor
+	if value < floor {
+		v.Score = max(-MaxScore, min(v.Score, -s.threshold()*(2-value/floor)))
+	}
 }
 
 // summary is what one pass over a history shows.

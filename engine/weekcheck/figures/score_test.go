@@ -10,6 +10,9 @@ import (
 	"github.com/kater/kater/engine/base/calendar"
 )
 
+// plainDay is far from any holiday.
+var plainDay = time.Date(2025, 8, 4, 0, 0, 0, 0, time.UTC)
+
 // noisy returns n values around a shape, with noise of 2%.
 func noisy(n int, shape func(i int) float64) []float64 {
 	random, values := rand.New(rand.NewPCG(7, 7)), make([]float64, n)
@@ -85,7 +88,7 @@ func TestWhatStandsOut(t *testing.T) {
 		{"a Friday like a Saturday", calendar.Day, append(noisy(704, weekend), 300), true},
 		{"a December", calendar.Month, noisy(48, with(2, func(i int) bool { return i%12 == 11 })), false},
 	} {
-		v, value := NewScorer(c.grain, time.UTC).Score(c.series, time.Time{}), c.series[len(c.series)-1]
+		v, value := NewScorer(c.grain, time.UTC).Score(c.series, c.grain.Start(plainDay)), c.series[len(c.series)-1]
 		if v.Unusual() != c.stands || v.Scored && (value < v.Low || value > v.High) != c.stands {
 			t.Errorf("%s: got %+v for %v", c.name, v, value)
 		}

@@ -1,0 +1,157 @@
+package figures
+
+import (
+	"math"
+	"time"
+)
+
+// This file tells a new move from one that stood out earlier and has not come back. It keeps no record of earlier checks:
+// it finds the periods at which such a move may have begun, and judges them again as a check of that time did.
+
+// Judge gives the verdict on the period at a position, which starts at start. It reads no later period.
+func (s *Scorer) Judge(series Series, at int, start time.Time) Verdict {
+	v := s.assess(series, at, start)
+	if !v.Scored {
+		return v
+	}
+	driftedBefore := false
+	onsets := s.onsets(series, at, v)
+	if v.Drift.Periods > 0 {
+		driftedBefore = s.driftedLately(series, at, start, v.Drift)
+	}
+	for _, back := range onsets {
+		first := s.assess(series, at-back, s.grain.Add(start, -back))
+		if !first.Alerts() {
+			continue
+		}
+		if scale, lasts := s.lasts(series, at-back, at, first); lasts {
+			return s.continued(v, first, series, at, back, scale, driftedBefore)
+		}
+	}
+	v.Repeats = driftedBefore && !s.breaksAway(v, series, at)
+	return v
+}
+
+// continued is the verdict on a figure that first stood out some periods back. scale carries that period's range to this one.
+func (s *Scorer) continued(v, first Verdict, series Series, at, back int, scale float64, driftedBefore bool) Verdict {
+	v.Since = back
+	newDrift := v.Drift.Periods > 0 && !driftedBefore
+	if newDrift || v.Unusual() && v.Score*first.Direction() > 0 && s.breaksAway(v, series, at) {
+		return v
+	}
+	v.Repeats, v.Reason, v.MatchLag, v.Loading = true, Ongoing, 0, first.Loading
+	v.Expected, v.Low, v.High = first.Expected*scale, first.Low*scale, first.High*scale
+	return v
+}
+
+// breaksAway reports whether an unusual value is also a fresh step from the period before, and larger than its drift's.
+func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
+	if !v.Unusual() || at < s.Step() {
+		return v.Unusual()
+	}
+	value, previous := series.Values[at], series.Values[at-s.Step()]
+	reach := v.High - v.Expected
+	if v.Score < 0 {
+		reach = v.Expected - v.Low
+	}
+	if v.Relative && v.Expected > 0 {
+		reach *= min(1, previous/v.Expected)
+	}
+	if d := v.Drift; d.Periods > 0 {
+		reach += math.Abs(value-series.Values[at-d.Periods]) * float64(s.Step()) / float64(d.Periods)
+	}
+	return !((value-previous)*v.Direction() <= reach)
+}
+
+// driftedLately reports whether a check of one of the last few periods found a drift the same way.
+func (s *Scorer) driftedLately(series Series, at int, start time.Time, d Drift) bool {
+	for back := 1; back <= min(max(d.Periods/2, recent), at); back++ {
+		if s.assess(series, at-back, s.grain.Add(start, -back)).Drift.Score*d.Score > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// onsets lists how many periods back a move that still lasts may have begun, the earliest first. It follows assess, whose model it reads.
+func (s *Scorer) onsets(series Series, at int, v Verdict) (backs []int) {
+	m, x := &s.model, s.model.x
+	n := len(x)
+	now := m.transformed(series.Values[at])
+	bar := s.threshold() / StandsOut
+	apart := func(from, to, distance float64) bool { return math.Abs(to-from) > distance*bar }
+	for back := min(s.Memory, n-MinHistory); back >= 1; back-- {
+		i, value := n-back, series.Values[at-back]
+		// The model has no error for an excluded period, nor for a zero in a series that it reads in proportion.
+		unseen := known(value) && !known(m.errors[i]) && (back <= s.Step() || apart(m.level, now, 1.5*m.noise))
+		jumped := apart(0, m.errors[i], 2.2*m.noise) && (now-x[i]+m.errors[i])*math.Copysign(1, m.errors[i]) > 1.2*m.noise*bar
+		if (unseen || jumped) && s.stayedAway(now, i) || s.mayHaveDrifted(now, i) {
+			backs = append(backs, back)
+		}
+	}
+	return backs
+}
+
+// stayedAway reports whether, by the model, the values since a position have kept to the side of the level that they left.
+func (s *Scorer) stayedAway(now float64, i int) bool {
+	m := &s.model
+	left, side := m.x[i]-m.errors[i], math.Copysign(1, m.errors[i])
+	for _, v := range m.x[i:] {
+		if (v-left)*side < m.noise/2 {
+			return false
+		}
+	}
+	return !((now-left)*side < m.noise/2)
+}
+
+// mayHaveDrifted reports whether a drift seems to end at a position of the model, and the newest value to be still far from where it began.
+func (s *Scorer) mayHaveDrifted(now float64, i int) bool {
+	x, noise, step := s.model.x, s.model.noise*s.threshold()/StandsOut, s.Step()
+	for _, length := range [...]int{shortestDrift + 1, 9, longestDrift} {
+		from := i - length*step
+		if from < 1 {
+			break
+		}
+		base := (x[from] + x[from-1]) / 2
+		if moved := x[i] - base; math.Abs(moved) > 3*noise && (now-base)*math.Copysign(1, moved) > 2.5*noise {
+			return s.drift(s.assessed[:len(s.assessed)-(len(x)-i)]).Periods > 0
+		}
+	}
+	return false
+}
+
+// lasts reports whether every value from the position of a first alert up to another has stayed on its side, by at least half of the range.
+// scale is what the siblings and the day of the week make of the first period's range by the last.
+func (s *Scorer) lasts(series Series, from, to int, first Verdict) (scale float64, lasts bool) {
+	edge := first.High
+	if first.Direction() < 0 {
+		edge = first.Low
+	}
+	halfway := (first.Expected + edge) / 2
+	for i := from + 1; i <= to; i++ {
+		scale = s.weekShape(series.Values, from, i)
+		if first.Loading > 0 {
+			scale *= math.Exp(first.Loading * (series.Shared.Level[i] - series.Shared.Level[s.samePhase(from, i)]))
+			scale /= math.Exp(first.Loading * (series.Shared.Level[from] - series.Shared.Level[s.samePhase(from, from)]))
+		}
+		// An hour at which the figure is always zero shows nothing either way.
+		if scale > 0 && (series.Values[i]-halfway*scale)*first.Direction() <= 0 {
+			return 0, false
+		}
+	}
+	return scale, scale > 0 && known(scale)
+}
+
+// samePhase returns the last position before an onset that falls on the same day or hour of the week as another.
+func (s *Scorer) samePhase(onset, i int) int {
+	step := s.Step()
+	return max(0, i-((i-onset)/step+1)*step)
+}
+
+// weekShape returns how the day or hour at a position compared with that of an onset, in the week before the onset.
+func (s *Scorer) weekShape(values []float64, onset, i int) float64 {
+	if (i-onset)%s.Step() == 0 {
+		return 1
+	}
+	return values[s.samePhase(onset, i)] / values[s.samePhase(onset, onset)]
+}

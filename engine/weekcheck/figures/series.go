@@ -1,0 +1,81 @@
+package figures
+
+import (
+	"math"
+	"time"
+)
+
+// This file judges one period of a figure with all that is known around it: its siblings, its incidents and its drift.
+
+// Series is one figure through time.
+type Series struct {
+	// Values holds NaN for a period with no usable value.
+	Values []float64
+	// Excluded marks the periods that join no baseline. It may be nil.
+	Excluded []bool
+	// Shared is what the figure's siblings did. It is nil for a total.
+	Shared *Shared
+}
+
+// baseline copies the periods that a score of one position draws on, with the excluded ones blanked.
+func (s *Scorer) baseline(buffer *[]float64, series Series, at int) []float64 {
+	from := max(0, at-s.History)
+	values := sized(buffer, at+1-from)
+	copy(values, series.Values[from:])
+	for i := from; i < at && series.Excluded != nil; i++ {
+		if series.Excluded[i] {
+			values[i-from] = math.NaN()
+		}
+	}
+	return values
+}
+
+// assess judges the period at a position, which starts at start, without regard to what earlier checks said.
+// It leaves the series that it scored in s.assessed, and that series' model in s.model.
+func (s *Scorer) assess(series Series, at int, start time.Time) Verdict {
+	values := s.baseline(&s.assessed, series, at)
+	from, loading := at+1-len(values), 0.0
+	if shared := series.Shared; shared != nil && !shared.Unreported[at] {
+		if loading = s.loading(values[:len(values)-1], shared.Level[from:at]); loading > 0 {
+			levelled(values, shared.Level[from:at+1], loading)
+			s.shared, s.sharedAt = shared, at
+		}
+	}
+	v := s.Score(values, start)
+	s.shared = nil
+	if !v.Scored {
+		return v
+	}
+	v.Loading, v.twin = loading, s.model.twin
+	if loading > 0 && v.Unusual() {
+		v = s.unlessUnmoved(v, series, at, start)
+	}
+	found := s.drift(s.evened(values, start, v.Pace))
+	if found.Periods == 0 || !movedItself(series.Values, at, found.Drift) {
+		return v
+	}
+	v.Drift = found.Drift
+	if !v.Unusual() {
+		v.Expected, v.Low, v.High, v.Reason, v.MatchLag, v.Loading = found.expected, found.low, found.high, Drifting, 0, loading
+	}
+	return v
+}
+
+// unlessUnmoved replaces the verdict on a row that differs from its siblings only because they moved and it did not.
+func (s *Scorer) unlessUnmoved(among Verdict, series Series, at int, start time.Time) Verdict {
+	if s.second == nil {
+		s.second = NewScorer(s.grain, s.zone)
+		s.second.Settings = s.Settings
+	}
+	value := series.Values[at]
+	alone := s.second.Score(s.baseline(&s.second.assessed, series, at), start)
+	if (value-alone.Expected)/(value-among.Expected) < 0.1 {
+		return alone
+	}
+	return among
+}
+
+// movedItself reports whether a figure's own values went the way of a drift, and not only its place among its siblings.
+func movedItself(values []float64, at int, d Drift) bool {
+	return (values[at]-values[at-d.Periods])*d.Score > 0
+}
