@@ -30,8 +30,9 @@ func (c *cli) appCommand() *cobra.Command {
 		table := term.Table{Header: []string{"ID", "NAME", "QUERIES", "OPEN DECISIONS", "PATH"}, Right: map[int]bool{2: true, 3: true}}
 		for _, app := range apps {
 			e := appEntry{app.ID, app.Name, app.Connection.Name, app.Path, len(app.Figures), 0, app.Faults}
-			for _, d := range app.Decisions {
-				if e.Faults = append(e.Faults, d.Faults...); d.Status != "closed" {
+			for _, d := range app.Timeline {
+				e.Faults = append(e.Faults, d.Faults...)
+				if d.IsOpenDecision() {
 					e.Decisions++
 				}
 			}

@@ -17,7 +17,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.syncCommand(), c.catalogCommand(),
 		c.buildCommand(build.Build), c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test),
 		c.retryCommand(), c.lsCommand(), c.showCommand(),
-		c.compareCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
+		c.compareCommand(), c.backtestCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
 		c.dbtCommand(), c.validateCommand(), c.infoCommand(), c.diffCommand(), c.emitCommand(), c.policyCommand(), c.readinessCommand(),
 		c.serveCommand(), c.mcpCommand(),
 		c.jobsCommand(), c.workerCommand(),

@@ -56,6 +56,10 @@ func (c *cli) printTrend(r *weekcheck.Result, csv bool) error {
 	table.Write(c.Out)
 	values = values[max(0, len(values)-78):]
 	c.printf("\n%s (%s), the last %s\n%s\n", term.Safe(t.Measure.Title(t.Row), ""), t.Measure.Query, diag.Count(len(values), string(r.Grain)), term.Sparkline(values))
-	c.printf("Last read from the warehouse at %s.\n", localTime(r.ReadAt))
+	if oldest, newest := localTime(r.ReadAt), localTime(t.LastReadAt()); oldest != newest {
+		c.printf("Its %ss were last read from the warehouse between %s and %s.\n", r.Grain, oldest, newest)
+	} else {
+		c.printf("Last read from the warehouse at %s.\n", oldest)
+	}
 	return nil
 }

@@ -90,8 +90,8 @@ func (c *Checkout) textOf(path string) string {
 		if app.Path == path {
 			return app.Text
 		}
-		if i := slices.IndexFunc(app.Decisions, func(d *content.Decision) bool { return d.Path == path }); i >= 0 {
-			return app.Decisions[i].Text
+		if i := slices.IndexFunc(app.Timeline, func(d *content.Entry) bool { return d.Path == path }); i >= 0 {
+			return app.Timeline[i].Text
 		}
 	}
 	return c.policies[path]

@@ -262,7 +262,7 @@ func compareFields(old, now *compile.Field) (kind ChangeKind, detail string, bre
 func (d *differ) apps() (changes []Change) {
 	sum := func(app *content.App) string {
 		text := app.Text
-		for _, decision := range app.Decisions {
+		for _, decision := range app.Timeline {
 			text += decision.Text
 		}
 		return content.Checksum(text)

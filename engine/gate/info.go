@@ -32,7 +32,11 @@ func (c Connection) Summarize() Info {
 		}
 	}
 	for _, app := range c.Apps {
-		info.Decisions += len(app.Decisions)
+		for _, entry := range app.Timeline {
+			if !entry.IsIncident() {
+				info.Decisions++
+			}
+		}
 	}
 	for _, n := range c.Graph.Nodes {
 		if info.Objects[n.Kind]++; n.Kind != content.DBDataset {

@@ -46,7 +46,7 @@ type use struct {
 	fields []string
 }
 
-// uses returns what an app and its open decisions read, and the faults in them.
+// uses returns what an app, its open decisions and its incidents read, and the faults in them.
 func (c Connection) uses(app *content.App) (uses []use, faults diag.List) {
 	add := func(d *content.Document, list, fieldKey string, item int, address string, fields ...string) {
 		n, err := c.Graph.QueryAt(d.Path, address)
@@ -65,10 +65,13 @@ func (c Connection) uses(app *content.App) (uses []use, faults diag.List) {
 	for i, figure := range app.Figures {
 		add(&app.Document, "figures", "fields", i, figure.Query, figure.Fields...)
 	}
-	for _, d := range app.Decisions {
+	for _, d := range app.Timeline {
 		faults = append(faults, d.Faults...)
 		for i, w := range d.Watches {
-			if d.Status != "closed" {
+			switch {
+			case d.IsIncident() && w.Field == "":
+				add(&d.Document, "watches", "field", i, w.Query)
+			case d.IsIncident() || d.IsOpenDecision():
 				add(&d.Document, "watches", "field", i, w.Query, w.Field)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/kater/kater/engine/weekcheck/figures"
-	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
 // This file gives the figures that get a chart their history. A check only copies the values; the usual range is worked out when a chart is drawn.
@@ -19,21 +18,11 @@ const (
 	chartedInQuery = 500
 )
 
-// blank takes the periods that are not whole out of a series.
-func (s *scoring) blank(values []float64) []float64 {
-	for i, coverage := range s.coverage[:len(values)] {
-		if coverage != periods.Whole {
-			values[i] = math.NaN()
-		}
-	}
-	return values
-}
-
-// remember sets Past for a query's totals, and for its strongest figures that stand out.
+// remember sets Past for a query's totals, and for its weightiest figures that stand out or are ongoing.
 func (s *scoring) remember(r *Result, own []Figure) {
 	var wanted []*Figure
 	for i := range own {
-		if f := &own[i]; len(f.Row) == 0 || r.StandsOut(f) {
+		if f := &own[i]; len(f.Row) == 0 || r.reported(f) {
 			wanted = append(wanted, f)
 		}
 	}
@@ -41,14 +30,18 @@ func (s *scoring) remember(r *Result, own []Figure) {
 		if len(f.Row) == 0 || len(f.Decisions) > 0 {
 			return math.Inf(1)
 		}
-		return f.Strength()
+		return f.priority()
 	}
 	if len(wanted) > chartedInQuery {
 		slices.SortStableFunc(wanted, func(a, b *Figure) int { return cmp.Compare(weight(b), weight(a)) })
 	}
 	first := max(0, s.after-recentPeriods-figures.RhythmOf(s.Grain).History)
 	for _, f := range wanted[:min(len(wanted), chartedInQuery)] {
-		f.Past = slices.Clone(s.blank(s.values(nil, s.history.Rows[f.row], f.Measure-s.first, s.after+1))[first:])
+		series := s.series(figureAt{f.row, f.Measure - s.first}, s.after)
+		f.Past, f.PastShared = series.Values[first:], series.Shared.Cut(first, s.after+1, f.Verdict)
+		if series.Excluded != nil {
+			f.PastExcluded = series.Excluded[first : s.after+1]
+		}
 		if f.Scored {
 			f.Past[len(f.Past)-1] = f.After
 		}
@@ -61,12 +54,12 @@ func (r *Result) forget() {
 	for i := range r.Figures {
 		switch f := &r.Figures[i]; {
 		case f.Past == nil:
-		case f.MovesWith == "" && r.StandsOut(f) && standing < Charted:
+		case f.MovesWith == "" && r.reported(f) && standing < Charted:
 			standing++
 		case len(f.Row) == 0 && totals < Charted:
 			totals++
 		default:
-			f.Past = nil
+			f.Past, f.PastShared, f.PastExcluded = nil, nil, nil
 		}
 	}
 }
@@ -81,8 +74,9 @@ type History struct {
 
 // History returns what a figure's chart shows. It is empty for a figure whose history was not kept.
 func (r *Result) History(f *Figure) (h History) {
-	zone, _ := time.LoadLocation(r.Zone) // the worker loaded it, and both programs hold the same zones
-	past, scorer := f.Past, figures.NewScorer(r.Grain, cmp.Or(zone, time.UTC))
+	zone, _ := time.LoadLocation(r.Zone)                                                  // the worker loaded it, and both programs hold the same zones
+	scorers, _ := newScorers(r.Grain, cmp.Or(zone, time.UTC), r.Countries, r.Sensitivity) // and the same holidays
+	past, scorer := f.Past, scorers.get()
 	if past == nil {
 		past = f.Recent
 	}
@@ -91,15 +85,13 @@ func (r *Result) History(f *Figure) (h History) {
 		first++
 	}
 	for i := first; i < len(past); i++ {
-		verdict, lastYear, start := f.Verdict, math.NaN(), r.Grain.Add(r.After, i+1-len(past))
+		verdict, start := f.Verdict, r.Grain.Add(r.After, i+1-len(past))
+		lastYear := valueAt(past, i-scorers.match(start).Lag)
 		if i < len(past)-1 {
-			verdict = scorer.Score(past[:i+1], start)
+			verdict = scorer.Judge(figures.Series{Values: past, Excluded: f.PastExcluded, Shared: f.PastShared}, i, start)
 		}
 		if !verdict.Scored {
 			verdict.Low, verdict.High = math.NaN(), math.NaN()
-		}
-		if i >= scorer.Year {
-			lastYear = past[i-scorer.Year]
 		}
 		h.Periods, h.Values, h.LastYear = append(h.Periods, start), append(h.Values, past[i]), append(h.LastYear, lastYear)
 		h.Low, h.High = append(h.Low, verdict.Low), append(h.High, verdict.High)

@@ -32,9 +32,15 @@ type jsonHead struct {
 	Failures      []Failure         `json:"failures"`
 	RestatedCount int               `json:"restated_count"`
 	Restated      []jsonRestatement `json:"restated"`
-	Count         int               `json:"figure_count"`
-	Standing      int               `json:"stands_out_count"`
-	AppURL        string            `json:"app_url,omitempty"`
+	Sensitivity   string            `json:"sensitivity"`
+	Holidays      []jsonHoliday     `json:"holidays"`
+	Counts        `json:",inline"`
+	AppURL        string `json:"app_url,omitempty"`
+}
+
+type jsonHoliday struct {
+	Period string `json:"period"`
+	Name   string `json:"name"`
 }
 
 type jsonRestatement struct {
@@ -57,13 +63,18 @@ type jsonFigure struct {
 	After     warehouse.Value `json:"after"`
 	Change    warehouse.Value `json:"change"`
 	Relative  warehouse.Value `json:"relative_change"`
+	Expected  warehouse.Value `json:"expected"`
+	Low       warehouse.Value `json:"low"`
+	High      warehouse.Value `json:"high"`
 	Score     warehouse.Value `json:"score"`
 	StandsOut bool            `json:"stands_out"`
+	Ongoing   bool            `json:"ongoing"`
+	Since     *string         `json:"since"`
 	MovesWith *string         `json:"moves_with"`
 	New       bool            `json:"new,omitzero"`
 	Judgement string          `json:"direction,omitempty"`
 	Drivers   []jsonDriver    `json:"drivers,omitempty"`
-	Checks    [5]Finding      `json:"checks"`
+	Checks    Findings        `json:"checks"`
 }
 
 type jsonDriver struct {
@@ -77,6 +88,13 @@ func (r *Result) jsonFigure(f *Figure) jsonFigure {
 		jsonName: jsonName{f.Key, m.Query, m.Name, f.Row},
 		Before:   Number(f.Before), After: Number(f.After), Change: Number(f.After - f.Before), Relative: Number(Relative(f.Before, f.After)),
 		Score: Number(math.Round(f.Strength()*100) / 100), StandsOut: r.StandsOut(f), New: f.New(), Judgement: r.Judgement(f), Checks: r.Findings(f),
+	}
+	if f.Scored {
+		out.Expected, out.Low, out.High = Number(f.Expected), Number(f.Low), Number(f.High)
+	}
+	out.Ongoing = f.Ongoing()
+	if since := r.SincePeriod(f); !since.IsZero() {
+		out.Since = new(r.Grain.Format(since))
 	}
 	if f.MovesWith != "" {
 		out.MovesWith = &f.MovesWith
@@ -95,9 +113,12 @@ type CheckJSON struct {
 
 // JSON returns the answer in that form, with at most some of its figures.
 func (r *Result) JSON(most int) *CheckJSON {
-	out := &CheckJSON{jsonHead: r.head("")}
+	return &CheckJSON{jsonHead: r.head(""), Figures: r.jsonFigures(most)}
+}
+
+func (r *Result) jsonFigures(most int) (out []jsonFigure) {
 	for i := range min(len(r.Figures), most) {
-		out.Figures = append(out.Figures, r.jsonFigure(&r.Figures[i]))
+		out = append(out, r.jsonFigure(&r.Figures[i]))
 	}
 	return out
 }
@@ -105,7 +126,8 @@ func (r *Result) JSON(most int) *CheckJSON {
 func (r *Result) head(appURL string) jsonHead {
 	head := jsonHead{
 		Job: r.Job, Title: r.Title, Grain: string(r.Grain), Periods: [2]string{r.Grain.Format(r.Before), r.Grain.Format(r.After)},
-		CheckedAt: r.CheckedAt, Warnings: r.AllWarnings(), NoData: r.NoData, Failures: r.Failures, RestatedCount: r.RestatedCount, Count: len(r.Figures), AppURL: appURL,
+		CheckedAt: r.CheckedAt, Warnings: r.AllWarnings(), NoData: r.NoData, Failures: r.Failures, RestatedCount: r.RestatedCount,
+		Sensitivity: r.Sensitivity.String(), Counts: r.Counts(), AppURL: appURL,
 	}
 	if !r.ReadAt.IsZero() {
 		head.ReadAt = &r.ReadAt
@@ -114,10 +136,8 @@ func (r *Result) head(appURL string) jsonHead {
 		m := &r.Measures[v.Measure]
 		head.Restated = append(head.Restated, jsonRestatement{jsonName{SeriesKey(m.QueryKey, m.Name, v.Row), m.Query, m.Name, v.Row}, r.Grain.Format(v.Period), Number(v.Was), Number(v.Now)})
 	}
-	for i := range r.Figures {
-		if r.StandsOut(&r.Figures[i]) {
-			head.Standing++
-		}
+	for _, holiday := range r.Holidays {
+		head.Holidays = append(head.Holidays, jsonHoliday{Period: r.Grain.Format(holiday.Period), Name: holiday.Name})
 	}
 	return head
 }
@@ -162,6 +182,7 @@ type jsonPoint struct {
 	Period  string          `json:"period"`
 	Value   warehouse.Value `json:"value"`
 	Partial bool            `json:"partial"`
+	ReadAt  time.Time       `json:"read_at,omitzero"`
 }
 
 // TrendJSON returns the result's trend in that form.
@@ -169,7 +190,7 @@ func (r *Result) TrendJSON() TrendJSON {
 	t := r.Trend
 	out := TrendJSON{jsonName: jsonName{t.Key, t.Measure.Query, t.Measure.Name, t.Row}, Grain: string(r.Grain), ReadAt: r.ReadAt}
 	for _, p := range t.Points {
-		out.Points = append(out.Points, jsonPoint{r.Grain.Format(p.Period), Number(p.Value), p.Partial})
+		out.Points = append(out.Points, jsonPoint{r.Grain.Format(p.Period), Number(p.Value), p.Partial, p.ReadAt})
 	}
 	return out
 }

@@ -37,6 +37,11 @@ type Plan struct {
 	Paths []string
 	// Trend is the series key of the one figure whose history is wanted, in place of a check.
 	Trend string
+	// Backtest is how many periods, up to After, are each to be checked, in place of one check.
+	Backtest    int
+	Sensitivity content.Sensitivity
+	// Countries lists those whose holidays count.
+	Countries []string
 }
 
 // Subject names what a check is of, so that it can be asked for again. Kind is app, workspace or query.
@@ -51,8 +56,9 @@ type Query struct {
 	Fault      string
 	SettleDays int
 	// Wanted maps the name of each measure to check to what is better: higher, lower or "".
-	Wanted  map[string]string
-	Watches []Watch
+	Wanted    map[string]string
+	Watches   []Watch
+	Incidents []Incident
 }
 
 // Watch is an open decision's bounds on one figure. A bound that is not given is the largest float.
@@ -60,6 +66,8 @@ type Watch struct {
 	Title, Path, Field string
 	Row                content.Literals
 	AtLeast, AtMost    float64
+	// Made is the day of the decision, or zero. It says nothing of periods that had ended by then.
+	Made time.Time
 }
 
 // Folder is where in the store a query's periods lie. Its name covers all that decides their values.
@@ -105,13 +113,14 @@ func (r Request) subject() Subject {
 
 // entry is a query on its way into a plan.
 type entry struct {
-	node    *graph.Node
-	figures []int // positions in the app's list
-	watches []watchAt
+	node      *graph.Node
+	figures   []int // positions in the app's list
+	watches   []watchAt
+	incidents []Incident
 }
 
 type watchAt struct {
-	decision *content.Decision
+	decision *content.Entry
 	item     int
 }
 
@@ -119,7 +128,7 @@ type watchAt struct {
 func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 	conn := c.Graph.Connection()
 	now := calendar.Wall(r.Now, conn.Zone)
-	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh}
+	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh, Countries: conn.Calendar.Holidays}
 	if err := p.choosePeriods(r.Periods, now); err != nil {
 		return nil, err
 	}
@@ -152,6 +161,7 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 		}
 		if q.History != nil {
 			p.want(&q, entries[i], r.App)
+			q.Incidents = entries[i].incidents
 			p.Paths = append(p.Paths, q.History.Query.Paths...)
 		}
 		p.Queries = append(p.Queries, q)
@@ -185,7 +195,7 @@ func (p *Plan) choosePeriods(given []time.Time, now time.Time) error {
 	return nil
 }
 
-// gather lists each query once, with the app's figures and the open decisions that name it.
+// gather lists each query once, with the app's figures, open decisions and incidents that name it.
 func (p *Plan) gather(g *graph.Graph, r Request) ([]*entry, error) {
 	var entries []*entry
 	byNode := map[*graph.Node]*entry{}
@@ -204,8 +214,9 @@ func (p *Plan) gather(g *graph.Graph, r Request) ([]*entry, error) {
 		return entries, nil
 	}
 	p.Paths = []string{app.Path}
+	p.Sensitivity, _ = content.ParseSensitivity(string(app.Sensitivity)) // a bad one is among the faults
 	faults := slices.Clone(app.Faults)
-	for _, d := range app.Decisions {
+	for _, d := range app.Timeline {
 		faults = append(faults, d.Faults...)
 	}
 	if len(faults) > 0 {
@@ -221,9 +232,9 @@ func (p *Plan) gather(g *graph.Graph, r Request) ([]*entry, error) {
 			of(n).figures = append(of(n).figures, i)
 		}
 	}
-	for _, d := range app.Decisions {
+	for _, d := range app.Timeline {
 		for i, w := range d.Watches {
-			if grain, _ := calendar.ParseGrain(string(w.Grain)); d.Status == "closed" || cmp.Or(grain, calendar.Week) != p.Grain {
+			if grain, _ := calendar.ParseGrain(string(w.Grain)); !d.IsOpenDecision() || cmp.Or(grain, calendar.Week) != p.Grain {
 				continue
 			}
 			if n, err := g.QueryAt(d.Path, w.Query); err != nil {
@@ -233,8 +244,29 @@ func (p *Plan) gather(g *graph.Graph, r Request) ([]*entry, error) {
 			}
 		}
 	}
+	for _, d := range app.Timeline {
+		if !d.IsIncident() {
+			continue
+		}
+		incident := Incident{Title: titleOf(d), From: d.From.Time, Until: d.To.AddDate(0, 0, 1)}
+		if len(d.Watches) == 0 {
+			for _, e := range entries {
+				e.incidents = append(e.incidents, incident)
+			}
+		}
+		for i, w := range d.Watches {
+			incident.Field, incident.Row = w.Field, w.Row
+			if n, err := g.QueryAt(d.Path, w.Query); err != nil {
+				missing(&d.Document, "watches.query", i, w.Query, err)
+			} else if e := byNode[n]; e != nil {
+				e.incidents = append(e.incidents, incident)
+			}
+		}
+	}
 	return entries, nil
 }
+
+func titleOf(e *content.Entry) string { return cmp.Or(e.Title, path.Base(e.Path)) }
 
 // dated starts a query's plan from its workspace's comparison date.
 func (p *Plan) dated(g *graph.Graph, n *graph.Node) (Query, error) {
@@ -295,7 +327,10 @@ func (p *Plan) want(q *Query, e *entry, app *content.App) {
 		d, w := at.decision, at.decision.Watches[at.item]
 		if name, ok := find(&d.Document, "watches.field", at.item, w.Field); ok {
 			least, most := -math.MaxFloat64, math.MaxFloat64
-			q.Watches = append(q.Watches, Watch{cmp.Or(d.Title, path.Base(d.Path)), d.Path, name, w.Row, *cmp.Or(w.AtLeast, &least), *cmp.Or(w.AtMost, &most)})
+			q.Watches = append(q.Watches, Watch{
+				Title: titleOf(d), Path: d.Path, Field: name, Row: w.Row, Made: d.Date.Time,
+				AtLeast: *cmp.Or(w.AtLeast, &least), AtMost: *cmp.Or(w.AtMost, &most),
+			})
 		}
 	}
 }

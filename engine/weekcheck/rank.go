@@ -18,42 +18,138 @@ const (
 	together = 0.9
 )
 
-// rank orders the figures, and counts each that only repeats a stronger one under that one.
-func (r *Result) rank() {
-	type key struct {
-		at       int
-		strength float64
+// The parts of an answer, in order.
+const (
+	standingPart = iota
+	ongoingPart
+	quietPart
+)
+
+func (r *Result) part(f *Figure) int {
+	switch {
+	case r.StandsOut(f):
+		return standingPart
+	case f.Ongoing():
+		return ongoingPart
 	}
-	order := make([]key, len(r.Figures))
+	return quietPart
+}
+
+// priority orders the reported figures: by how much of the business moved, and less by how sure the move is.
+func (f *Figure) priority() float64 {
+	const sure = 16
+	if f.Ongoing() && !f.Moved() {
+		return f.weight
+	}
+	return f.weight * math.Sqrt(min(orZero(f.Strength()), sure))
+}
+
+// rank counts each figure that only repeats another's news under that one, and orders them: broken decisions,
+// other items, their followers, then the same for what is ongoing, and last the quiet figures by score.
+func (r *Result) rank() {
+	type place struct {
+		at, part int
+		follows  bool
+		priority float64
+	}
+	places, reported := make([]place, len(r.Figures)), 0
 	for i := range r.Figures {
 		f := &r.Figures[i]
-		if order[i] = (key{i, -1}); f.Scored {
-			order[i].strength = f.Strength()
+		places[i] = place{at: i, part: r.part(f), priority: -1}
+		switch {
+		case r.breaches(f):
+			places[i].priority = math.MaxFloat32 * (1 + f.priority())
+		case places[i].part != quietPart:
+			places[i].priority = f.priority()
+		case f.Scored:
+			places[i].priority = f.Strength()
 		}
-		if r.StandsOut(f) {
-			order[i].strength += 1000
+		if places[i].part != quietPart {
+			reported++
 		}
 	}
-	slices.SortFunc(order, func(a, b key) int { return cmp.Or(cmp.Compare(b.strength, a.strength), a.at-b.at) })
-	ranked := make([]Figure, len(order))
-	for i, k := range order {
-		ranked[i] = r.Figures[k.at]
+	order := func(a, b place) int {
+		switch {
+		case a.part != b.part:
+			return a.part - b.part
+		case a.follows && !b.follows:
+			return 1
+		case b.follows && !a.follows:
+			return -1
+		case a.priority != b.priority:
+			return cmp.Compare(b.priority, a.priority)
+		}
+		return a.at - b.at
+	}
+	slices.SortFunc(places, order)
+	told := make([]*Figure, reported)
+	for i := range told {
+		told[i] = &r.Figures[places[i].at]
+	}
+	r.merge(told)
+	for i, f := range told {
+		places[i].follows = f.MovesWith != ""
+	}
+	slices.SortFunc(places[:reported], order)
+	ranked := make([]Figure, len(places))
+	for i, p := range places {
+		ranked[i] = r.Figures[p.at]
 	}
 	r.Figures = ranked
-	var leaders []mover
-	for i := 0; i < len(ranked) && r.StandsOut(&ranked[i]); i++ {
-		m := moverOf(&ranked[i])
-		at := slices.IndexFunc(leaders, func(leader mover) bool { return r.follows(m, leader) })
-		switch {
-		case at >= 0 && !r.breaches(m.Figure):
-			m.MovesWith = leaders[at].Key
-			leaders[at].Followers++
-		case len(leaders) < mostLeaders:
-			leaders = append(leaders, m)
+}
+
+// event is an item so far. Its faces are the figures by which another measure may show the same news: its leader, and a total that follows it.
+type event struct {
+	leader *Figure
+	faces  []mover
+}
+
+// merge joins the events of different measures that are one piece of news, and counts each item's followers. The figures come in order of priority.
+func (r *Result) merge(told []*Figure) {
+	totals := map[string]*Figure{}
+	for _, f := range told {
+		if len(f.Row) == 0 && f.MovesWith != "" {
+			totals[f.MovesWith] = f
+		}
+	}
+	var events []*event
+	leaders := map[string]*Figure{}
+	for _, f := range told {
+		if f.MovesWith != "" {
 			continue
 		}
-		m.Recent = nil
+		faces := []mover{moverOf(f)}
+		if total := totals[f.Key]; total != nil {
+			faces = append(faces, moverOf(total))
+		}
+		at := slices.IndexFunc(events, func(e *event) bool { return r.part(e.leader) == r.part(f) && r.sameNews(faces, e.faces) })
+		if at >= 0 && !r.breaches(f) {
+			leaders[f.Key], f.MovesWith = events[at].leader, events[at].leader.Key
+			events[at].faces = append(events[at].faces, faces[1:]...)
+			continue
+		}
+		leaders[f.Key] = f
+		if len(events) < mostLeaders {
+			events = append(events, &event{leader: f, faces: faces})
+		} else {
+			f.Recent = nil
+		}
 	}
+	for _, f := range told {
+		if leader := leaders[f.MovesWith]; leader != nil {
+			f.MovesWith, f.Recent = leader.Key, nil
+			leader.Followers++
+		}
+	}
+}
+
+func (r *Result) sameNews(these, those []mover) bool {
+	for _, m := range these {
+		if slices.ContainsFunc(those, func(other mover) bool { return r.follows(m, other) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // mover is a figure that stands out, with its past changes scaled to a length of one.
@@ -86,26 +182,23 @@ func moverOf(f *Figure) mover {
 
 // follows reports whether a figure's move is the same news as a leader's.
 func (r *Result) follows(m, leader mover) bool {
-	if !m.Unusual() || !leader.Unusual() {
+	if !m.Moved() && !m.Ongoing() || !leader.Moved() && !leader.Ongoing() {
 		return false
 	}
-	surprise, led := m.After-m.Expected, leader.After-leader.Expected
+	surprise, led := m.surprise(), leader.surprise()
+	alike := surprise / (m.After - surprise) / (led / (leader.After - led))
+	// Two measures of one row, such as its orders and its revenue, that move by about the same share have one cause.
 	sameRow := slices.Equal(m.Row, leader.Row)
-	if sameRow && m.After == leader.After && m.Before == leader.Before {
+	sameQuery := r.Measures[m.Measure].QueryKey == r.Measures[leader.Measure].QueryKey
+	sameValues := m.After == leader.After && m.Before == leader.Before
+	if sameRow && (sameValues || sameQuery && similar(alike, 1)) {
 		return true
 	}
-	alike := surprise / m.Expected / (led / leader.Expected)
-	if m.Measure == leader.Measure && len(m.Row) == 0 != (len(leader.Row) == 0) {
-		// One of the two is the other's total: the row made most of its move, or every row moved as it did.
-		share := surprise / led
-		if len(m.Row) == 0 {
-			share = led / surprise
-		}
-		if r.Measures[m.Measure].Adds && share >= 0.6 || len(m.Row) > 0 && alike > 0.67 && alike < 1.5 {
-			return true
-		}
+	// Rows of one measure move alike as a rule. What they share has been settled with their total.
+	if m.Measure == leader.Measure {
+		return false
 	}
-	if m.changes == nil || leader.changes == nil || math.Abs(alike) < 0.5 || math.Abs(alike) > 2 {
+	if m.changes == nil || leader.changes == nil || !similar(math.Abs(alike), 1) {
 		return false
 	}
 	correlation := floats.Dot(m.changes, leader.changes)

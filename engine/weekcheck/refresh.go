@@ -54,12 +54,25 @@ func (c *Check) load(ctx context.Context, i int, rows bool) (*periods.History, e
 	return h, err
 }
 
-func (c *Check) need(i int, h *periods.History) periods.Need {
-	// A trend shows what is stored, and reads only when nothing is.
-	if c.Trend != "" && len(h.Periods) > 0 && c.Refresh == periods.NoRefresh {
-		return periods.Need{}
+// need says what a query has to read, given its stored periods.
+func (c *Check) need(ctx context.Context, i int, h *periods.History) (periods.Need, error) {
+	want := c.want(i)
+	if len(h.Periods) == 0 {
+		return h.Needs(want), nil
 	}
-	return h.Needs(c.want(i))
+	var err error
+	if want.Notices, err = c.notices(ctx, i); err != nil {
+		return periods.Need{}, err
+	}
+	// A trend shows what is stored. So does a back-test, once the last complete period is.
+	hasLast := h.Period(h.Index(c.After)).ReadAt >= periods.Instant(c.Grain.Add(c.After, 1), want.Zone).UnixMilli()
+	storedServes := c.Refresh == periods.NoRefresh && (c.Trend != "" || c.Backtest > 0 && hasLast)
+	if storedServes && len(h.Outdated(want.Notices)) == 0 {
+		return periods.Need{}, nil
+	}
+	need := h.Needs(want)
+	need.Optional = need.Optional || storedServes || c.Backtest > 0
+	return need, nil
 }
 
 func (c *Check) want(i int) periods.Want {
@@ -78,7 +91,7 @@ func (c *Check) Need(ctx context.Context, i int) (periods.Need, error) {
 	if err != nil {
 		return periods.Need{}, err
 	}
-	return c.need(i, h), nil
+	return c.need(ctx, i, h)
 }
 
 // Read reads what a query needs and stores it. It calls open only if there is something
@@ -88,9 +101,9 @@ func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runn
 	if err != nil {
 		return err
 	}
-	need := c.need(i, h)
-	if len(need.Ranges) == 0 {
-		return nil
+	need, err := c.need(ctx, i, h)
+	if err != nil || len(need.Ranges) == 0 {
+		return err
 	}
 	var restated periods.Restated
 	err = open(func(runner *answer.Runner) (err error) {
@@ -114,7 +127,7 @@ func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runn
 		return err
 	})
 	if err == nil && restated.Count > 0 {
-		err = tell(restated)
+		err = errors.Join(tell(restated), c.leaveNotice(ctx, i, restated))
 	}
 	if err != nil {
 		return err
@@ -124,41 +137,4 @@ func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runn
 		return err
 	}
 	return c.Store.Put(ctx, c.Folder(i)+historyFile, data)
-}
-
-// Stamp names one version of one query's stored periods.
-type Stamp struct{ Folder, Version string }
-
-func stampOf(ctx context.Context, s store.Store, folder string) (Stamp, error) {
-	objects, err := s.List(ctx, folder)
-	for _, object := range objects {
-		if object.Key == folder+historyFile {
-			return Stamp{folder, object.Version}, nil
-		}
-	}
-	return Stamp{Folder: folder}, err
-}
-
-// method numbers the way of judging figures. Raise it with any change to a verdict, or the earlier answer is given again.
-const method = 1
-
-// Basis is what a check's answer rests on.
-type Basis struct {
-	Method int
-	Stamps []Stamp
-	// FreshUntil is when some period has to be read again. It is zero when none ever will.
-	FreshUntil time.Time
-}
-
-// Holds reports whether the same check would give the same answer now.
-func (b Basis) Holds(ctx context.Context, s store.Store, now time.Time) (bool, error) {
-	if b.Method != method || !b.FreshUntil.IsZero() && !now.Before(b.FreshUntil) {
-		return false, nil
-	}
-	for _, was := range b.Stamps {
-		if stamp, err := stampOf(ctx, s, was.Folder); err != nil || stamp != was {
-			return false, err
-		}
-	}
-	return true, nil
 }

@@ -1,9 +1,8 @@
 package weekcheck
 
 import (
+	"cmp"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
-// Finding is what one of the five checks says of a figure.
+// Finding is what one check says of a figure.
 type Finding struct {
 	Check     string `json:"check"`
 	StandsOut bool   `json:"stands_out"`
@@ -37,14 +36,41 @@ func (r *Result) teller(f *Figure) teller {
 	return teller{r, f, m, m.Format(f.Row), string(r.Grain)}
 }
 
-// Findings returns the five checks of a figure: change, value, size, last year and decisions.
-func (r *Result) Findings(f *Figure) [5]Finding {
+// Findings is what the checks say of a figure: change, value, size, last year, decisions, trend and siblings.
+type Findings [7]Finding
+
+var checkNames = [len(Findings{})]string{"change", "value", "size", "last_year", "decisions", "trend", "siblings"}
+
+// Findings words a figure's checks.
+func (r *Result) Findings(f *Figure) Findings {
 	t := r.teller(f)
-	findings := [5]Finding{t.change(), t.value(), t.size(), t.lastYear(), t.decisions()}
-	for i, name := range [5]string{"change", "value", "size", "last_year", "decisions"} {
+	findings := Findings{t.change(), t.value(), t.size(), t.lastYear(), t.decisions(), t.trend(), t.siblings()}
+	for i, name := range checkNames {
 		findings[i].Check = name
 	}
 	return findings
+}
+
+// BreaksDecision reports whether the figure breaks an open decision.
+func (r *Result) BreaksDecision(f *Figure) bool { return r.breaches(f) }
+
+// back names the period some way before the later one.
+func (t teller) back(lag int) string { return t.PeriodName(t.Grain.Add(t.Result.After, -lag)) }
+
+// in is the word that goes before a period's name.
+func (t teller) in() string {
+	if t.Grain == calendar.Day {
+		return " on "
+	}
+	return " in "
+}
+
+// unusual reports whether the value itself is news.
+func (t teller) unusual() bool { return t.Unusual() && !t.Repeats }
+
+// comparable reports whether both periods have all of the figure's dates.
+func (t teller) comparable() bool {
+	return t.measure.Before == periods.Whole && !t.BeforeLacksDates && t.coverage(t.Figure) == periods.Whole
 }
 
 func says(standsOut bool, parts ...string) Finding {
@@ -52,50 +78,6 @@ func says(standsOut bool, parts ...string) Finding {
 }
 
 func silent(parts ...string) Finding { return Finding{Sentence: strings.Join(parts, "")} }
-
-func percent(share float64) string {
-	return numfmt.Format{Style: numfmt.Percent, Places: 1}.Float(share)
-}
-
-// Relative returns a change as a share of where it began, whatever that one's sign. It is NaN on zero.
-func Relative(from, to float64) float64 {
-	if from == 0 {
-		return math.NaN()
-	}
-	return (to - from) / math.Abs(from)
-}
-
-// Signed writes a change with its sign. A percentage changes by points.
-func Signed(format numfmt.Format, change float64) string {
-	text := format.Float(change)
-	if format.Style == numfmt.Percent {
-		text = strings.Replace(text, "%", " points", 1)
-	}
-	if change > 0 {
-		return "+" + text
-	}
-	return text
-}
-
-// Move writes a change and its share, such as "+$120.00 (+4.1%)". It is "" when either value is missing.
-func Move(format numfmt.Format, from, to float64) string {
-	switch share := Relative(from, to); {
-	case math.IsNaN(to - from):
-		return ""
-	case math.IsNaN(share) || from == to:
-		return Signed(format, to-from)
-	default:
-		return Signed(format, to-from) + " (" + SignedShare(share) + ")"
-	}
-}
-
-// SignedShare writes a relative change as a percentage with its sign.
-func SignedShare(share float64) string {
-	if share > 0 {
-		return "+" + percent(share)
-	}
-	return percent(share)
-}
 
 // moved writes a change as words, such as "up $120.00 (4.1%)".
 func (t teller) moved(from, to float64) string {
@@ -116,52 +98,63 @@ func (t teller) moved(from, to float64) string {
 func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 func (t teller) change() Finding {
-	f := t.Figure
+	f, earlier := t.Figure, t.PeriodName(t.Result.Before)
 	switch {
 	case math.IsNaN(f.After):
-		return silent("It has no value in the later ", t.period, ".")
+		return silent("It has no value", t.in(), t.back(0), ".")
 	case math.IsNaN(f.Before):
-		return silent("It has no value in the earlier ", t.period, ".")
-	case t.measure.Before != periods.Whole || t.measure.After != periods.Whole:
+		return silent("It has no value", t.in(), earlier, ".")
+	case !t.comparable():
 		return says(false, "One of the two ", t.period, "s is partial, so the change between them says little.")
-	case math.IsNaN(f.UsualChange):
-		return says(false, capital(t.moved(f.Before, f.After)), ".")
+	}
+	moved := capital(t.moved(f.Before, f.After)) + " from " + earlier + "."
+	if math.IsNaN(f.UsualChange) {
+		return says(false, moved)
 	}
 	span := "from one " + t.period + " to the next"
 	if gap := t.Grain.Between(t.Result.Before, t.Result.After); gap > 1 {
 		span = "over " + diag.Count(gap, t.period)
 	}
 	// Two standard deviations cover what a person would call usual.
-	usual := math.Abs(f.UsualChange) + f.ChangeLimit/2
+	reach := f.ChangeLimit * 2 / cmp.Or(f.Threshold, figures.StandsOut)
+	usual := math.Abs(f.UsualChange) + reach
 	if usual <= 1e-7*max(math.Abs(f.Before), math.Abs(f.After)) || usual < 1e-100 {
-		return says(f.Unusual() || f.Shifted, capital(t.moved(f.Before, f.After)), ". It does not usually change ", span, ".")
+		return says(t.unusual() || f.Shifted, moved, " It does not usually change ", span, ".")
 	}
-	far := math.Abs(f.After-f.Before-f.UsualChange) > f.ChangeLimit/2
-	excuse := ""
-	if far && !f.Unusual() && !f.Shifted {
-		excuse = movesBecause[f.Reason]
+	subject := " It"
+	if f.Relative {
+		subject = " At that level it"
 	}
-	return says(f.Shifted || far && f.Unusual(), capital(t.moved(f.Before, f.After)), ". It usually moves by less than ", Signed(t.format.Telling(usual, 0), usual)[1:], " ", span, excuse, ".")
+	far := math.Abs(f.After-f.Before-f.UsualChange) > reach
+	return says(f.Shifted || far && t.unusual(), moved, subject, " usually moves by less than ", Signed(t.format.Telling(usual, 0), usual)[1:], " ", span, ".")
 }
 
-var movesBecause = map[figures.Reason]string{
-	figures.Recurs:  ", but such a move comes at this time of year",
-	figures.Monthly: ", but such a move comes on this day of the month",
-	figures.Returns: ", but this only undoes a recent move",
-}
-
-var ordinaryBecause = map[figures.Reason]string{
-	figures.Recurs:  " for this time of year",
-	figures.Monthly: " for this day of the month",
-	figures.Stays:   " at its new level",
-	figures.Returns: " after its recent swing",
+// allowance names what the figure's range allows for.
+func (t teller) allowance() string {
+	f := t.Figure
+	holidays := t.holidayNames(t.Result.After)
+	switch {
+	case t.coverage(f) != periods.Whole:
+		return " for a whole " + t.period
+	case f.Reason == figures.Recurs && holidays != "" && t.Grain.Months() == 0:
+		return " for a " + t.period + " with " + holidays
+	case f.Reason == figures.Recurs:
+		return " for this time of year"
+	case f.Reason == figures.Monthly && !f.Unusual():
+		return " for this day of the month"
+	case f.Reason == figures.Stays:
+		return " after the level of " + t.back(1)
+	case f.Reason == figures.Returns && !f.Unusual():
+		return " after its recent swing"
+	case f.Loading > 0 && f.Pace == figures.ByPeriod:
+		return " given how the other rows moved"
+	}
+	return t.forLength()
 }
 
 // forLength names the period's length, where the verdict allowed for it.
 func (t teller) forLength() string {
 	switch f := t.Figure; {
-	case t.measure.After != periods.Whole:
-		return " for a whole " + t.period
 	case f.Pace >= figures.BySunday:
 		return " for a " + t.period + " of " + diag.Count(int(f.Length), time.Weekday(f.Pace-figures.BySunday).String())
 	case f.Pace == figures.ByWeekday:
@@ -175,42 +168,65 @@ func (t teller) forLength() string {
 }
 
 func (t teller) value() Finding {
-	f := t.Figure
+	finding := t.place()
+	if t.Incident != "" {
+		finding.Sentence += ` The incident "` + t.Incident + `" is recorded for this ` + t.period + "."
+	}
+	return finding
+}
+
+// whyUnscored says why a figure has no score.
+func (t teller) whyUnscored() Finding {
+	f, later := t.Figure, capital(t.back(0))
 	switch {
 	case t.measure.After == periods.Awaited:
-		return says(false, "The ", t.period, " has no data, so it is not scored.")
-	case t.measure.After != periods.Whole && !f.Scored:
-		return says(false, "The ", t.period, " is partial, so it is not scored.")
+		return says(false, later, " has no data, so it is not scored.")
+	case t.measure.After != periods.Whole:
+		return says(false, later, " is partial, so it is not scored.")
+	case f.DueDates > 0:
+		return says(false, "It has data for only ", itoa(f.Dates), " of its ", diag.Count(f.DueDates, partOf(t.Grain)), t.in(), t.back(0), ", so it is not scored.")
+	case f.RowsLackDates:
+		return says(false, "Some of its rows lack data", t.in(), t.back(0), ", enough to explain its fall, so it is not scored.")
 	case math.IsNaN(f.After):
 		return silent("It has no value to score.")
 	case f.History == 0:
-		return says(false, "It is new: this is its first ", t.period, ".")
-	case !f.Scored:
-		return says(false, "It is new: it has ", diag.Count(f.History, "earlier "+t.period), ", and a score needs ", strconv.Itoa(figures.MinHistory), ".")
+		return says(false, "It is new: no whole ", t.period, " comes before this one.")
 	}
-	if f.Unusual() {
-		t.format = t.format.Telling(f.After, max(f.Low, min(f.After, f.High)))
+	return says(false, "It is new: it has ", diag.Count(f.History, "earlier "+t.period), ", and a score needs ", itoa(figures.MinHistory), ".")
+}
+
+// place says where the value lies against its range.
+func (t teller) place() Finding {
+	f := t.Figure
+	if !f.Scored {
+		return t.whyUnscored()
 	}
-	value, low, high := t.format.Float(f.After), t.format.Float(f.Low), t.format.Float(f.High)
+	format := t.format.Telling(f.After, max(f.Low, min(f.After, f.High)))
+	value, low, high := format.Float(f.After), format.Float(f.Low), format.Float(f.High)
 	if f.Vanished {
 		value += ", with no rows at all,"
 	}
-	because := ordinaryBecause[f.Reason]
-	if because == "" || f.Unusual() && f.Reason != figures.Recurs {
-		because = t.forLength()
+	side := " is within"
+	if f.After < f.Low {
+		side = " is below"
+	} else if f.After > f.High {
+		side = " is above"
 	}
-	place, usual := " is within", " its normal range"+because+", "+low+" to "+high+"."
-	if f.Unusual() {
-		if place = " is above"; f.Score < 0 {
-			place = " is below"
-		}
+	since := ""
+	if f.Since > 0 {
+		since = " It first stood out" + t.in() + t.back(f.Since) + ", and has not come back."
 	}
-	if low == high && f.Unusual() {
-		usual = " its steady " + low + "."
-	} else if low == high {
-		place, usual = " is", " as steady as ever."
+	switch {
+	case f.Reason == figures.Ongoing:
+		return says(false, value, " is still ", t.Expectation(f), ".", since)
+	case f.Reason == figures.Drifting:
+		return says(false, value, side, " the range that it would have without its trend, ", low, " to ", high, ".", since)
+	case low == high && side == " is within":
+		return says(false, value, " is its steady value.", since)
+	case low == high:
+		return says(t.unusual(), value, side, " its steady ", low, ".", since)
 	}
-	return says(f.Unusual(), value, place, usual)
+	return says(t.unusual(), value, side, " its normal range", t.allowance(), ", ", low, " to ", high, ".", since)
 }
 
 // bigShare is the share of its total from which a figure's move is large.
@@ -226,7 +242,7 @@ func (t teller) size() Finding {
 		if share <= 0.5 {
 			opening = "The move is spread over many rows. Its largest parts, " + percent(share) + " of it together, came from "
 		}
-		return says(f.Unusual() || f.Shifted, opening, strings.Join(rows, ", "), ".")
+		return says(f.Moved(), opening, strings.Join(rows, ", "), ".")
 	}
 	share := math.Abs(orZero(f.After)-orZero(f.Before)) / math.Abs(m.TotalAfter)
 	switch {
@@ -234,34 +250,93 @@ func (t teller) size() Finding {
 		return silent("It is the total.")
 	case !m.Adds:
 		return silent("It does not add up across rows.")
+	case !t.comparable():
+		return silent("It has no whole change to weigh.")
 	case math.IsNaN(share) || math.IsInf(share, 0):
 		return silent("The ", t.period, " has no total to weigh it against.")
 	}
-	return says((f.Unusual() || f.Shifted) && share >= bigShare, "The move is ", percent(share), " of the ", t.period, "'s total, ", m.Format(nil).Float(m.TotalAfter), ".")
+	return says((t.unusual() || f.Shifted) && share >= bigShare, "The move is ", percent(share), " of the total", t.in(), t.back(0), ", ", m.Format(nil).Float(m.TotalAfter), ".")
 }
 
 func (t teller) lastYear() Finding {
-	f, same := t.Figure, "the same "+t.period+" last year"
-	in := " in "
-	switch t.Grain {
-	case calendar.Year:
-		same = "the year before"
-	case calendar.Day:
-		in = " on "
-	}
-	if math.IsNaN(f.LastYear) {
-		return silent("There is no value for ", same, " to compare with.")
-	}
-	sentence := capital(t.moved(f.LastYear, f.After)) + " from " + t.format.Float(f.LastYear) + in + same + "."
+	f, match := t.Figure, t.Result.LastYear
+	lag := cmp.Or(match.Lag, figures.RhythmOf(t.Grain).Year)
+	same := "the same " + t.period + " last year"
 	switch {
-	case t.measure.After != periods.Whole || math.IsNaN(f.After):
-		return says(false, "It was ", t.format.Float(f.LastYear), in, same, ".")
-	case f.Reason == figures.Recurs && !f.Unusual():
-		return says(false, sentence, " A move like this came then too, so it is expected.")
-	case !math.IsNaN(f.LastYearBefore) && f.Unusual():
-		return says(true, sentence, " That ", t.period, " went ", strings.Replace(t.moved(f.LastYearBefore, f.LastYear), "unchanged", "neither up nor down", 1), ".")
+	case t.Grain == calendar.Year:
+		same = "the year before"
+	case match.Holiday != "" && t.Grain.Months() == 0:
+		same = "last year's " + t.period + " of " + match.Holiday
 	}
-	return says(f.Unusual(), sentence)
+	same += " (" + t.Grain.Format(t.Grain.Add(t.Result.After, -lag)) + ")"
+	sentence := "There is no whole value for " + same + " to compare with."
+	switch {
+	case math.IsNaN(f.LastYear) && t.likeMove() == "":
+		return silent(sentence)
+	case math.IsNaN(f.LastYear):
+	case t.coverage(f) != periods.Whole || math.IsNaN(f.After):
+		return says(false, "It was ", t.format.Float(f.LastYear), t.in(), same, ".")
+	default:
+		sentence = capital(t.moved(f.LastYear, f.After)) + " from " + t.format.Float(f.LastYear) + t.in() + same + "."
+	}
+	if t.unusual() && !math.IsNaN(f.LastYear-f.LastYearBefore) {
+		earlier := t.back(lag + t.Grain.Between(t.Result.Before, t.Result.After))
+		return says(true, sentence, " That ", t.period, " was ", t.moved(f.LastYearBefore, f.LastYear), " from ", earlier, ".")
+	}
+	return says(t.unusual(), sentence, t.likeMove())
+}
+
+// likeMove quotes the earlier move that makes this one ordinary. It is "" unless the values themselves moved the same way, by about as much.
+func (t teller) likeMove() string {
+	f := t.Figure
+	neighbours := t.Grain.Between(t.Result.Before, t.Result.After) == 1
+	if f.MatchLag == 0 || f.Moved() || !neighbours || !t.comparable() || !similar(Relative(f.MatchedBefore, f.Matched), Relative(f.Before, f.After)) {
+		return ""
+	}
+	return " A move like this came" + t.in() + t.back(f.MatchLag) + ": " + t.moved(f.MatchedBefore, f.Matched) + "."
+}
+
+func (t teller) trend() Finding {
+	f := t.Figure
+	switch {
+	case !f.Scored:
+		return silent("It is not scored, so no trend is looked for.")
+	case f.Drift.Periods == 0:
+		return silent("No unusual trend was found.")
+	}
+	way := "upward"
+	if f.Drift.Score < 0 {
+		way = "downward"
+	}
+	return says(true, "It has trended ", way, " for ", diag.Count(f.Drift.Periods, t.period), ": ", t.moved(f.DriftFrom, f.After), " from ", t.format.Float(f.DriftFrom), t.in(), t.back(f.Drift.Periods), ".")
+}
+
+func (t teller) siblings() Finding {
+	f, m := t.Figure, t.measure
+	if m.Rows == 0 {
+		return silent("There are too few whole rows to compare.")
+	}
+	typical := "The median of " + diag.Count(m.Rows, "row") + " changed by " + SignedShare(m.TypicalChange) + " from " + t.PeriodName(t.Result.Before)
+	if len(f.Row) > 0 {
+		own := Relative(f.Before, f.After)
+		if math.IsNaN(own) || !t.comparable() {
+			return silent(typical, ".")
+		}
+		apart := t.unusual() && (f.Loading > 0 || !similar(own, m.TypicalChange))
+		return says(apart, typical, ", and this one by ", SignedShare(own), ".")
+	}
+	if len(f.Further) == 0 {
+		return says(false, typical, ".")
+	}
+	rows := make([]string, len(f.Further))
+	for i, part := range f.Further {
+		rows[i] = RowName(part.Row) + " (" + SignedShare(part.Change) + ")"
+	}
+	did := cmp.Or(t.Judgement(f), "worse")
+	if m.Better == "" && f.surprise() > 0 {
+		did = "more"
+	}
+	return says(true, typical, ". These did ", did, ": ", strings.Join(rows, ", "), ".")
 }
 
 func (t teller) decisions() Finding {
@@ -269,7 +344,7 @@ func (t teller) decisions() Finding {
 	if len(f.Decisions) == 0 && t.Subject.Kind != "app" {
 		return silent("Decisions are checked with their app.")
 	} else if len(f.Decisions) == 0 {
-		return silent("No open decision watches it by ", t.period, ".")
+		return silent("No open decision applies to it", t.in(), t.back(0), ".")
 	}
 	var sentences []string
 	for _, w := range f.Decisions {
@@ -292,41 +367,4 @@ func (t teller) decisions() Finding {
 		sentences = append(sentences, value+" "+where+` the decision "`+w.Title+`".`)
 	}
 	return says(t.breaches(f), strings.Join(sentences, " "))
-}
-
-// Judgement says whether a figure that stands out is better or worse, when its app says which way is better.
-func (r *Result) Judgement(f *Figure) string {
-	better, up := r.Measures[f.Measure].Better, f.After > f.Before
-	if f.Unusual() {
-		up = f.Score > 0
-	}
-	switch {
-	case better == "" || !f.Unusual() && !f.Shifted:
-		return ""
-	case up == (better == "higher"):
-		return "better"
-	}
-	return "worse"
-}
-
-// RestatedSentence words one restated value.
-func (r *Result) RestatedSentence(v Restatement) string {
-	m := &r.Measures[v.Measure]
-	return m.Title(v.Row) + " (" + m.Query + "), " + r.Grain.Format(v.Period) + ": " + m.Format(v.Row).Float(v.Was) + " is now " + m.Format(v.Row).Float(v.Now)
-}
-
-// AllWarnings returns the warnings, and a line for each failure and for the restated values.
-func (r *Result) AllWarnings() []string {
-	warnings := slices.Concat(r.NoData, r.Warnings)
-	for _, failure := range r.Failures {
-		warnings = append(warnings, failure.Query+" failed: "+failure.Message)
-	}
-	if r.RestatedCount > 0 {
-		var examples []string
-		for _, v := range r.Restated[:min(len(r.Restated), 5)] {
-			examples = append(examples, r.RestatedSentence(v))
-		}
-		warnings = append(warnings, "The warehouse has restated "+diag.Count(r.RestatedCount, "stored value")+". "+strings.Join(examples, "; ")+".")
-	}
-	return warnings
 }

@@ -2,6 +2,7 @@ package weekcheck
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -9,27 +10,49 @@ import (
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
-func (s *scoring) trend(r *Result) error {
-	for _, row := range s.history.Rows {
-		for f, m := range s.query.History.Measures {
-			if SeriesKey(s.query.Key, m.Name, row.Key) != s.Trend {
+func (q *source) trend(r *Result) error {
+	for _, row := range q.history.Rows {
+		for field, m := range q.query.History.Measures {
+			if SeriesKey(q.query.Key, m.Name, row.Key) != q.Trend {
 				continue
 			}
-			r.Trend = &Trend{Key: s.Trend, Row: row.Key, Measure: Measure{HistoryMeasure: m, Query: s.query.Address, Dimensions: s.query.History.Dimensions}}
-			for i, v := range s.values(nil, row, f, len(s.history.Periods)) {
-				// A period that has not ended is no part of the history yet.
-				running := i == len(s.history.Periods)-1 && s.coverage[i] != periods.Whole && s.history.At(i).After(s.After)
-				if (len(r.Trend.Points) > 0 || !math.IsNaN(v)) && !running && s.hasValues(i) {
-					r.Trend.Points = append(r.Trend.Points, Point{s.history.At(i), v, s.coverage[i].Incomplete()})
-				}
-				if read := time.UnixMilli(s.history.Periods[i].ReadAt).UTC(); read.After(r.ReadAt) {
-					r.ReadAt = read
+			measure := Measure{HistoryMeasure: m, Query: q.query.Address, Dimensions: q.query.History.Dimensions}
+			r.Trend = &Trend{Key: q.Trend, Row: row.Key, Measure: measure, Points: q.points(row, field)}
+			for _, p := range r.Trend.Points {
+				if r.ReadAt.IsZero() || p.ReadAt.Before(r.ReadAt) {
+					r.ReadAt = p.ReadAt
 				}
 			}
 			return nil
 		}
 	}
-	return diag.Errorf("unknown_series", "%s has no figure with the series key %s. Its row or its measure may be gone", s.query.Address, s.Trend)
+	return diag.Errorf("unknown_series", "%s has no figure with the series key %s. Its row or its measure may be gone", q.query.Address, q.Trend)
+}
+
+// points lists a figure's periods, from its first value on.
+func (q *source) points(row periods.Row, field int) (points []Point) {
+	h := q.history
+	gaps := h.Gaps(row, q.coverage)
+	for i, v := range q.values(nil, row, field, len(h.Periods)) {
+		// A period that has not ended is no part of the history yet.
+		running := i == len(h.Periods)-1 && q.coverage[i] != periods.Whole && h.At(i).After(q.After)
+		if running || !q.hasValues(i) || len(points) == 0 && math.IsNaN(v) {
+			continue
+		}
+		partial := q.coverage[i].Incomplete() || slices.ContainsFunc(gaps, func(gap periods.Gap) bool { return gap.Period == i })
+		points = append(points, Point{Period: h.At(i), Value: v, Partial: partial, ReadAt: time.UnixMilli(h.Periods[i].ReadAt).UTC()})
+	}
+	return points
+}
+
+// LastReadAt returns when the most recently read of its periods was read. The result's ReadAt is that of the one read longest ago.
+func (t *Trend) LastReadAt() (last time.Time) {
+	for _, p := range t.Points {
+		if p.ReadAt.After(last) {
+			last = p.ReadAt
+		}
+	}
+	return last
 }
 
 // Trend is one figure's stored history.
@@ -45,4 +68,5 @@ type Point struct {
 	Period  time.Time
 	Value   float64
 	Partial bool
+	ReadAt  time.Time
 }

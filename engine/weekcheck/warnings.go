@@ -12,12 +12,17 @@ import (
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
+// partOf names the dates by which a period's coverage is counted.
+func partOf(grain calendar.Grain) string {
+	if grain == calendar.Day {
+		return "hour"
+	}
+	return "day"
+}
+
 // warn says when a period's data is not all there.
 func (s *scoring) warn(r *Result) {
-	part := "day"
-	if s.Grain == calendar.Day {
-		part = "hour"
-	}
+	part, oldest := partOf(s.Grain), s.history.Oldest()
 	// Old periods at a fine grain are read without all of those since.
 	newest := "newest data"
 	if end := s.history.At(len(s.history.Periods)); end.Before(s.Grain.Start(calendar.Wall(s.Began, s.Connection.Zone))) {
@@ -25,7 +30,10 @@ func (s *scoring) warn(r *Result) {
 	}
 	for _, i := range []int{s.before, s.after} {
 		what, end := fmt.Sprintf("The %s of %s", s.Grain, s.Grain.Format(s.history.At(i))), " It is not scored, and is left out of every baseline."
+		early := i < oldest
 		switch {
+		case early:
+			what, end = what+" is before the data, which begins in "+r.PeriodName(s.history.At(oldest))+".", ""
 		case s.coverage[i] == periods.Running:
 			what += " is partial: it had not ended when it was read."
 		case s.coverage[i] == periods.Partial:
@@ -43,7 +51,7 @@ func (s *scoring) warn(r *Result) {
 			continue
 		}
 		warnings := &r.Warnings
-		if s.coverage[i] == periods.Awaited {
+		if early || s.coverage[i] == periods.Awaited {
 			warnings = &r.NoData
 		}
 		// One warning names every query that it is true of.
@@ -52,6 +60,28 @@ func (s *scoring) warn(r *Result) {
 		} else if len((*warnings)[at]) < 400 {
 			(*warnings)[at] = strings.TrimSuffix((*warnings)[at], ")") + ", " + s.query.Address + ")"
 		}
+	}
+}
+
+// warnOfMissingDates names the rows that have data for only some of their dates in the later period.
+func (s *scoring) warnOfMissingDates(r *Result, own []Figure) {
+	var named []string
+	count, previous := 0, -1
+	for i := range own {
+		f := &own[i]
+		if f.DueDates == 0 || f.row == previous {
+			continue
+		}
+		count, previous = count+1, f.row
+		if count <= mostNamed {
+			named = append(named, fmt.Sprintf("%s has only %d of its %s", RowName(f.Row), f.Dates, diag.Count(f.DueDates, partOf(s.Grain))))
+		}
+	}
+	if count > mostNamed {
+		named = append(named, fmt.Sprintf("and %d more lack some", count-mostNamed))
+	}
+	if count > 0 {
+		r.NoData = append(r.NoData, fmt.Sprintf("Data is missing in %s: %s. (%s)", r.PeriodName(r.After), strings.Join(named, "; "), s.query.Address))
 	}
 }
 

@@ -106,10 +106,19 @@ func rowsOf(o session.Outcome, most int) (*Rows, bool) {
 func comparisonOf(o session.Outcome, _ int) (*compare.Result, bool) { return o.Compare, false }
 
 func checkOf(o session.Outcome, most int) (*weekcheck.CheckJSON, bool) {
-	if o.Check == nil || o.Check.Trend != nil {
+	if o.Check == nil || o.Check.Trend != nil || o.Check.Backtest != nil {
 		return nil, false
 	}
 	return o.Check.JSON(most), len(o.Check.Figures) > most
+}
+
+func backtestOf(o session.Outcome, most int) (*weekcheck.BacktestJSON, bool) {
+	if o.Check == nil || o.Check.Backtest == nil {
+		return nil, false
+	}
+	// The limit is shared among the periods.
+	each := max(1, most/len(o.Check.Backtest))
+	return o.Check.BacktestJSON(each), slices.ContainsFunc(o.Check.Backtest, func(t weekcheck.Tested) bool { return len(t.Check.Figures) > each })
 }
 
 func trendOf(o session.Outcome, most int) (*weekcheck.TrendJSON, bool) {
@@ -124,23 +133,25 @@ func trendOf(o session.Outcome, most int) (*weekcheck.TrendJSON, bool) {
 
 // Any is the result of a job of any kind, under the name of the tool that starts one.
 type Any struct {
-	Sync    *datasync.Result     `json:"sync,omitzero"`
-	Build   *Built               `json:"build,omitzero"`
-	Show    *Rows                `json:"show,omitzero"`
-	Compare *compare.Result      `json:"compare,omitzero"`
-	Check   *weekcheck.CheckJSON `json:"week_check,omitzero"`
-	Trend   *weekcheck.TrendJSON `json:"figure_trend,omitzero"`
-	Inner   string               `json:"ran_job,omitempty" jsonschema:"the job that a schedule's run started, which has the answer"`
+	Sync    *datasync.Result        `json:"sync,omitzero"`
+	Build   *Built                  `json:"build,omitzero"`
+	Show    *Rows                   `json:"show,omitzero"`
+	Compare *compare.Result         `json:"compare,omitzero"`
+	Check   *weekcheck.CheckJSON    `json:"week_check,omitzero"`
+	Trend   *weekcheck.TrendJSON    `json:"figure_trend,omitzero"`
+	Tested  *weekcheck.BacktestJSON `json:"backtest,omitzero"`
+	Inner   string                  `json:"ran_job,omitempty" jsonschema:"the job that a schedule's run started, which has the answer"`
 }
 
 func anyOf(o session.Outcome, most int) (*Any, bool) {
 	var a Any
-	var cuts [5]bool
+	var cuts [6]bool
 	a.Sync, cuts[0] = syncOf(o, most)
 	a.Build, cuts[1] = buildOf(o, most)
 	a.Show, cuts[2] = rowsOf(o, most)
 	a.Check, cuts[3] = checkOf(o, most)
 	a.Trend, cuts[4] = trendOf(o, most)
+	a.Tested, cuts[5] = backtestOf(o, most)
 	if a.Compare, a.Inner = o.Compare, o.Inner; a == (Any{}) {
 		return nil, false
 	}

@@ -44,7 +44,8 @@ func (s server) addTools() {
 	addJob(s, "build", "Build", "Compile the models, run their tests and run their queries. It only reads the warehouse, and writes its record in target/.", adds, buildOf, buildInput.prepare)
 	addJob(s, "show", "Show rows", "Run one saved query or model, or one read-only statement, and return its rows.", reads, rowsOf, showInput.prepare)
 	addJob(s, "compare", "Compare two answers", "Find the cells and rows in which two queries or workspaces differ, or in which one differs from a git commit.", reads, comparisonOf, compareInput.prepare)
-	addJob(s, "week_check", "Check a week", "Say which figures of an app, a workspace or a query stand out between two periods. Those that do come first.", reads, checkOf, checkInput.prepare)
+	addJob(s, "week_check", "Check a week", "Say which figures of an app, a workspace or a query stand out between two periods. Those that do come first, then those that are ongoing. One with moves_with is part of the event of that figure. A null score means not scored, not normal.", reads, checkOf, checkInput.prepare)
+	addJob(s, "backtest", "Back-test an app", "Say what the week check of an app would have raised in each of the last periods.", reads, backtestOf, backtestInput.prepare)
 	addJob(s, "figure_trend", "A figure's history", "Return the newest periods of one figure, by the series_key that week_check gave it.", reads, trendOf, trendInput.prepare)
 	add(s, "jobs", "List jobs", "List the newest jobs.", reads, listJobs)
 	add(s, "job", "Get a job's answer", "Wait a while for a job, and return its progress or its answer.", reads, func(ctx context.Context, s *session.Session, in jobInput) (Answer[Any], error) {
@@ -167,6 +168,18 @@ type checkInput struct {
 
 func (in checkInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
 	return s.Check(ctx, session.CheckRequest{App: in.App, Workspace: in.Workspace, Query: in.Query, Grain: in.Grain, Periods: in.Periods, Refresh: in.Refresh})
+}
+
+type backtestInput struct {
+	Runs
+	App         string `json:"app" jsonschema:"an app's id or name"`
+	Grain       string `json:"grain,omitempty" jsonschema:"hour, day, week (the default), month, quarter or year"`
+	Periods     int    `json:"periods,omitempty" jsonschema:"how many periods to check; by default a year's"`
+	Sensitivity string `json:"sensitivity,omitempty" jsonschema:"low, normal or high, in place of the app's own"`
+}
+
+func (in backtestInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+	return s.Backtest(ctx, session.BacktestRequest{CheckRequest: session.CheckRequest{App: in.App, Grain: in.Grain}, Count: in.Periods, Sensitivity: in.Sensitivity})
 }
 
 type trendInput struct {

@@ -26,12 +26,14 @@ const (
 type Check struct {
 	*weekcheck.Result
 	Heading, Against string
-	Standing         int
+	Count            weekcheck.Counts
 	Cards            []Card
-	Moves            []Move
+	// Ongoing are the figures that stood out earlier and have not come back.
+	Ongoing []Card
+	Moves   []Move
 	// Tiles are the quiet totals.
 	Tiles []Card
-	// Loud lists the figures that stand out and have no card, and Quiet the rest.
+	// Loud lists the figures that stand out or are ongoing, and have no card, and Quiet the rest.
 	Loud, Quiet List
 	Find        string
 	// Picker is set on a live page.
@@ -53,9 +55,9 @@ type Row struct {
 // Card is a figure told in full.
 type Card struct {
 	Row
-	Arrow, Move string
-	Findings    []weekcheck.Finding
-	Plot        *chart.Plot
+	Arrow, Move, Appraisal string
+	Findings               []weekcheck.Finding
+	Plot                   *chart.Plot
 	// With names some of the Followers.
 	With      []string
 	Followers int
@@ -137,7 +139,10 @@ func periodSpec(title string, g calendar.Grain, periods []time.Time, format numf
 // ForCheck arranges a check.
 func ForCheck(site Site, r *weekcheck.Result, listing Listing) Page[*Check] {
 	c := &Check{Result: r, Heading: PeriodName(r.Grain, r.After), Against: strings.Replace(PeriodName(r.Grain, r.Before), "Week", "the week", 1), Find: listing.Find, site: site}
-	cards := map[string]int{}
+	c.Count = r.Counts()
+	// No list of cards outgrows its room, so a pointer into one stays good.
+	c.Cards, c.Ongoing = make([]Card, 0, weekcheck.Charted), make([]Card, 0, weekcheck.Charted)
+	cards := map[string]*Card{}
 	find := strings.ToLower(strings.TrimSpace(listing.Find))
 	if c.Quiet.most = mostListed; site.Live() && !listing.All {
 		c.Quiet.most, c.Quiet.More = mostAtFirst, site.Link("/jobs/"+r.Job, "find", listing.Find, "all", "1")+"#quiet"
@@ -145,20 +150,25 @@ func ForCheck(site Site, r *weekcheck.Result, listing Listing) Page[*Check] {
 	c.Loud = c.Quiet
 	for i := range r.Figures {
 		f := &r.Figures[i]
-		list, loud := &c.Quiet, r.StandsOut(f)
+		list, loud := &c.Quiet, r.StandsOut(f) || f.Ongoing()
 		if loud {
-			list, c.Standing = &c.Loud, c.Standing+1
+			list = &c.Loud
 		}
 		if len(f.Drivers) > 0 && len(c.Moves) < weekcheck.Charted {
 			c.Moves = append(c.Moves, c.move(f))
 		}
 		m := &r.Measures[f.Measure]
-		switch at, led := cards[f.MovesWith]; {
-		case loud && f.MovesWith == "" && len(c.Cards) < weekcheck.Charted:
-			cards[f.Key], c.Cards = len(c.Cards), append(c.Cards, c.card(f))
+		told := &c.Cards
+		if !r.StandsOut(f) {
+			told = &c.Ongoing
+		}
+		switch leader := cards[f.MovesWith]; {
+		case loud && f.MovesWith == "" && len(*told) < weekcheck.Charted:
+			*told = append(*told, c.card(f))
+			cards[f.Key] = &(*told)[len(*told)-1]
 			continue
-		case led && len(c.Cards[at].With) < mostNamed:
-			c.Cards[at].With = append(c.Cards[at].With, m.Title(f.Row))
+		case leader != nil && len(leader.With) < mostNamed:
+			leader.With = append(leader.With, m.Title(f.Row))
 		case !loud && len(f.Row) == 0 && len(c.Tiles) < mostTiles && find == "":
 			c.Tiles = append(c.Tiles, c.tile(f))
 		}
@@ -182,9 +192,14 @@ func (c *Check) row(f *weekcheck.Figure) Row {
 	if c.site.Live() {
 		row.Link = c.site.Link("/figure", "key", f.Key)
 	}
-	if f.New() {
+	switch {
+	case f.Ongoing():
+		row.Note = "ongoing since " + c.Grain.Format(c.SincePeriod(f))
+	case f.New():
 		row.Note = "new"
-	} else if len(f.Decisions) > 0 {
+	case !f.Scored:
+		row.Note = "not scored"
+	case len(f.Decisions) > 0:
 		row.Note = "watched"
 	}
 	return row
@@ -212,7 +227,8 @@ func (c *Check) tile(f *weekcheck.Figure) Card {
 
 func (c *Check) card(f *weekcheck.Figure) Card {
 	card, m, findings := c.brief(f), &c.Measures[f.Measure], c.Findings(f)
-	if findings[len(findings)-1].StandsOut {
+	card.Appraisal = c.Appraisal(f)
+	if c.BreaksDecision(f) {
 		card.Tone, card.Note = "worse", "breaks a decision"
 	}
 	card.Findings = slices.DeleteFunc(findings[:], func(finding weekcheck.Finding) bool { return !finding.Applies })

@@ -13,7 +13,13 @@ import (
 type Trend struct {
 	*weekcheck.Result
 	Plot chart.Plot
-	Rows []Row
+	Rows []TrendRow
+}
+
+// TrendRow is one period, with when it was read from the warehouse.
+type TrendRow struct {
+	Row
+	ReadAt time.Time
 }
 
 // ForTrend arranges a trend, with its newest period first.
@@ -27,7 +33,7 @@ func ForTrend(site Site, r *weekcheck.Result) Page[Trend] {
 		if previous = p.Value; p.Partial {
 			row.Note, p.Value = "partial", math.NaN()
 		}
-		periods, values, t.Rows = append(periods, p.Period), append(values, p.Value), append(t.Rows, row)
+		periods, values, t.Rows = append(periods, p.Period), append(values, p.Value), append(t.Rows, TrendRow{Row: row, ReadAt: p.ReadAt})
 	}
 	slices.Reverse(t.Rows)
 	spec := periodSpec("History of "+title, r.Grain, periods, format)

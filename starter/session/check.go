@@ -33,6 +33,34 @@ type CheckRequest struct {
 
 // Check prepares the job that runs a check.
 func (s *Session) Check(ctx context.Context, r CheckRequest) (*Submission, error) {
+	plan, err := s.planCheck(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return s.submitCheck(plan, "kater compare --"+plan.Subject.Kind+" "+plan.Title)
+}
+
+// BacktestRequest asks what the checks of the last periods would have raised.
+type BacktestRequest struct {
+	CheckRequest
+	// Count is how many periods, or 0 for a year's. Sensitivity, when given, replaces the app's.
+	Count       int
+	Sensitivity string
+}
+
+// Backtest prepares the job that runs a back-test.
+func (s *Session) Backtest(ctx context.Context, r BacktestRequest) (*Submission, error) {
+	plan, err := s.planCheck(ctx, r.CheckRequest)
+	if err == nil {
+		err = plan.TestLast(r.Count, r.Sensitivity)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.submitCheck(plan, "kater backtest --"+plan.Subject.Kind+" "+plan.Title)
+}
+
+func (s *Session) planCheck(ctx context.Context, r CheckRequest) (*weekcheck.Plan, error) {
 	request, err := r.parse()
 	if err != nil {
 		return nil, err
@@ -41,11 +69,7 @@ func (s *Session) Check(ctx context.Context, r CheckRequest) (*Submission, error
 	if err != nil {
 		return nil, err
 	}
-	plan, err := weekcheck.NewPlan(c, request)
-	if err != nil {
-		return nil, err
-	}
-	return s.submitCheck(plan, "kater compare --"+plan.Subject.Kind+" "+plan.Title)
+	return weekcheck.NewPlan(c, request)
 }
 
 func (r CheckRequest) parse() (weekcheck.Request, error) {
@@ -119,7 +143,7 @@ func (s *Session) submitCheck(plan *weekcheck.Plan, command string) (*Submission
 	if err != nil {
 		return nil, err
 	}
-	if sub.Paths, sub.Command = plan.Paths, command; plan.Refresh == periods.NoRefresh && plan.Trend == "" {
+	if sub.Paths, sub.Command = plan.Paths, command; plan.Refresh == periods.NoRefresh && plan.Trend == "" && plan.Backtest == 0 {
 		sub.Why = "Kater has not checked these 2 " + string(plan.Grain) + "s yet."
 	}
 	sub.Reuse = func(ctx context.Context, job *Job) (bool, error) {
@@ -136,7 +160,7 @@ func (s *Session) submitCheck(plan *weekcheck.Plan, command string) (*Submission
 				return false, nil
 			}
 			basis.FreshUntil = time.Time{}
-		} else if plan.Trend == "" {
+		} else if plan.Trend == "" && plan.Backtest == 0 {
 			sub.Why = "The data may have changed since the last check."
 		}
 		return basis.Holds(ctx, data, time.Now())

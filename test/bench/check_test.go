@@ -53,6 +53,20 @@ func BenchmarkCheck(b *testing.B) {
 	}
 }
 
+func BenchmarkBacktest(b *testing.B) {
+	r := figures(b, 499, 1)
+	r.Run("compare", "--query", "w/q")
+	// Each run has another sensitivity, so that none is answered from the one before.
+	levels := []string{"low", "high", "normal"}
+	took := median(len(levels), func() time.Duration {
+		level := levels[0]
+		levels = levels[1:]
+		return r.Run("backtest", "--query", "w/q", "--sensitivity", level).Took
+	})
+	check := checks(r)
+	report("back-test of 52 weeks of 1,000 figures", took, 52*median(3, func() time.Duration { return check().Took }), workerMemory(r))
+}
+
 func BenchmarkRefresh(b *testing.B) {
 	r := figures(b, 100, 2500)
 	report("full refresh over 40 million rows", timed(r, 3, "compare", "--query", "w/q", "--full-refresh"), median(3, func() time.Duration { return direct(r, ownSQL) }))

@@ -1,12 +1,12 @@
 package content
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/model/katersql"
@@ -39,15 +39,21 @@ func (d *Document) At(keys string, item int, code, format string, args ...any) d
 	return diag.At(d.Path, d.Text, d.YAML.Start+offset, code, format, args...)
 }
 
-// App is a page of figures, and the decisions that watch them.
+// Mentions reports whether the YAML has a path of keys, whatever its value.
+func (d *Document) Mentions(keys string) bool {
+	return slices.ContainsFunc(d.places(), func(p yamlfile.Place) bool { return p.Path == keys })
+}
+
+// App is a page of figures, with a timeline of decisions and incidents.
 type App struct {
 	Document    `yaml:"-"`
 	ID          string        `yaml:"id"`
 	Name        string        `yaml:"name"`
 	Description string        `yaml:"description"`
 	Figures     []AppFigure   `yaml:"figures"`
+	Sensitivity yamlfile.Word `yaml:"sensitivity"`
 	Meta        yamlfile.Meta `yaml:"meta"`
-	Decisions   []*Decision   `yaml:"-"`
+	Timeline    []*Entry      `yaml:"-"`
 }
 
 // AppFigure picks measures of one query. With no fields it picks them all.
@@ -57,27 +63,23 @@ type AppFigure struct {
 	Better yamlfile.Word    `yaml:"better"`
 }
 
-// Decision is an entry of an app's timeline.
-type Decision struct {
-	Document `yaml:"-"`
-	Kind     yamlfile.Word `yaml:"kind"`
-	Title    string        `yaml:"title"`
-	Status   yamlfile.Word `yaml:"status"`
-	Date     yamlfile.Date `yaml:"at"`
-	Watches  []Watch       `yaml:"watches"`
-	Meta     yamlfile.Meta `yaml:"meta"`
+// Sensitivity is how much an app's check reports. The empty one is normal.
+type Sensitivity string
+
+// The sensitivities.
+const (
+	LowSensitivity    Sensitivity = "low"
+	NormalSensitivity Sensitivity = "normal"
+	HighSensitivity   Sensitivity = "high"
+)
+
+// ParseSensitivity reads a sensitivity in any case.
+func ParseSensitivity(text string) (Sensitivity, bool) {
+	s := Sensitivity(strings.ToLower(strings.TrimSpace(text)))
+	return s, slices.Contains([]Sensitivity{"", LowSensitivity, NormalSensitivity, HighSensitivity}, s)
 }
 
-// Watch is the bounds that a decision sets on one figure. With no row it watches the total.
-type Watch struct {
-	Query   string   `yaml:"query"`
-	Field   string   `yaml:"field"`
-	Row     Literals `yaml:"row"`
-	AtLeast *float64 `yaml:"at_least"`
-	AtMost  *float64 `yaml:"at_most"`
-	// Grain is the period that the bounds are for. It is a week when empty.
-	Grain yamlfile.Word `yaml:"grain"`
-}
+func (s Sensitivity) String() string { return string(cmp.Or(s, NormalSensitivity)) }
 
 // Apps reads a connection's apps, shared and private. A fault in a file stays with its document.
 func (c *Connection) Apps() ([]*App, error) {
@@ -99,8 +101,8 @@ func (c *Connection) Apps() ([]*App, error) {
 		app.read()
 		for _, file := range notes {
 			if strings.HasPrefix(file, path.Dir(app.Path)+"/timeline/") {
-				if d := c.Root.decision(file); d != nil {
-					app.Decisions = append(app.Decisions, d)
+				if d := c.Root.entry(file); d != nil {
+					app.Timeline = append(app.Timeline, d)
 				}
 			}
 		}
@@ -128,46 +130,12 @@ func (a *App) read() {
 	if a.Name == "" {
 		a.Name = path.Base(path.Dir(a.Path))
 	}
+	if _, known := ParseSensitivity(string(a.Sensitivity)); !known {
+		a.Faults = append(a.Faults, a.At("sensitivity", 0, "invalid_value", "sensitivity is low, normal or high"))
+	}
 	for i, figure := range a.Figures {
 		if figure.Better != "" && figure.Better != "higher" && figure.Better != "lower" {
 			a.Faults = append(a.Faults, a.At("figures.better", i, "invalid_value", "better is higher or lower"))
 		}
 	}
-}
-
-// decision reads an entry of a timeline. It is nil for a note, which has no frontmatter or is of another kind.
-func (r *Root) decision(file string) *Decision {
-	d := &Decision{Document: r.document(file)}
-	parts := split(d.Text)
-	if len(parts) == 0 {
-		if strings.HasPrefix(strings.TrimLeft(d.Text, "\ufeff \r\n"), "---") {
-			d.Faults = append(d.Faults, diag.At(file, "", 0, "missing_frontmatter", unclosed))
-		}
-		if len(d.Faults) == 0 {
-			return nil
-		}
-		return d
-	}
-	d.Document = NewDocument(file, d.Text, parts[0].head)
-	d.Faults = yamlfile.Decode(file, d.YAML.Of(d.Text), parts[0].line, d)
-	fault := func(keys string, item int, message string) {
-		d.Faults = append(d.Faults, d.At(keys, item, "invalid_value", "%s", message))
-	}
-	switch {
-	case d.Kind != "decision" && d.Kind != "" && len(d.Watches) == 0:
-		return nil
-	case d.Kind != "decision":
-		fault("kind", 0, "an entry with watches needs kind: decision")
-	case d.Status != "" && d.Status != "open" && d.Status != "closed":
-		fault("status", 0, "status is open or closed")
-	}
-	for i, w := range d.Watches {
-		if _, known := calendar.ParseGrain(string(w.Grain)); !known && w.Grain != "" {
-			fault("watches.grain", i, "a grain is "+calendar.Choices)
-		}
-		if w.AtLeast == nil && w.AtMost == nil {
-			fault("watches.query", i, "a watch needs at_least, at_most or both")
-		}
-	}
-	return d
 }

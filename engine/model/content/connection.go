@@ -11,6 +11,7 @@ import (
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/holidays"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/connect"
@@ -36,9 +37,16 @@ type Settings struct {
 	Select   yamlfile.Strings `yaml:"select,omitempty"`
 	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
 	Timezone string           `yaml:"timezone,omitempty"`
+	Calendar Calendar         `yaml:"calendar,omitempty"`
 	Profile  Profile          `yaml:"profile,omitempty"`
 	Catalog  Catalog          `yaml:"catalog,omitempty"`
 	Meta     yamlfile.Meta    `yaml:"meta,omitempty"`
+}
+
+// Calendar holds what the business's calendar has besides its time zone.
+type Calendar struct {
+	// Holidays lists the countries whose public holidays move the figures, by ISO code.
+	Holidays yamlfile.Strings `yaml:"holidays,omitempty"`
 }
 
 // Profile holds the settings for profiling.
@@ -134,6 +142,9 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	var found bool
 	if c.Zone, found = calendar.Zone(zone); !found {
 		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
+	}
+	if _, err := holidays.Of(c.Calendar.Holidays); err != nil {
+		return nil, c.Faultf("calendar", "%v", err)
 	}
 	if err := c.Catalog.Modes.Check(); err != nil {
 		return nil, c.Faultf("catalog", "%v", err)

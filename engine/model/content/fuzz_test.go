@@ -17,7 +17,7 @@ func FuzzYAMLFiles(f *testing.F) {
 		if conn, err := (&Root{}).ParseConnection("c", text); err == nil {
 			_, _ = conn.Scope()
 		}
-		for _, faults := range []diag.List{yamlfile.Decode("f", text, 1, &Config{}), yamlfile.Decode("f", text, 1, &App{}), yamlfile.Decode("f", text, 1, &Decision{})} {
+		for _, faults := range []diag.List{yamlfile.Decode("f", text, 1, &Config{}), yamlfile.Decode("f", text, 1, &App{}), yamlfile.Decode("f", text, 1, &Entry{})} {
 			for _, d := range faults {
 				if d.Code == "" || d.Line < 1 || d.Column < 1 {
 					t.Fatalf("a fault lacks its code or its place: %+v", d)

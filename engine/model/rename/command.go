@@ -80,7 +80,7 @@ func Hashes(tree *content.Tree, apps []*content.App) map[string]string {
 	}
 	for _, app := range apps {
 		note(app.Document)
-		for _, d := range app.Decisions {
+		for _, d := range app.Timeline {
 			note(d.Document)
 		}
 	}

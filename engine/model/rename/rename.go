@@ -242,7 +242,7 @@ func (r *renamer) app(app *content.App) {
 		})...)
 	}
 	follow(app.Document, "figures", func(i int) string { return app.Figures[i].Query })
-	for _, d := range app.Decisions {
+	for _, d := range app.Timeline {
 		follow(d.Document, "watches", func(i int) string { return d.Watches[i].Query })
 	}
 }

@@ -14,10 +14,10 @@ func (s *Scorer) Judge(series Series, at int, start time.Time) Verdict {
 	if !v.Scored {
 		return v
 	}
-	driftedBefore := false
-	onsets := s.onsets(series, at, v)
+	drifted := 0
+	onsets := s.onsets(series, at)
 	if v.Drift.Periods > 0 {
-		driftedBefore = s.driftedLately(series, at, start, v.Drift)
+		drifted = s.driftedLately(series, at, start, v.Drift)
 	}
 	for _, back := range onsets {
 		first := s.assess(series, at-back, s.grain.Add(start, -back))
@@ -25,10 +25,10 @@ func (s *Scorer) Judge(series Series, at int, start time.Time) Verdict {
 			continue
 		}
 		if scale, lasts := s.lasts(series, at-back, at, first); lasts {
-			return s.continued(v, first, series, at, back, scale, driftedBefore)
+			return s.continued(v, first, series, at, back, scale, drifted > 0)
 		}
 	}
-	v.Repeats = driftedBefore && !s.breaksAway(v, series, at)
+	v.Since, v.Repeats = drifted, drifted > 0 && !s.breaksAway(v, series, at)
 	return v
 }
 
@@ -63,18 +63,18 @@ func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
 	return !((value-previous)*v.Direction() <= reach)
 }
 
-// driftedLately reports whether a check of one of the last few periods found a drift the same way.
-func (s *Scorer) driftedLately(series Series, at int, start time.Time, d Drift) bool {
-	for back := 1; back <= min(max(d.Periods/2, recent), at); back++ {
+// driftedLately returns how far back lies the first of the last few checks that found a drift the same way, or 0.
+func (s *Scorer) driftedLately(series Series, at int, start time.Time, d Drift) int {
+	for back := min(max(d.Periods/2, recent), at); back >= 1; back-- {
 		if s.assess(series, at-back, s.grain.Add(start, -back)).Drift.Score*d.Score > 0 {
-			return true
+			return back
 		}
 	}
-	return false
+	return 0
 }
 
 // onsets lists how many periods back a move that still lasts may have begun, the earliest first. It follows assess, whose model it reads.
-func (s *Scorer) onsets(series Series, at int, v Verdict) (backs []int) {
+func (s *Scorer) onsets(series Series, at int) (backs []int) {
 	m, x := &s.model, s.model.x
 	n := len(x)
 	now := m.transformed(series.Values[at])

@@ -1,5 +1,7 @@
 package figures
 
+import "math"
+
 // The sizes below which 67% and 80% of normal errors fall, in standard deviations.
 const (
 	normal67 = 0.974
@@ -12,6 +14,14 @@ func quantile(values []float64, share float64) float64 {
 		return 0
 	}
 	return nth(values, int(share*float64(len(values))))
+}
+
+// Median returns the middle value, or the mean of the middle two. It reorders them.
+func Median(values []float64) float64 {
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	return (nth(values, len(values)/2) + nth(values, (len(values)-1)/2)) / 2
 }
 
 // nth returns the value that sorting would put at position k, and leaves the smaller ones before it.

@@ -65,7 +65,7 @@ type Scorer struct {
 	shared                                     *Shared
 	sharedAt                                   int
 	years                                      years
-	assessed, spaced, moves, plain             []float64
+	scratch, assessed, spaced, moves, plain    []float64
 	grain                                      calendar.Grain
 	zone                                       *time.Location
 	bases                                      map[int]*basis
@@ -138,7 +138,7 @@ func (s *Scorer) score(series []float64, last time.Time) Verdict {
 	if high := 1.5 * about.most * s.threshold() / StandsOut; about.intermittent() && value >= 0 && v.High < high {
 		v.Score, v.Low, v.High = min(max(v.Score, 0), s.threshold()*value/high), 0, high
 	}
-	if about.least >= 0 {
+	if about.least >= 0 && value >= 0 {
 		v.Expected, v.Low = max(v.Expected, 0), max(v.Low, 0)
 	}
 	return v
@@ -238,5 +238,5 @@ func (s *Scorer) ScoreChange(series []float64, last time.Time, gap int, v Verdic
 		usual += start - before
 	}
 	// Changes over many periods overlap, so there are fewer independent ones than it seems.
-	return usual, quantile(changes, 0.8) / normal80 * StandsOut * caution(max(len(changes)*step/max(gap, step), 4)), true
+	return usual, quantile(changes, 0.8) / normal80 * s.threshold() * caution(max(len(changes)*step/max(gap, step), 4)), true
 }

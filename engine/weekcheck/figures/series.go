@@ -17,17 +17,35 @@ type Series struct {
 	Shared *Shared
 }
 
+// Excludes reports whether the period at a position joins no baseline.
+func (s Series) Excludes(i int) bool { return i >= 0 && i < len(s.Excluded) && s.Excluded[i] }
+
+// Baseline returns the values with every excluded period but the last blanked.
+func (s Series) Baseline() []float64 {
+	if s.Excluded == nil {
+		return s.Values
+	}
+	return s.copyBaseline(make([]float64, len(s.Values)), 0)
+}
+
+// copyBaseline fills a slice with the values from a position on, and blanks every excluded one but the last.
+func (s Series) copyBaseline(into []float64, from int) []float64 {
+	copy(into, s.Values[from:])
+	for i := 0; i < len(into)-1 && s.Excluded != nil; i++ {
+		if s.Excluded[from+i] {
+			into[i] = math.NaN()
+		}
+	}
+	return into
+}
+
+// Scratch returns room for n values, which stays the caller's until its next call.
+func (s *Scorer) Scratch(n int) []float64 { return sized(&s.scratch, n) }
+
 // baseline copies the periods that a score of one position draws on, with the excluded ones blanked.
 func (s *Scorer) baseline(buffer *[]float64, series Series, at int) []float64 {
 	from := max(0, at-s.History)
-	values := sized(buffer, at+1-from)
-	copy(values, series.Values[from:])
-	for i := from; i < at && series.Excluded != nil; i++ {
-		if series.Excluded[i] {
-			values[i-from] = math.NaN()
-		}
-	}
-	return values
+	return series.copyBaseline(sized(buffer, at+1-from), from)
 }
 
 // assess judges the period at a position, which starts at start, without regard to what earlier checks said.

@@ -147,13 +147,11 @@ func share(logs [][]float64, step int) *Shared {
 
 // centre returns the mean of the middle half of some values, which a quarter of them cannot sway. It reorders them.
 func centre(values []float64) float64 {
-	slices.Sort(values)
 	trim := (len(values) + 1) / 4
-	sum := 0.0
-	for _, v := range values[trim : len(values)-trim] {
-		sum += v
-	}
-	return sum / float64(len(values)-2*trim)
+	nth(values, trim)
+	values = values[trim:]
+	nth(values, len(values)-trim-1)
+	return mean(values[:len(values)-trim])
 }
 
 // follow takes in a row's distance from the shared level, and returns how many times its usual move that was.

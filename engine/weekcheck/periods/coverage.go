@@ -35,6 +35,11 @@ func Instant(wall time.Time, zone *time.Location) time.Time {
 	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), 0, 0, 0, zone)
 }
 
+// Oldest returns the position of the first period that has rows, or -1.
+func (h *History) Oldest() int {
+	return slices.IndexFunc(h.Periods, func(p Period) bool { return p.Parts > 0 })
+}
+
 // Newest returns the position of the last period that has rows, or -1.
 func (h *History) Newest() int {
 	i := len(h.Periods) - 1
@@ -47,7 +52,7 @@ func (h *History) Newest() int {
 // Coverage judges each period by the dates in its data, since a table may hold every day, weekdays only, or one date a week.
 func (h *History) Coverage(zone *time.Location) []Coverage {
 	coverage := make([]Coverage, len(h.Periods))
-	first, newest := slices.IndexFunc(h.Periods, func(p Period) bool { return p.Parts > 0 }), h.Newest()
+	first, newest := h.Oldest(), h.Newest()
 	shares, full := h.shares(zone)
 	longestGap, gap := 0, 0
 	for _, p := range h.Periods[max(first, 0) : newest+1] {

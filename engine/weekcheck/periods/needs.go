@@ -1,6 +1,7 @@
 package periods
 
 import (
+	"maps"
 	"time"
 
 	"github.com/kater/kater/engine/base/calendar"
@@ -35,6 +36,28 @@ type Want struct {
 	Zone   *time.Location
 	// Since is when the check began. What has been read since then is fresh, whichever check read it.
 	Since, Now time.Time
+	Notices    []Notice
+}
+
+// Notice says that a read at another grain found restated values from one time up to another.
+type Notice struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// FoundAt is in milliseconds from 1970.
+	FoundAt int64 `json:"found_at"`
+}
+
+// Outdated marks the positions of the stored periods that were read before a notice about them.
+func (h *History) Outdated(notices []Notice) map[int]bool {
+	outdated := map[int]bool{}
+	for _, n := range notices {
+		for i := max(0, h.Index(h.Grain.Start(n.From))); i < len(h.Periods) && h.At(i).Before(n.To); i++ {
+			if read := h.Periods[i].ReadAt; read != 0 && read < n.FoundAt {
+				outdated[i] = true
+			}
+		}
+	}
+	return outdated
 }
 
 // Need is what has to be read.
@@ -81,18 +104,22 @@ func (h *History) Needs(w Want) Need {
 			}
 		}
 	}
+	outdated := h.Outdated(w.Notices)
+	maps.Copy(wanted, outdated)
 	reading := false
 	for _, want := range wanted {
 		reading = reading || want
 	}
 	from, to := before-depth, last
-	if w.Refresh == Everything {
+	if w.Refresh == Everything || len(outdated) > 0 {
 		from, to = min(from, 0), max(to, len(h.Periods)-1)
 	}
 	for i := from; i <= to; i++ {
 		refreshed := w.Refresh == Everything || w.Refresh == Recent && (i >= current-RecentPeriods || i == before || i == after)
 		// Any read also brings the history up to today, with the periods whose data had not yet come.
-		if !wanted[i] && !(old(i) && (refreshed || reading && (h.Period(i).ReadAt == 0 || i > after && unsettled(i) || i >= newest && coverage[i] != Whole))) {
+		neverRead := h.Period(i).ReadAt == 0
+		behind := neverRead || i > after && unsettled(i) || i >= newest && coverage[i] != Whole
+		if !wanted[i] && !(old(i) && (refreshed || reading && behind)) {
 			continue
 		}
 		if n := len(need.Ranges); n > 0 && need.Ranges[n-1].To.Equal(h.At(i)) {

@@ -2,6 +2,7 @@ package periods
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 
@@ -28,6 +29,8 @@ type label struct {
 	Key      []string `parquet:"key"`
 	Kinds    []byte   `parquet:"kinds"`
 	Presence []byte   `parquet:"presence,snappy"`
+	// Parts holds two bytes for each period, the low one first. The first release wrote none.
+	Parts []byte `parquet:"parts,snappy,optional"`
 }
 
 type record struct {
@@ -41,12 +44,13 @@ func (h *History) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := bytes.NewBuffer(make([]byte, 0, len(about)+len(h.Rows)*(len(h.Periods)*(8*len(h.Fields)+1)+64)+4096))
+	out := bytes.NewBuffer(make([]byte, 0, len(about)+len(h.Rows)*(len(h.Periods)*(8*len(h.Fields)+3)+64)+4096))
 	writer := parquet.NewGenericWriter[record](out, parquet.KeyValueMetadata(metadataKey, string(about)),
-		parquet.MaxRowsPerRowGroup(int64(1<<20/max(len(h.Periods)*len(h.Fields), 1)+1)), parquet.SkipPageBounds("values"), parquet.SkipPageBounds("presence"))
+		parquet.MaxRowsPerRowGroup(int64(1<<20/max(len(h.Periods)*len(h.Fields), 1)+1)), parquet.SkipPageBounds("values"), parquet.SkipPageBounds("presence"), parquet.SkipPageBounds("parts"))
 	records := make([]record, len(h.Rows))
 	for i, row := range h.Rows {
 		records[i] = record{label{Presence: row.Presence}, row.Values}
+		records[i].Parts, _ = binary.Append(nil, binary.LittleEndian, row.Parts) // numbers always encode
 		for _, v := range row.Key {
 			records[i].Key, records[i].Kinds = append(records[i].Key, v.String()), append(records[i].Kinds, byte(v.Kind))
 		}
@@ -95,11 +99,15 @@ func (h *History) decodeRows(file *parquet.File) error {
 		return err
 	}
 	h.Rows = make([]Row, len(labels))
+	parts := make([]uint16, len(labels)*len(h.Periods))
 	for i, l := range labels {
 		if len(values) != len(labels)*width || len(l.Presence) != len(h.Periods) || len(l.Kinds) != len(l.Key) {
 			return errors.New("a row has the wrong length")
 		}
-		h.Rows[i] = Row{Presence: l.Presence, Values: values[i*width : (i+1)*width]}
+		h.Rows[i] = Row{Presence: l.Presence, Values: values[i*width : (i+1)*width], Parts: parts[i*len(h.Periods):][:len(h.Periods)]}
+		for p := range min(len(l.Parts)/2, len(h.Periods)) {
+			h.Rows[i].Parts[p] = binary.LittleEndian.Uint16(l.Parts[2*p:])
+		}
 		for k, text := range l.Key {
 			v, err := warehouse.ParseValue(warehouse.Kind(l.Kinds[k]), text)
 			if err != nil {

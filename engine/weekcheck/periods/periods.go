@@ -49,6 +49,8 @@ const (
 type Row struct {
 	Key      []warehouse.Value
 	Presence []byte
+	// Parts counts the row's own dates in each period, as Period.Parts does. It is 0 where that is not known.
+	Parts []uint16
 	// Values holds each field's periods in turn. NaN stands for NULL and for an absent row.
 	Values []float64
 }
@@ -82,7 +84,8 @@ func (h *History) Period(i int) Period {
 }
 
 func (h *History) newRow(key []warehouse.Value) Row {
-	return Row{key, make([]byte, len(h.Periods)), slices.Repeat([]float64{math.NaN()}, len(h.Periods)*len(h.Fields))}
+	n := len(h.Periods)
+	return Row{Key: key, Presence: make([]byte, n), Parts: make([]uint16, n), Values: slices.Repeat([]float64{math.NaN()}, n*len(h.Fields))}
 }
 
 // widen makes the history cover the positions from..to-1 too.
@@ -97,6 +100,7 @@ func (h *History) widen(from, to int) {
 	for i, old := range h.Rows {
 		row := h.newRow(old.Key)
 		copy(row.Presence[-from:], old.Presence)
+		copy(row.Parts[-from:], old.Parts)
 		for f := range h.Fields {
 			copy(row.Series(f)[-from:], old.Series(f))
 		}

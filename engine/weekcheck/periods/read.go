@@ -26,12 +26,18 @@ type Restatement struct {
 type Restated struct {
 	Count  int
 	Latest []Restatement
+	// First and Last are the starts of the earliest and the latest period that had one.
+	First, Last time.Time
 	// periods holds the start of each period that had one, in the latest read.
 	periods map[int64]bool
 }
 
 // Merge adds those of a further read.
 func (r *Restated) Merge(more Restated) {
+	if more.Count > 0 {
+		r.cover(more.First)
+		r.cover(more.Last)
+	}
 	r.Count, r.Latest, r.periods = r.Count+more.Count, append(r.Latest, more.Latest...), more.periods
 	r.trim()
 }
@@ -99,6 +105,7 @@ func (h *History) collector(dimensions int) func([]warehouse.Value) error {
 			rows[string(key)], h.Rows = i, append(h.Rows, h.newRow(slices.Clone(labels)))
 		}
 		row := &h.Rows[i]
+		row.Parts[period] = uint16(cells[compile.HistoryParts].Number())
 		if row.Presence[period] = Shown; labels != nil && cells[compile.HistoryShown].Number() == 0 {
 			row.Presence[period] = Hidden
 		}
@@ -156,7 +163,7 @@ func (h *History) merge(fresh *History, query *compile.History, zone *time.Locat
 			if period.ReadAt == 0 {
 				continue
 			}
-			row.Presence[shift+p] = from.Presence[p]
+			row.Presence[shift+p], row.Parts[shift+p] = from.Presence[p], from.Parts[p]
 			for f, measure := range query.Measures {
 				was, now := row.Series(f)[shift+p], from.Series(f)[p]
 				if row.Series(f)[shift+p] = now; complete[p] && differ(was, now) && (len(row.Key) > 0 || !measure.NoTotal || len(query.Dimensions) == 0) {
@@ -200,8 +207,18 @@ func differ(was, now float64) bool {
 
 func (r *Restated) add(value Restatement) {
 	r.periods[value.Period.Unix()] = true
+	r.cover(value.Period)
 	if r.Count, r.Latest = r.Count+1, append(r.Latest, value); len(r.Latest) > 8*keptRestatements {
 		r.trim()
+	}
+}
+
+func (r *Restated) cover(period time.Time) {
+	if r.First.IsZero() || period.Before(r.First) {
+		r.First = period
+	}
+	if period.After(r.Last) {
+		r.Last = period
 	}
 }
 
