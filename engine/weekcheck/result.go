@@ -169,7 +169,7 @@ func (r *Result) Items() (items []*Figure) {
 
 // Counts says how many figures an answer has of each kind.
 type Counts struct {
-	Figures  int `json:"figure_count"`
+	All      int `json:"figure_count"`
 	Scored   int `json:"scored_count"`
 	Standing int `json:"stands_out_count"`
 	Ongoing  int `json:"ongoing_count"`
@@ -177,7 +177,7 @@ type Counts struct {
 
 // Counts counts the figures.
 func (r *Result) Counts() Counts {
-	counts := Counts{Figures: len(r.Figures)}
+	counts := Counts{All: len(r.Figures)}
 	for i := range r.Figures {
 		f := &r.Figures[i]
 		if f.Scored {

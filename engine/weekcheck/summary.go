@@ -40,7 +40,7 @@ func (r *Result) Summary() string {
 	if counts.Ongoing > 0 {
 		summary += fmt.Sprintf(" %d %s ongoing.", counts.Ongoing, verb(counts.Ongoing, "is", "are"))
 	}
-	if unscored := counts.Figures - judged; unscored > 0 {
+	if unscored := counts.All - judged; unscored > 0 {
 		summary += fmt.Sprintf(" %d more could not be scored.", unscored)
 	}
 	return summary

@@ -40,7 +40,7 @@ func (s *Scorer) fit(history []float64, about summary, last time.Time) *model {
 		m.matches = s.matchesTo(last, n+1)
 	}
 	if s.shared != nil {
-		m.scatter = s.shared.Scatter[s.sharedAt]
+		m.scatter = max(s.shared.Scatter[s.sharedAt], s.doubt)
 	}
 	x := sized(&s.x, n)
 	m.x = x

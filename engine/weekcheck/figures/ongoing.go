@@ -10,37 +10,83 @@ import (
 
 // Judge gives the verdict on the period at a position, which starts at start. It reads no later period.
 func (s *Scorer) Judge(series Series, at int, start time.Time) Verdict {
+	clear(s.told)
+	return s.judge(series, at, start)
+}
+
+// earlier returns what the check of some periods back said.
+func (s *Scorer) earlier(series Series, at int, start time.Time, back int) Verdict {
+	v, found := s.told[at-back]
+	if !found {
+		v = s.judge(series, at-back, s.grain.Add(start, -back))
+		s.told[at-back] = v
+	}
+	return v
+}
+
+func (s *Scorer) judge(series Series, at int, start time.Time) Verdict {
 	v := s.assess(series, at, start)
 	if !v.Scored {
 		return v
 	}
-	drifted := 0
-	onsets := s.onsets(series, at)
+	onsets, drifted := s.onsets(series, at), 0
 	if v.Drift.Periods > 0 {
 		drifted = s.driftedLately(series, at, start, v.Drift)
 	}
+	if drifted > 0 {
+		onsets = append(onsets, drifted)
+	}
+	// A value that alerts may only be the same as the last one.
+	if v.Alerts() {
+		onsets = append(onsets, 1)
+	}
 	for _, back := range onsets {
-		first := s.assess(series, at-back, s.grain.Add(start, -back))
-		if !first.Alerts() {
+		first := s.earlier(series, at, start, back)
+		if !first.Alerts() && !first.Repeats {
 			continue
 		}
-		if scale, lasts := s.lasts(series, at-back, at, first); lasts {
-			return s.continued(v, first, series, at, back, scale, drifted > 0)
+		scale, lasts := s.lasts(series, at-back, at, first)
+		if lasts {
+			return s.continued(v, first.carried(scale, back), series, at, drifted > 0)
+		}
+		if back == 1 && scale > 0 && v.Unusual() && v.Score*first.Direction() < 0 {
+			return v.orRecovery(first.carried(scale, back), series.Values[at])
 		}
 	}
-	v.Since, v.Repeats = drifted, drifted > 0 && !s.breaksAway(v, series, at)
 	return v
 }
 
-// continued is the verdict on a figure that first stood out some periods back. scale carries that period's range to this one.
-func (s *Scorer) continued(v, first Verdict, series Series, at, back int, scale float64, driftedBefore bool) Verdict {
-	v.Since = back
-	newDrift := v.Drift.Periods > 0 && !driftedBefore
-	if newDrift || v.Unusual() && v.Score*first.Direction() > 0 && s.breaksAway(v, series, at) {
+// carried returns an earlier verdict as it bears on a period some way after it, with its range at that period's scale.
+func (v Verdict) carried(scale float64, periods int) Verdict {
+	v.Expected, v.Low, v.High = v.Expected*scale, v.Low*scale, v.High*scale
+	v.Since += periods
+	return v
+}
+
+// continued is the verdict on a figure that stood out earlier and has not come back. It alerts only for a first drift, or a further step.
+func (s *Scorer) continued(v, first Verdict, series Series, at int, driftedBefore bool) Verdict {
+	v.Since = first.Since
+	// One step is no drift, however it looks among siblings that took it too.
+	further := (series.Values[at] - series.Values[at-first.Since]) * first.Direction()
+	if further < (first.High-first.Low)/4 && v.Drift.Periods >= first.Since {
+		v.Drift = Drift{}
+	}
+	newDrift := v.Drift.Score*first.Direction() > 0 && !driftedBefore
+	if newDrift || v.Score*first.Direction() > 0 && s.breaksAway(v, series, at) {
 		return v
 	}
-	v.Repeats, v.Reason, v.MatchLag, v.Loading = true, Ongoing, 0, first.Loading
-	v.Expected, v.Low, v.High = first.Expected*scale, first.Low*scale, first.High*scale
+	v.Repeats, v.Reason, v.MatchLag, v.Loading, v.side = true, Ongoing, 0, first.Loading, first.Direction()
+	v.Expected, v.Low, v.High = first.Expected, first.Low, first.High
+	return v
+}
+
+// orRecovery makes a value ordinary if it only returns to the range that the figure had left.
+func (v Verdict) orRecovery(left Verdict, value float64) Verdict {
+	if value < left.Low || value > left.High {
+		return v
+	}
+	v.Score, v.Drift, v.Reason, v.MatchLag = 0, Drift{}, Returns, 0
+	v.Expected, v.Low, v.High = left.Expected, left.Low, left.High
 	return v
 }
 
@@ -121,7 +167,7 @@ func (s *Scorer) mayHaveDrifted(now float64, i int) bool {
 }
 
 // lasts reports whether every value from the position of a first alert up to another has stayed on its side, by at least half of the range.
-// scale is what the siblings and the day of the week make of the first period's range by the last.
+// scale is what the siblings and the day of the week make of the first period's range, by the last value looked at.
 func (s *Scorer) lasts(series Series, from, to int, first Verdict) (scale float64, lasts bool) {
 	edge := first.High
 	if first.Direction() < 0 {
@@ -136,7 +182,7 @@ func (s *Scorer) lasts(series Series, from, to int, first Verdict) (scale float6
 		}
 		// An hour at which the figure is always zero shows nothing either way.
 		if scale > 0 && (series.Values[i]-halfway*scale)*first.Direction() <= 0 {
-			return 0, false
+			return scale, false
 		}
 	}
 	return scale, scale > 0 && known(scale)

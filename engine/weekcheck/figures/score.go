@@ -60,9 +60,12 @@ type Scorer struct {
 	Settings
 	// second gives a second opinion without touching this scorer's buffers.
 	second *Scorer
+	// told holds the earlier verdicts that one call of Judge has worked out, by position.
+	told map[int]Verdict
 	// model is that of the latest score, and shared is what its siblings did, up to the position sharedAt.
 	model                                      model
 	shared                                     *Shared
+	doubt                                      float64 // of the loading
 	sharedAt                                   int
 	years                                      years
 	scratch, assessed, spaced, moves, plain    []float64
@@ -76,7 +79,7 @@ type Scorer struct {
 
 // NewScorer returns a scorer for a grain's periods in a time zone.
 func NewScorer(grain calendar.Grain, zone *time.Location) *Scorer {
-	return &Scorer{Rhythm: RhythmOf(grain), grain: grain, zone: zone, bases: map[int]*basis{}}
+	return &Scorer{Rhythm: RhythmOf(grain), grain: grain, zone: zone, bases: map[int]*basis{}, told: map[int]Verdict{}}
 }
 
 func (s *Scorer) threshold() float64 { return cmp.Or(s.Threshold, StandsOut) }

@@ -54,7 +54,7 @@ func (s *Scorer) assess(series Series, at int, start time.Time) Verdict {
 	values := s.baseline(&s.assessed, series, at)
 	from, loading := at+1-len(values), 0.0
 	if shared := series.Shared; shared != nil && !shared.Unreported[at] {
-		if loading = s.loading(values[:len(values)-1], shared.Level[from:at]); loading > 0 {
+		if loading, s.doubt = s.loading(values[:len(values)-1], shared.Level[from:at+1]); loading > 0 {
 			levelled(values, shared.Level[from:at+1], loading)
 			s.shared, s.sharedAt = shared, at
 		}

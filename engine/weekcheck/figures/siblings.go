@@ -207,7 +207,8 @@ func (s *Scorer) markUnreported(shared *Shared, total Series, last time.Time) {
 }
 
 // loading returns how strongly a history follows the shared level: 1 when it moves in step, and 0 when that level tells nothing of it.
-func (s *Scorer) loading(history, level []float64) float64 {
+// level has one more period than the history. doubt is how many times less sure that period's forecast is, since the loading is only an estimate.
+func (s *Scorer) loading(history, level []float64) (loading, doubt float64) {
 	step := s.Step()
 	own, others := sized(&s.tmp, len(history))[:0], sized(&s.changes, len(history))[:0]
 	var xx, xy, yy float64
@@ -222,19 +223,20 @@ func (s *Scorer) loading(history, level []float64) float64 {
 		xx, xy, yy = xx+x*x, xy+x*y, yy+y*y
 	}
 	if len(own) < MinHistory-1 || 2*len(own) < len(history)-step-countUnknown(history) || xx == 0 {
-		return 0
+		return 0, 1
 	}
 	// Until its history shows otherwise, a row moves in step with the others.
 	prior := (yy - xy*xy/xx) / float64(len(own)) / loadingVariance
-	loading := min((xy+prior)/(xx+prior), 2)
+	loading = min((xy+prior)/(xx+prior), 2)
 	var alone, together float64
 	for i, y := range own {
 		alone, together = alone+math.Abs(y), together+math.Abs(y-loading*others[i])
 	}
 	if loading < 0.2 || together > 1.01*alone {
-		return 0
+		return 0, 1
 	}
-	return loading
+	move := level[len(history)] - mean(level[len(history)-max(step, MinHistory-1):len(history)])
+	return loading, math.Sqrt(1 + 2*move*move/(xx+prior))
 }
 
 func countUnknown(values []float64) (count int) {

@@ -62,7 +62,8 @@ type Verdict struct {
 	// Repeats says that an earlier check has told all there is, so this period does not alert.
 	Repeats bool
 
-	twin int // as in the model
+	side float64 // the direction of the move that the period repeats
+	twin int     // as in the model
 }
 
 // Unusual reports whether the value is far from what the periods before it lead one to expect.
@@ -73,6 +74,9 @@ func (v Verdict) Alerts() bool { return (v.Unusual() || v.Drift.Periods > 0) && 
 
 // Direction is -1 for a value or a drift that is low, and otherwise 1.
 func (v Verdict) Direction() float64 {
+	if v.side != 0 {
+		return v.side
+	}
 	if !v.Unusual() && v.Drift.Periods > 0 {
 		return math.Copysign(1, v.Drift.Score)
 	}
