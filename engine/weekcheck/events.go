@@ -41,7 +41,6 @@ func (s *scoring) gather(r *Result, own []Figure) {
 		family := &families[field]
 		family.measure = &r.Measures[s.first+field]
 		family.findTypicalChange()
-		family.excuseMissingDates()
 		s.weigh(r, family)
 		family.fold(r, (*Figure).Moved)
 		family.fold(r, func(f *Figure) bool { return f.Ongoing() && !f.Moved() })
@@ -64,23 +63,6 @@ func (m *family) findTypicalChange() {
 	}
 	if len(changes) >= 3 {
 		m.measure.Rows, m.measure.TypicalChange = len(changes), figures.Median(changes)
-	}
-}
-
-// excuseMissingDates leaves a total unscored when the dates that its rows lack explain its fall.
-func (m *family) excuseMissingDates() {
-	total := m.total
-	if total == nil || !m.measure.Accumulates || !total.Scored || total.After >= total.Low {
-		return
-	}
-	missing := 0.0
-	for _, f := range m.rows {
-		if f.DueDates > 0 && !f.Scored {
-			missing += max(f.After/f.shareOfDates(math.NaN()), orZero(f.Before)) - f.After
-		}
-	}
-	if missing > 0 && total.After+missing >= total.Low {
-		total.Verdict, total.Shifted, total.RowsLackDates = figures.Verdict{History: total.History}, false, true
 	}
 }
 

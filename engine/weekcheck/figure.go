@@ -10,7 +10,7 @@ import (
 
 // This file scores one figure, and copies the values that its sentences quote.
 
-func (s *scoring) figure(scorer *figures.Scorer, at figureAt, gaps []periods.Gap) Figure {
+func (s *scoring) figure(scorer *figures.Scorer, at figureAt) Figure {
 	row := s.history.Rows[at.row]
 	values := s.values(scorer.Scratch(s.after+1), row, at.field, s.after+1)
 	f := Figure{
@@ -18,24 +18,38 @@ func (s *scoring) figure(scorer *figures.Scorer, at figureAt, gaps []periods.Gap
 		Before: values[s.before], After: values[s.after], Vanished: row.Presence[s.after] == periods.Absent, UsualChange: math.NaN(),
 		Incident: s.incidentOver(at, s.after),
 	}
-	for _, gap := range gaps {
+	for _, gap := range s.gaps[at.row] {
 		f.BeforeLacksDates = f.BeforeLacksDates || gap.Period == s.before
 		if gap.Period == s.after {
 			f.Dates, f.DueDates = gap.Parts, gap.Due
 		}
 	}
-	series := s.scorable(values, at, gaps)
-	f.LastYear, f.LastYearBefore = valueAt(values, s.after-s.match.Lag), valueAt(values, s.before-s.match.Lag)
+	series, made := s.scorable(values, at), map[int]float64(nil)
+	if at.row == 0 {
+		made = s.missing[at.field]
+	}
+	// Sentences quote a total as it is, without what was made up for missing dates.
+	quote := func(i int) float64 {
+		if value := valueAt(values, i); made[i] == 0 || math.IsNaN(value) {
+			return value
+		}
+		return row.Series(at.field)[i]
+	}
+	f.LastYear, f.LastYearBefore = quote(s.after-s.match.Lag), quote(s.before-s.match.Lag)
 	f.Verdict = scorer.Judge(series, s.after, s.history.At(s.after))
 	if !f.Scored {
 		s.judgeShort(scorer, series, at.field, &f)
 		return f
 	}
+	if outside := f.After < f.Low || f.After > f.High; made[s.after] != 0 && outside && !f.Alerts() && !f.Repeats {
+		f.Verdict, f.RowsLackDates = figures.Verdict{History: f.History}, true
+		return f
+	}
 	if f.MatchLag > 0 {
-		f.Matched, f.MatchedBefore = valueAt(values, s.after-f.MatchLag), valueAt(values, s.after-f.MatchLag-1)
+		f.Matched, f.MatchedBefore = quote(s.after-f.MatchLag), quote(s.after-f.MatchLag-1)
 	}
 	if f.Drift.Periods > 0 {
-		f.DriftFrom = values[s.after-f.Drift.Periods]
+		f.DriftFrom = quote(s.after-f.Drift.Periods)
 	}
 	s.judgeChange(scorer, series, &f)
 	if f.Moved() || f.Ongoing() {

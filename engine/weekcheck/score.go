@@ -167,7 +167,6 @@ func (s *scoring) measure(field int) Measure {
 func (s *scoring) appendRow(scored []Figure, scorer *figures.Scorer, at int, watches map[figureAt][]Watch) []Figure {
 	row := s.history.Rows[at]
 	shown, gone := s.shown(row), s.goneLately(row, scorer.Memory)
-	gaps := s.history.Gaps(row, s.coverage[:s.after+1])
 	for field, m := range s.query.History.Measures {
 		_, wanted := s.query.Wanted[m.Name]
 		wanted = wanted && (len(row.Key) > 0 || s.hasTotal(field))
@@ -175,7 +174,7 @@ func (s *scoring) appendRow(scored []Figure, scorer *figures.Scorer, at int, wat
 		if len(decisions) == 0 && !(wanted && (shown || gone)) {
 			continue
 		}
-		f := s.figure(scorer, figureAt{at, field}, gaps)
+		f := s.figure(scorer, figureAt{at, field})
 		f.Decisions = decisions
 		if shown || len(decisions) > 0 || f.Ongoing() {
 			scored = append(scored, f)

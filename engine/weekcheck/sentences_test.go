@@ -257,7 +257,7 @@ func told(r *Result, f *Figure) (all []string) {
 		if !finding.Applies {
 			continue
 		}
-		for sentence := range strings.SplitAfterSeq(finding.Sentence, ". ") {
+		for sentence := range strings.SplitAfterSeq(strings.ReplaceAll(finding.Sentence, "Jr. ", ""), ". ") {
 			all = append(all, strings.TrimSpace(sentence))
 		}
 	}

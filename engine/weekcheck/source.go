@@ -77,6 +77,9 @@ type source struct {
 	coverage  []periods.Coverage
 	scorers   *scorers
 	incidents []incidentAt
+	// gaps holds each row's. missing holds, by field and period, what those dates would have added to the total.
+	gaps [][]periods.Gap
+	missing []map[int]float64
 	// members lists the rows that show what all rows share, and siblings holds that for each field.
 	members  []int
 	siblings []figures.Siblings
@@ -85,7 +88,29 @@ type source struct {
 func (c *Check) newSource(q *Query, h *periods.History, scorers *scorers) *source {
 	s := &source{Check: c, query: q, history: h, coverage: h.Coverage(c.Connection.Zone), scorers: scorers}
 	s.placeIncidents()
+	s.findGaps()
 	return s
+}
+
+// findGaps finds the dates that single rows lack. A row is taken to have had its even part on them, or as much as in the period before.
+func (q *source) findGaps() {
+	h := q.history
+	q.gaps, q.missing = make([][]periods.Gap, len(h.Rows)), make([]map[int]float64, len(h.Fields))
+	parallel.Each(len(h.Rows), func(i int) { q.gaps[i] = h.Gaps(h.Rows[i], q.coverage) })
+	for field, m := range q.query.History.Measures {
+		q.missing[field] = map[int]float64{}
+		for i := 0; i < len(h.Rows) && m.Accumulates; i++ {
+			values := h.Rows[i].Series(field)
+			for _, gap := range q.gaps[i] {
+				value := orZero(values[gap.Period])
+				whole := value * float64(gap.Due) / float64(gap.Parts)
+				if before := values[gap.Period-1]; value >= 0 && before > whole {
+					whole = min(before, 2*whole)
+				}
+				q.missing[field][gap.Period] += whole - value
+			}
+		}
+	}
 }
 
 // values returns a row's values as they are shown. Once a row has appeared, a period without it is zero for a measure that adds up.
@@ -114,14 +139,20 @@ func (q *source) hasTotal(field int) bool {
 }
 
 // scorable turns a figure's shown values into its series, in place: a period that lacks dates has no value.
-func (q *source) scorable(values []float64, at figureAt, gaps []periods.Gap) figures.Series {
+// A total is made up for the dates that its rows lack.
+func (q *source) scorable(values []float64, at figureAt) figures.Series {
 	for i, coverage := range q.coverage[:len(values)] {
 		if coverage != periods.Whole {
 			values[i] = math.NaN()
 		}
 	}
-	for _, gap := range gaps {
-		values[gap.Period] = math.NaN()
+	for _, gap := range q.gaps[at.row] {
+		if gap.Period < len(values) {
+			values[gap.Period] = math.NaN()
+		}
+	}
+	for i := 0; at.row == 0 && i < len(values); i++ {
+		values[i] += q.missing[at.field][i]
 	}
 	series := figures.Series{Values: values, Excluded: q.excluded(at)}
 	if len(q.history.Rows[at.row].Key) > 0 && q.siblings != nil {
@@ -137,7 +168,7 @@ func (q *source) scorable(values []float64, at figureAt, gaps []periods.Gap) fig
 // series returns a figure's series up to and including a period.
 func (q *source) series(at figureAt, last int) figures.Series {
 	row := q.history.Rows[at.row]
-	return q.scorable(q.values(nil, row, at.field, last+1), at, q.history.Gaps(row, q.coverage[:last+1]))
+	return q.scorable(q.values(nil, row, at.field, last+1), at)
 }
 
 // findSiblings works out what the rows share, up to and including a period. A measure with no total has nothing

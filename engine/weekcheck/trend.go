@@ -11,13 +11,13 @@ import (
 )
 
 func (q *source) trend(r *Result) error {
-	for _, row := range q.history.Rows {
+	for at, row := range q.history.Rows {
 		for field, m := range q.query.History.Measures {
 			if SeriesKey(q.query.Key, m.Name, row.Key) != q.Trend {
 				continue
 			}
 			measure := Measure{HistoryMeasure: m, Query: q.query.Address, Dimensions: q.query.History.Dimensions}
-			r.Trend = &Trend{Key: q.Trend, Row: row.Key, Measure: measure, Points: q.points(row, field)}
+			r.Trend = &Trend{Key: q.Trend, Row: row.Key, Measure: measure, Points: q.points(at, field)}
 			for _, p := range r.Trend.Points {
 				if r.ReadAt.IsZero() || p.ReadAt.Before(r.ReadAt) {
 					r.ReadAt = p.ReadAt
@@ -30,9 +30,9 @@ func (q *source) trend(r *Result) error {
 }
 
 // points lists a figure's periods, from its first value on.
-func (q *source) points(row periods.Row, field int) (points []Point) {
+func (q *source) points(at, field int) (points []Point) {
 	h := q.history
-	gaps := h.Gaps(row, q.coverage)
+	row, gaps := h.Rows[at], q.gaps[at]
 	for i, v := range q.values(nil, row, field, len(h.Periods)) {
 		// A period that has not ended is no part of the history yet.
 		running := i == len(h.Periods)-1 && q.coverage[i] != periods.Whole && h.At(i).After(q.After)

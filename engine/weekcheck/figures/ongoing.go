@@ -112,7 +112,7 @@ func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
 // driftedLately returns how far back lies the first of the last few checks that found a drift the same way, or 0.
 func (s *Scorer) driftedLately(series Series, at int, start time.Time, d Drift) int {
 	for back := min(max(d.Periods/2, recent), at); back >= 1; back-- {
-		if s.assess(series, at-back, s.grain.Add(start, -back)).Drift.Score*d.Score > 0 {
+		if s.earlier(series, at, start, back).Drift.Score*d.Score > 0 {
 			return back
 		}
 	}

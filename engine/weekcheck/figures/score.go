@@ -90,7 +90,8 @@ func sized(buffer *[]float64, n int) []float64 {
 	if cap(*buffer) < n {
 		*buffer = make([]float64, n)
 	}
-	return (*buffer)[:n]
+	*buffer = (*buffer)[:n]
+	return *buffer
 }
 
 // Score judges a series' last value, that of the period which starts at last, against those before it.

@@ -16,7 +16,7 @@ const (
 	unlikely = 6
 )
 
-// Gaps lists a row's gaps among the first periods, whose coverage is given. A row with no data at all in a period has no gap there: it is zero.
+// Gaps lists a row's gaps in order. Each depends only on the periods up to its own. A row with no data at all in a period has no gap there: it is zero.
 func (h *History) Gaps(row Row, coverage []Coverage) (gaps []Gap) {
 	if len(row.Key) == 0 {
 		return nil
@@ -24,7 +24,7 @@ func (h *History) Gaps(row Row, coverage []Coverage) (gaps []Gap) {
 	// The row always lacks base of the query's dates, as a shop that is shut on Sundays does. skipped sums what else it has lacked.
 	var base, skipped, seen, running int
 	started := false
-	for i, parts := range row.Parts[:len(coverage)] {
+	for i, parts := range row.Parts {
 		if parts == 0 || coverage[i] != Whole {
 			continue
 		}
