@@ -19,8 +19,8 @@ import (
 // shownDifferences is how many differences a failing test lists for each of its forms.
 const shownDifferences = 20
 
-// judge runs a test and fills in its result.
-func judge(ctx context.Context, runner *answer.Runner, t *compile.Test, r *project.Result) error {
+// Judge runs a test and fills in its result.
+func Judge(ctx context.Context, runner *answer.Runner, t *compile.Test, r *project.Result) error {
 	r.Status, r.Failures, r.Details = project.Pass, len(t.Unmet), t.Unmet
 	var other *answer.Table
 	var err error

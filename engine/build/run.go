@@ -155,7 +155,7 @@ func (e *Execution) execute(ctx context.Context, number, index int) ending {
 		outcome, err = e.Runners[u.Connection].Stream(ctx, u.Query, func([]warehouse.Value) error { r.Response.Rows++; return nil })
 		r.Response.QueryID = outcome.QueryID
 	case u.Test != nil:
-		err = judge(ctx, e.Runners[u.Connection], u.Test, &r)
+		err = Judge(ctx, e.Runners[u.Connection], u.Test, &r)
 	}
 	if err != nil {
 		if diag.Classify(err).Passing || ctx.Err() != nil {

@@ -63,6 +63,9 @@ func (c *Checkout) PlanDB(o Options, target Target, listing *warehouse.Listing, 
 	} else if err := s.readListing(); err != nil {
 		return nil, err
 	}
+	for _, warning := range listing.Warnings {
+		s.note(warehouse.Relation{}).warn("%s", warning)
+	}
 	s.stopDenied()
 	work := s.match()
 	gone := s.leftovers(work)

@@ -25,6 +25,8 @@ func Canonical(t *Type, v Value) string {
 		}
 	case class == ClassArray && strings.HasPrefix(v.Text, "{"):
 		return canonicalArray(t, v.Text)
+	case class == ClassStruct && strings.HasPrefix(v.Text, "("):
+		return canonicalRecord(t, v.Text)
 	case class.Structured():
 		return CanonicalJSON(v.Text)
 	}
@@ -109,6 +111,28 @@ func canonicalArray(array *Type, text string) string {
 		}
 	}
 	return string(out)
+}
+
+// canonicalRecord writes the numbers in a record's literal, such as (1.0,"a b"), in their shortest form.
+func canonicalRecord(record *Type, text string) string {
+	var fields []string
+	body, start, inQuotes := strings.TrimSuffix(text[1:], ")")+",", 0, false
+	for i := range len(body) {
+		if body[i] == '"' {
+			inQuotes = !inQuotes
+		} else if body[i] == ',' && !inQuotes {
+			fields, start = append(fields, body[start:i]), i+1
+		}
+	}
+	if inQuotes {
+		return text
+	}
+	for i, member := range record.Members {
+		if i < len(fields) && member.Class.Numeric() {
+			fields[i] = canonicalNumber(fields[i])
+		}
+	}
+	return "(" + strings.Join(fields, ",") + ")"
 }
 
 // arrayItem takes one element from the start of the rest of an array literal.

@@ -93,6 +93,13 @@ func (s Scope) Includes(r Relation) bool {
 	return anyMatch(s.Select, r) && !anyMatch(s.Exclude, r) && (len(s.Only) == 0 || anyMatch(s.Only, r))
 }
 
+// ReachesDatabase reports whether any table in a database could be in scope.
+func (s Scope) ReachesDatabase(name string) bool {
+	reaches := func(p Pattern) bool { return p.Database.Matches(name) }
+	covers := func(p Pattern) bool { return p.Schema.Text == "*" && p.Table.Text == "*" && reaches(p) }
+	return slices.ContainsFunc(s.Select, reaches) && !slices.ContainsFunc(s.Exclude, covers)
+}
+
 // ReachesSchema reports whether any table in r's schema could be in scope.
 func (s Scope) ReachesSchema(r Relation) bool {
 	reaches := func(p Pattern) bool { return p.MatchesSchema(r) }

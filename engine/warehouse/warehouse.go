@@ -87,6 +87,8 @@ type Listing struct {
 	Denied []Relation
 	// Lacks lists the statements that would grant what the role is missing.
 	Lacks []string
+	// Warnings tells of what a * in the scope matched, and that nobody can read.
+	Warnings []string
 }
 
 // Grants writes a listing's Lacks as lines that follow a message.

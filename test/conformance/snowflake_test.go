@@ -3,6 +3,7 @@ package conformance
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"os"
@@ -70,6 +71,55 @@ func TestSnowflakeSignsInEveryWayAndLeaksNoSecret(t *testing.T) {
 		printed += message
 	}
 	leaksNothing(r, printed, sf.Password, sf.Token, "key-phrase-3d")
+}
+
+func TestSnowflakeSignsInEveryWayThatADbtProfileCan(t *testing.T) {
+	s, r := account(t)
+	der := func(passphrase string) string {
+		key, err := pkcs8.MarshalPrivateKey(sf.Key(), []byte(passphrase), nil)
+		r.Must(err)
+		return base64.StdEncoding.EncodeToString(key)
+	}
+	keyFile := writeKey(r, "locked.p8", sf.Key(), "key-phrase-3d")
+	locked, err := os.ReadFile(keyFile)
+	r.Must(err)
+	profile := func(signIn string) {
+		r.Write("dbt/profiles.yml", fmt.Sprintf("shop: {target: dev, outputs: {dev: {type: snowflake, account: test.us-east-2.aws, host: 127.0.0.1, port: %d, protocol: http, %s}}}\n", s.Port(), signIn))
+	}
+	r.Write("dbt/dbt_project.yml", "name: shop\nprofile: shop\n")
+	r.Write("connection.yaml", "type: snowflake\ndbt: {project: dbt}\nselect: [shop.*.*]\n")
+	client := fmt.Sprintf("authenticator: oauth, oauth_client_id: %q, oauth_client_secret: %q, token: ", sf.ClientID, sf.ClientSecret)
+	printed := ""
+	for _, signIn := range []string{
+		"user: kater, private_key: " + der(""),
+		"user: kater, private_key_passphrase: key-phrase-3d, private_key: " + der("key-phrase-3d"),
+		fmt.Sprintf("user: kater, private_key_passphrase: key-phrase-3d, private_key: %q", locked),
+		fmt.Sprintf("user: kater, private_key_passphrase: key-phrase-3d, private_key: '%s'", strings.ReplaceAll(string(locked), "\n", `\n`)),
+		"user: kater, password: unused, private_key_passphrase: key-phrase-3d, private_key_path: " + keyFile,
+		client + sf.RefreshToken,
+		"authenticator: oauth, token: " + sf.Token,
+		"authenticator: jwt, token: " + sf.Token,
+		fmt.Sprintf("user: kater, authenticator: %q, password: %s", s.Okta(), sf.Password),
+	} {
+		profile(signIn)
+		out := said(r.Run("debug"))
+		contains(t, out, "1 table in 1 schema")
+		printed += out
+	}
+	for signIn, want := range map[string]string{
+		client + "expired-t0ken": "invalid_grant",
+		fmt.Sprintf("user: kater, authenticator: %q, password: wrong-s3cret", s.Okta()): "Okta refused",
+	} {
+		profile(signIn)
+		message := fails(r, "sign_in_failed", "debug")
+		contains(t, message, want)
+		printed += message
+	}
+	for _, secret := range []string{sf.Password, sf.Token, sf.RefreshToken, sf.ClientSecret, der("")[:80], "key-phrase-3d"} {
+		if strings.Contains(printed, secret) {
+			t.Errorf("a secret was printed:\n%s", printed)
+		}
+	}
 }
 
 func TestSnowflakeTriesABadPasswordOnceAndPassingFaultsAgain(t *testing.T) {

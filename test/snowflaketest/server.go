@@ -77,6 +77,8 @@ func Start(t testing.TB) *Server {
 	mux.HandleFunc("POST /session/authenticator-request", s.startBrowser)
 	mux.HandleFunc("GET /sso", s.identityProvider)
 	mux.HandleFunc("POST /session/token-request", s.renew)
+	mux.HandleFunc("POST /okta/authn", s.oktaSignIn)
+	mux.HandleFunc("GET /okta/saml", s.oktaAssertion)
 	mux.HandleFunc("POST /oauth/token-request", s.refreshToken)
 	mux.HandleFunc("POST /session", s.signedIn(s.logout))
 	mux.HandleFunc("POST /queries/v1/abort-request", s.signedIn(s.abortRequest))

@@ -43,6 +43,7 @@ type signIn struct {
 		Authenticator, Password, Token string
 
 		Account    string `json:"ACCOUNT_NAME"`
+		Assertion  string `json:"RAW_SAML_RESPONSE"`
 		User       string `json:"LOGIN_NAME"`
 		Port       string `json:"BROWSER_MODE_REDIRECT_PORT"`
 		Parameters struct {
@@ -74,7 +75,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 		reply{Code: "390100", Message: "there is no account " + d.Account}.send(w)
 	case d.Authenticator == "SNOWFLAKE_JWT" && !signed(d.Token):
 		reply{Code: "390144", Message: "JWT token is invalid."}.send(w)
-	case d.Authenticator != "SNOWFLAKE_JWT" && (secret == "" || d.Password+d.Token != secret || !strings.EqualFold(d.User, "kater") && d.Authenticator != "OAUTH"):
+	case d.Authenticator != "SNOWFLAKE_JWT" && !strings.Contains(d.Assertion, samlPass) && (secret == "" || d.Password+d.Token != secret || !strings.EqualFold(d.User, "kater") && d.Authenticator != "OAUTH"):
 		reply{Code: "390100", Message: "Incorrect username or password was specified."}.send(w)
 	case role != "" && !strings.EqualFold(role, "reader") && !strings.EqualFold(role, "owner"):
 		reply{Code: "390189", Message: "Role '" + strings.ToUpper(role) + "' specified in the connect string does not exist or not authorized."}.send(w)
@@ -114,6 +115,10 @@ func (s *Server) refreshToken(w http.ResponseWriter, r *http.Request) {
 func (s *Server) startBrowser(w http.ResponseWriter, r *http.Request) {
 	var request signIn
 	_ = json.NewDecoder(r.Body).Decode(&request)
+	if request.Data.Authenticator == s.Okta() {
+		reply{Success: true, Data: map[string]string{"tokenUrl": s.Okta() + "/okta/authn", "ssoUrl": s.Okta() + "/okta/saml"}}.send(w)
+		return
+	}
 	reply{Success: true, Data: map[string]string{"ssoUrl": s.web.URL + "/sso?port=" + request.Data.Port, "proofKey": "proof"}}.send(w)
 }
 

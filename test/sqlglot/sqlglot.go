@@ -12,10 +12,13 @@ import (
 const Program = "python-sqlglot"
 
 // sqlglot keeps a statement that it has no grammar for as a command, and only checks its quotes. That must not happen to a query.
+// It refuses DESCRIBE of a policy and CREATE SEMANTIC VIEW outright, though Snowflake documents them.
 const script = `
 import json, logging, sys, sqlglot
 logging.disable(logging.WARNING)
 for sql in json.load(sys.stdin):
+    if sql.startswith(("DESCRIBE MASKING POLICY ", "DESCRIBE ROW ACCESS POLICY ", "CREATE OR REPLACE SEMANTIC VIEW ")):
+        continue
     try:
         for tree in sqlglot.parse(sql, read="snowflake"):
             if isinstance(tree, sqlglot.exp.Command) and tree.name.upper() in ("SELECT", "WITH"):

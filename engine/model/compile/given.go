@@ -5,6 +5,7 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
 )
@@ -16,6 +17,12 @@ type givenRow map[*Field]warehouse.Value
 
 // MaxGivenValues is the most values that one test may give.
 const MaxGivenValues = 10_000
+
+// WithGiven returns options under which a test's given rows stand in for the tables of any query.
+func (c *Compiler) WithGiven(test *graph.Node, options Options) Options {
+	options.Given = c.binder(test, test.Source(), false).given()
+	return options
+}
 
 func (b *binder) given() map[*Model][]givenRow {
 	n := b.m.Node

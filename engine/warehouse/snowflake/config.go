@@ -1,6 +1,7 @@
 package snowflake
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -9,20 +10,25 @@ import (
 
 // Config is a Snowflake connection's keys.
 type Config struct {
-	// ConnectionName is an entry of connections.toml, which gives the keys that are left out here.
+	// ConnectionName is an entry of connections.toml or config.toml, which gives the keys that are left out here.
 	ConnectionName string
 
 	Account, User, Role, Warehouse, Database string
 	Host, Port, Protocol                     string
+	ProxyHost, ProxyPort                     string
 
-	Authenticator, Token, Password       string
-	PrivateKeyFile, PrivateKeyPassphrase string
+	Authenticator, Token, Password                   string
+	PrivateKeyFile, PrivateKey, PrivateKeyPassphrase string
+
+	OAuthClientID, OAuthClientSecret, OAuthScope                  string
+	OAuthAuthorizationURL, OAuthTokenRequestURL, OAuthRedirectURI string
+	WorkloadIdentityProvider                                      string
 }
 
 // Keys implements provider.Config.
 func (c *Config) Keys() []provider.Key {
 	return []provider.Key{
-		{Name: "connection_name", Value: &c.ConnectionName, Help: "an entry of connections.toml", Says: provider.Everything},
+		{Name: "connection_name", Value: &c.ConnectionName, Help: "an entry of connections.toml or config.toml", Says: provider.Everything},
 		{Name: "account", Value: &c.Account, Help: "the account, as ORGANIZATION-ACCOUNT", Says: provider.Where},
 		{Name: "user", Value: &c.User, Help: "the user"},
 		{Name: "role", Value: &c.Role, Help: "the role"},
@@ -31,17 +37,27 @@ func (c *Config) Keys() []provider.Key {
 		{Name: "host", Value: &c.Host, Help: "the host, for a private link or a proxy", Says: provider.Where},
 		{Name: "port", Value: &c.Port, Help: "the host's port", Says: provider.Where},
 		{Name: "protocol", Value: &c.Protocol, Help: "https, or http for a host on this machine"},
-		{Name: "authenticator", Value: &c.Authenticator, Help: "externalbrowser for SSO, oauth, or username_password_mfa", Says: provider.Proof},
+		{Name: "proxy_host", Value: &c.ProxyHost, Help: "the host of an HTTP proxy", Says: provider.Where},
+		{Name: "proxy_port", Value: &c.ProxyPort, Help: "the proxy's port", Says: provider.Where},
+		{Name: "authenticator", Value: &c.Authenticator, Help: "externalbrowser for SSO, oauth, username_password_mfa, or an Okta address", Says: provider.Proof},
 		{Name: "private_key_file", Value: &c.PrivateKeyFile, Help: "the key pair's private key", File: true, Says: provider.Proof},
+		{Name: "private_key", Value: &c.PrivateKey, Help: "the private key itself, as '${NAME}'", Secret: true, Says: provider.Proof},
 		{Name: "private_key_passphrase", Value: &c.PrivateKeyPassphrase, Help: "the key's passphrase, as '${NAME}'", Secret: true, Says: provider.Unlocks},
 		{Name: "token", Value: &c.Token, Help: "an access token, as '${NAME}'", Secret: true, Says: provider.Proof},
 		{Name: "password", Value: &c.Password, Help: "the password, as '${NAME}'", Secret: true, Says: provider.Proof},
+		{Name: "oauth_client_id", Value: &c.OAuthClientID, Help: "the OAuth client, which makes token a refresh token", Says: provider.Unlocks},
+		{Name: "oauth_client_secret", Value: &c.OAuthClientSecret, Help: "that client's secret, as '${NAME}'", Secret: true, Says: provider.Unlocks},
+		{Name: "oauth_scope", Value: &c.OAuthScope, Help: "the scope to ask an OAuth server for", Says: provider.Unlocks},
+		{Name: "oauth_authorization_url", Value: &c.OAuthAuthorizationURL, Help: "where an outside OAuth server signs people in", Says: provider.Unlocks},
+		{Name: "oauth_token_request_url", Value: &c.OAuthTokenRequestURL, Help: "where it gives tokens", Says: provider.Unlocks},
+		{Name: "oauth_redirect_uri", Value: &c.OAuthRedirectURI, Help: "where it sends the browser back to", Says: provider.Unlocks},
+		{Name: "workload_identity_provider", Value: &c.WorkloadIdentityProvider, Help: "aws, azure, gcp or oidc, for authenticator: workload_identity", Says: provider.Unlocks},
 	}
 }
 
 // proofs counts the ways to sign in that are given.
 func (c *Config) proofs() (count int) {
-	for _, value := range []string{c.PrivateKeyFile, c.Token, c.Password} {
+	for _, value := range []string{c.PrivateKeyFile, c.PrivateKey, c.Token, c.Password} {
 		if value != "" {
 			count++
 		}
@@ -51,12 +67,14 @@ func (c *Config) proofs() (count int) {
 
 // Check implements provider.Config.
 func (c *Config) Check() error {
+	// A token says itself whose it is.
+	needsUser := !slices.Contains([]Way{ByOAuthToken, ByOAuthCode, ByOAuthClient, ByWorkloadIdentity}, c.Way())
 	switch {
 	case c.proofs() > 1:
-		return provider.Faultf("type", "give only one of private_key_file, token and password")
+		return provider.Faultf("type", "give only one of private_key_file, private_key, token and password")
 	case c.ConnectionName != "":
 		return nil
-	case c.Account == "" || c.User == "":
+	case c.Account == "" || c.User == "" && needsUser:
 		return provider.Faultf("type", "a snowflake connection needs account and user, or connection_name")
 	case c.proofs() == 0 && c.Authenticator == "":
 		return provider.Faultf("type", "a snowflake connection needs a way to sign in: private_key_file, token, password, or authenticator: externalbrowser")
@@ -120,11 +138,15 @@ type Destination struct {
 
 // Identity implements provider.Destination. The empty part is one that the stored format has.
 func (d Destination) Identity() provider.Identity {
-	text := provider.IdentityText(name, d.Zone, "", d.ConnectionName, d.Account, d.Host, d.Port, d.Database, d.User, d.Role)
+	user := d.User
+	if user == "" && d.ConnectionName == "" {
+		user = d.OAuthClientID
+	}
+	text := provider.IdentityText(name, d.Zone, "", d.ConnectionName, d.Account, d.Host, d.Port, d.Database, user, d.Role)
 	return provider.Identity{Text: text}
 }
 
 // Redact takes the secrets out of an error.
 func (d Destination) Redact(err error) error {
-	return provider.Redact(err, d.User, d.Password, d.Token, d.PrivateKeyPassphrase)
+	return provider.Redact(err, d.User, d.Password, d.Token, d.PrivateKey, d.PrivateKeyPassphrase, d.OAuthClientSecret)
 }

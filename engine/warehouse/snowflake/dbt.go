@@ -16,6 +16,10 @@ func (c *Config) FollowProfile(target *dbtproject.Target) error {
 		Host: target.Text("host"), Port: target.Text("port"), Protocol: target.Text("protocol"),
 		Authenticator: target.Text("authenticator"), Token: target.Text("token"), Password: target.Text("password", "pass"),
 		PrivateKeyFile: target.File("private_key_path"), PrivateKeyPassphrase: target.Text("private_key_passphrase"),
+		PrivateKey: target.Text("private_key"), WorkloadIdentityProvider: target.Text("workload_identity_provider"),
+		OAuthClientID: target.Text("oauth_client_id"), OAuthClientSecret: target.Text("oauth_client_secret"),
+		ProxyHost: target.Text("proxy_host"), ProxyPort: target.Text("proxy_port"),
 	}
+	c.dropUnusedProofs()
 	return nil
 }

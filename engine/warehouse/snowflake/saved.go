@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,32 +19,26 @@ import (
 	"github.com/kater/kater/engine/warehouse/provider"
 )
 
-// savedConnection is an entry of Snowflake's connections.toml. Snowflake's own tools spell some keys in two ways.
-type savedConnection struct {
-	Account, User, Username, Role, Warehouse, Database, Host, Protocol, Authenticator, Token, Password string
+// This file reads the connections that Snowflake's own tools save, in connections.toml or in the Snowflake CLI's config.toml.
 
-	Port       savedPort
-	TokenFile  string `toml:"token_file_path"`
-	KeyFile    string `toml:"private_key_file"`
-	KeyPath    string `toml:"private_key_path"`
-	KeyPwd     string `toml:"private_key_file_pwd"`
-	Passphrase string `toml:"private_key_passphrase"`
-}
+// savedEntry is one connection, by its keys.
+type savedEntry map[string]savedValue
 
-type savedPort string
+// savedValue is text or a number. Any other value is one that kater has no use for.
+type savedValue string
 
-// UnmarshalTOML reads a number, with or without quotes.
-func (p *savedPort) UnmarshalTOML(value any) error {
+// UnmarshalTOML implements toml.Unmarshaler.
+func (v *savedValue) UnmarshalTOML(value any) error {
 	text, _ := value.(string)
 	if number, ok := value.(int64); ok {
 		text = strconv.FormatInt(number, 10)
 	}
-	*p = savedPort(text)
+	*v = savedValue(text)
 	return nil
 }
 
-// savedConnections returns the place of connections.toml, by the order in which Snowflake's tools look.
-func savedConnections(env environ.Env) string {
+// savedFolder returns the place of the two files, by the order in which Snowflake's tools look.
+func savedFolder(env environ.Env) string {
 	home, _ := os.UserHomeDir()
 	folder := filepath.Join(home, ".snowflake")
 	if _, err := os.Stat(folder); err != nil {
@@ -51,54 +46,119 @@ func savedConnections(env environ.Env) string {
 			folder = filepath.Join(config, "snowflake")
 		}
 	}
-	return filepath.Join(cmp.Or(env.Get("SNOWFLAKE_HOME"), folder), "connections.toml")
+	return cmp.Or(env.Get("SNOWFLAKE_HOME"), folder)
 }
 
-func readSaved(file, entryName string) (saved savedConnection, err error) {
-	var entries map[string]toml.Primitive
-	meta, err := toml.DecodeFile(file, &entries)
-	entry, found := entries[entryName]
-	if found {
-		err = meta.PrimitiveDecode(entry, &saved)
-	}
+// readTOML reads a file, and reports whether it is there.
+func readTOML[T any](file string, into *T) (meta toml.MetaData, found bool, err error) {
+	meta, err = toml.DecodeFile(file, into)
 	// The parser's own message may quote a secret.
 	if fault, placed := errors.AsType[toml.ParseError](err); placed {
-		return saved, fmt.Errorf("%s:%d is not valid TOML", file, fault.Position.Line)
+		return meta, true, fmt.Errorf("%s:%d is not valid TOML", file, fault.Position.Line)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return meta, false, nil
 	}
 	if err != nil {
-		return saved, fmt.Errorf("connections.toml cannot be read: %w", err)
+		return meta, true, fmt.Errorf("%s cannot be read: %w", file, err)
 	}
-	if !found {
-		return saved, fmt.Errorf("%s has no [%s].%s", file, entryName, diag.Suggest(entryName, slices.Sorted(maps.Keys(entries))))
+	return meta, true, nil
+}
+
+// readSaved returns an entry and its name. connections.toml hides the connections of config.toml, which alone names the default.
+func readSaved(env environ.Env, name string) (savedEntry, string, error) {
+	folder := savedFolder(env)
+	file, configFile := filepath.Join(folder, "connections.toml"), filepath.Join(folder, "config.toml")
+	var entries map[string]toml.Primitive
+	meta, shared, err := readTOML(file, &entries)
+	if err != nil {
+		return nil, "", err
 	}
-	return saved, nil
+	if _, found := entries[name]; !found {
+		var config struct {
+			Default     string                    `toml:"default_connection_name"`
+			Connections map[string]toml.Primitive `toml:"connections"`
+		}
+		configMeta, configured, err := readTOML(configFile, &config)
+		switch {
+		case err != nil:
+			return nil, "", err
+		case !shared && !configured:
+			return nil, "", fmt.Errorf("%s has neither connections.toml nor config.toml. If they are elsewhere, set SNOWFLAKE_HOME", folder)
+		case !shared:
+			file, meta, entries = configFile, configMeta, config.Connections
+		}
+		if _, found := entries[name]; !found && name == "default" {
+			name = cmp.Or(env.Get("SNOWFLAKE_DEFAULT_CONNECTION_NAME"), config.Default, name)
+		}
+	}
+	raw, found := entries[name]
+	var entry savedEntry
+	if !found || meta.PrimitiveDecode(raw, &entry) != nil {
+		return nil, "", fmt.Errorf("%s has no connection named %s.%s", file, name, diag.Suggest(name, slices.Sorted(maps.Keys(entries))))
+	}
+	return entry, name, nil
 }
 
 // addSaved fills in the keys that are left out, from the entry that connection_name names.
 func (c *Config) addSaved(around provider.Surroundings) error {
-	s, err := readSaved(savedConnections(around.Env), c.ConnectionName)
+	entry, name, err := readSaved(around.Env, c.ConnectionName)
 	if err != nil {
 		return err
 	}
-	saved := Config{
-		Account: s.Account, User: cmp.Or(s.User, s.Username), Role: s.Role, Warehouse: s.Warehouse, Database: s.Database,
-		Host: s.Host, Port: string(s.Port), Protocol: s.Protocol,
-		PrivateKeyPassphrase: cmp.Or(s.KeyPwd, s.Passphrase, around.Env.Get("PRIVATE_KEY_PASSPHRASE")),
+	// own takes the first of a key's spellings that the entry has, or that a variable of the entry's own replaces.
+	own := func(spellings ...string) (value string) {
+		for _, key := range spellings {
+			value = cmp.Or(value, around.Env.Get(strings.ToUpper("SNOWFLAKE_CONNECTIONS_"+name+"_"+key)), string(entry[key]))
+		}
+		return value
 	}
-	if c.proofs() == 0 {
-		saved.Authenticator, saved.Token, saved.Password = s.Authenticator, s.Token, s.Password
-		saved.PrivateKeyFile = cmp.Or(s.KeyFile, s.KeyPath)
-		if s.Token == "" && s.TokenFile != "" {
-			token, err := os.ReadFile(around.Locate(s.TokenFile))
-			if err != nil {
-				return fmt.Errorf("token_file_path cannot be read: %w", err)
-			}
-			saved.Token = strings.TrimSpace(string(token))
+	// setting falls back on the general variables, such as SNOWFLAKE_USER.
+	setting := func(spellings ...string) string {
+		value := own(spellings...)
+		for i := 0; value == "" && i < len(spellings); i++ {
+			value = around.Env.Get("SNOWFLAKE_" + strings.ToUpper(spellings[i]))
+		}
+		return value
+	}
+	saved := Config{
+		Account: setting("account", "accountname"), User: setting("user", "username"), Role: setting("role", "rolename"),
+		Warehouse: setting("warehouse"), Database: setting("database", "dbname"),
+		Host: setting("host"), Port: setting("port"), Protocol: setting("protocol"), ProxyHost: own("proxy_host"), ProxyPort: own("proxy_port"),
+		PrivateKeyPassphrase: cmp.Or(own("private_key_file_pwd", "private_key_passphrase"), around.Env.Get("PRIVATE_KEY_PASSPHRASE")),
+	}
+	if region := own("region"); region != "" && !strings.Contains(saved.Account, ".") {
+		saved.Account += "." + region
+	}
+	// A general variable must not displace the entry's own proof.
+	for _, from := range []func(...string) string{own, setting} {
+		if c.proofs() > 0 || saved.proofs() > 0 {
+			break
+		}
+		if err := saved.takeProof(around, from); err != nil {
+			return err
 		}
 	}
 	fallbacks := saved.Keys()
 	for i, key := range c.Keys() {
 		*key.Value = cmp.Or(*key.Value, *fallbacks[i].Value)
 	}
+	return nil
+}
+
+func (c *Config) takeProof(around provider.Surroundings, setting func(...string) string) error {
+	c.Authenticator, c.Token, c.Password = setting("authenticator"), setting("token"), setting("password")
+	c.PrivateKeyFile, c.PrivateKey = setting("private_key_file", "private_key_path"), setting("private_key_raw", "private_key")
+	c.OAuthClientID, c.OAuthClientSecret, c.OAuthScope = setting("oauth_client_id"), setting("oauth_client_secret"), setting("oauth_scope")
+	c.OAuthAuthorizationURL, c.OAuthTokenRequestURL = setting("oauth_authorization_url"), setting("oauth_token_request_url")
+	c.OAuthRedirectURI, c.WorkloadIdentityProvider = setting("oauth_redirect_uri"), setting("workload_identity_provider")
+	if file := setting("token_file_path"); c.Token == "" && file != "" {
+		token, err := os.ReadFile(around.Locate(file))
+		if err != nil {
+			return fmt.Errorf("token_file_path cannot be read: %w", err)
+		}
+		c.Token = strings.TrimSpace(string(token))
+	}
+	c.dropUnusedProofs()
 	return nil
 }

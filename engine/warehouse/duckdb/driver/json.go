@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -15,20 +16,25 @@ import (
 	"github.com/kater/kater/engine/warehouse/duckdb"
 )
 
-// needsJSON reports whether the driver would spoil a type's values: it reads the numbers in JSON as floats,
-// and gives no usable form to most types inside a list or a struct.
-func needsJSON(t *warehouse.Type) bool {
+// asText returns the format that has DuckDB write a type's values, or "" when the driver can read them. The driver reads the numbers
+// in JSON as floats, and gives no usable form to a geometry, or to most types inside a list or a struct.
+func asText(t *warehouse.Type) string {
 	plain := []warehouse.Class{warehouse.ClassArray, warehouse.ClassStruct, warehouse.ClassText, warehouse.ClassInteger, warehouse.ClassBoolean}
-	return t.Class.Structured() && t.Holds(func(inner *warehouse.Type) bool { return !slices.Contains(plain, inner.Class) || inner.Name == "UNION" })
+	spoiled := func(inner *warehouse.Type) bool { return !slices.Contains(plain, inner.Class) || inner.Name == "UNION" }
+	switch {
+	case t.Class == warehouse.ClassSpatial:
+		return "CAST(%s AS VARCHAR)"
+	case t.Class.Structured() && t.Holds(spoiled):
+		return "CAST(CAST(%s AS JSON) AS VARCHAR)"
+	}
+	return ""
 }
 
-// withJSON has DuckDB write such columns of a query as JSON. It keeps a subquery's order.
-func withJSON(query string, columns []warehouse.ResultColumn) string {
+// withText has DuckDB write such columns of a query as text. It keeps a subquery's order.
+func withText(query string, columns []warehouse.ResultColumn) string {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		if list[i] = fmt.Sprint("#", i+1); needsJSON(column.Type) {
-			list[i] = "CAST(CAST(" + list[i] + " AS JSON) AS VARCHAR)"
-		}
+		list[i] = fmt.Sprintf(cmp.Or(asText(column.Type), "%s"), fmt.Sprint("#", i+1))
 	}
 	return "SELECT " + strings.Join(list, ", ") + " FROM (\n" + query + "\n)"
 }

@@ -13,8 +13,8 @@ import (
 
 const noRoom = "kater: no room for the answer"
 
-// errNeedsJSON stops an answer that has to be asked for again, with some columns as JSON.
-var errNeedsJSON = errors.New("the driver cannot read this answer")
+// errNeedsText stops an answer that has to be asked for again, with some columns as text.
+var errNeedsText = errors.New("the driver cannot read this answer")
 
 // Query implements warehouse.Warehouse.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
@@ -23,17 +23,17 @@ func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, vi
 	unreadable := false
 	describe := func(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
 		t, convert := w.describe(column)
-		unreadable = unreadable || needsJSON(t)
+		unreadable = unreadable || asText(t) != ""
 		return t, convert
 	}
 	outcome, err := w.query(ctx, statement, describe, func(row []warehouse.Value) error {
 		if unreadable {
-			return errNeedsJSON
+			return errNeedsText
 		}
 		return visit(row)
 	})
 	if unreadable && err != nil {
-		statement.SQL = withJSON(statement.SQL, outcome.Columns)
+		statement.SQL = withText(statement.SQL, outcome.Columns)
 		_, err = w.query(ctx, statement, w.describe, visit)
 	}
 	return outcome, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	sf "github.com/snowflakedb/gosnowflake/v2"
@@ -18,13 +19,24 @@ import (
 
 // Snowflake's error numbers.
 const (
-	errInternal    = 603
-	errNoWarehouse = 606
-	errUnknown     = 2003
-	errInvisible   = 2043
-	errTooMuchData = 90030
-	errBadKey      = 390144
+	errInternal     = 603
+	errNoWarehouse  = 606
+	errUnknown      = 2003
+	errInvisible    = 2043
+	errShareRevoked = 3030
+	errTooMuchData  = 90030
+	errBadKey       = 390144
+	// These three say that the session is over. A retry signs in again.
+	errSessionGone        = 390111
+	errSessionExpired     = 390112
+	errMasterTokenExpired = 390114
 )
+
+// mayPass reports whether a fault with some number may be gone at the next try. Those from 260,000 to 299,999 are the driver's own.
+func mayPass(number int) bool {
+	inDriver := number >= 260_000 && number < 300_000 || number < 0
+	return inDriver || slices.Contains([]int{errInternal, errSessionGone, errSessionExpired, errMasterTokenExpired}, number)
+}
 
 // CodeNoWarehouse marks a statement that needs a virtual warehouse, in a session that has none.
 const CodeNoWarehouse = "no_warehouse"
@@ -55,7 +67,7 @@ func refusedSignIn(ctx context.Context, a snowflake.Destination, err error) erro
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case !ok && strings.EqualFold(a.Authenticator, "externalbrowser"):
+	case !ok && (a.Way() == snowflake.ByBrowser || a.Way() == snowflake.ByOAuthCode):
 		return diag.Errorf(warehouse.CodeSignIn, "the sign-in through the browser did not finish: %v", err)
 	case !ok || fault.Number == sf.ErrCodeServiceUnavailable:
 		return unreachable(err)
@@ -64,6 +76,8 @@ func refusedSignIn(ctx context.Context, a snowflake.Destination, err error) erro
 	switch {
 	case fault.Number == sf.ErrCodeFailedToConnect, fault.Number == sf.ErrFailedToAuth:
 		return diag.Errorf(warehouse.CodeSignIn, "Snowflake does not let this machine in to the account %s. Check account, which has the form ORGANIZATION-ACCOUNT", a.Account)
+	case fault.Number == sf.ErrFailedToAuthOKTA:
+		return diag.Errorf(warehouse.CodeSignIn, "Okta refused the sign-in. Check user and password")
 	case fault.Number == errBadKey:
 		advice = "Check account and user, and that the public key is registered: ALTER USER " + a.User + " SET RSA_PUBLIC_KEY = '...'"
 	case a.Role != "" && strings.HasPrefix(fault.Message, "Role"):
@@ -74,7 +88,7 @@ func refusedSignIn(ctx context.Context, a snowflake.Destination, err error) erro
 
 var unknownObject = regexp.MustCompile(`(Object|Table|View) '([^']+)' does not exist or not authorized`)
 
-// classify tells what Snowflake refuses from what may pass. Numbers from 260,000 are the driver's, and from 390,000 the session's.
+// classify tells what Snowflake refuses from what may pass.
 func (w *Warehouse) classify(ctx context.Context, err error) error {
 	if _, ours := errors.AsType[*diag.Error](err); ours || err == nil {
 		return err
@@ -84,7 +98,7 @@ func (w *Warehouse) classify(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case !ok || fault.Number >= 260_000 && fault.Number < 300_000 || fault.Number >= 390_000 || fault.Number == errInternal || fault.Number < 0:
+	case !ok || mayPass(fault.Number):
 		return w.to.Redact(unreachable(err))
 	case fault.Number == errNoWarehouse:
 		return diag.Errorf(CodeNoWarehouse, "this needs a virtual warehouse, and the session has none. Check warehouse in connection.yaml, and: %s", w.warehouseGrant(role))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/warehouse"
 )
@@ -47,7 +48,7 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 				listing.Role, hasWarehouse = row.Get("role_name"), row.Get("warehouse_name") != ""
 			})
 		},
-		func() (err error) { listing.Schemas, err = w.schemas(ctx, scope); return err })
+		func() error { return w.listSchemas(ctx, scope, listing) })
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +87,9 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 func lacks(scope warehouse.Scope, listing *warehouse.Listing) (grants []string) {
 	to := " TO ROLE " + traits.Quote(listing.Role)
 	for _, p := range scope.Select {
+		if p.Database.Literal() && !scope.ReachesDatabase(p.Database.Text) {
+			continue
+		}
 		if p.Database.Literal() && !slices.ContainsFunc(listing.Schemas, func(r warehouse.Relation) bool { return p.Database.Matches(r.Database) }) {
 			grants = append(grants, "GRANT USAGE ON DATABASE "+traits.Quote(p.Database.Text)+to)
 		}
@@ -115,28 +119,39 @@ func (w *Warehouse) databases(ctx context.Context, scope warehouse.Scope) (names
 			}
 		})
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !scope.ReachesDatabase(name) })
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
 
-func (w *Warehouse) schemas(ctx context.Context, scope warehouse.Scope) ([]warehouse.Relation, error) {
+// listSchemas fills in a listing's Schemas, and its warnings about databases.
+func (w *Warehouse) listSchemas(ctx context.Context, scope warehouse.Scope, listing *warehouse.Listing) error {
 	databases, err := w.databases(ctx, scope)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	found := make([][]warehouse.Relation, len(databases))
+	found, warnings := make([][]warehouse.Relation, len(databases)), make([][]string, len(databases))
 	err = parallel.Do(len(databases), atOnce, func(i int) error {
-		err := w.pages(ctx, "SHOW TERSE SCHEMAS IN DATABASE "+traits.Quote(databases[i]), func(row warehouse.Row) {
+		database := databases[i]
+		err := w.pages(ctx, "SHOW TERSE SCHEMAS IN DATABASE "+traits.Quote(database), func(row warehouse.Row) {
 			if name := row.Get("name"); name != "INFORMATION_SCHEMA" {
-				found[i] = append(found[i], warehouse.Relation{Database: databases[i], Schema: name})
+				found[i] = append(found[i], warehouse.Relation{Database: database, Schema: name})
 			}
 		})
-		if invisible(err) {
+		named := slices.ContainsFunc(scope.Select, func(p warehouse.Pattern) bool { return p.Database.Literal() && p.Database.Matches(database) })
+		switch {
+		case invisible(err):
 			return nil // sync names what it selects and does not see
+		case numberOf(err) == errShareRevoked && !named:
+			warnings[i] = []string{fmt.Sprintf("the database %s was left out, because its share is no longer available. Add %s.*.* to exclude in connection.yaml", database, traits.Quote(database))}
+			return nil
+		case numberOf(err) != 0:
+			return diag.Errorf(warehouse.CodeQuery, "the database %s cannot be listed: %v\nTo go on without it, leave it out of select, or add %s.*.* to exclude", database, err, traits.Quote(database))
 		}
 		return err
 	})
-	return slices.Concat(found...), err
+	listing.Schemas, listing.Warnings = slices.Concat(found...), slices.Concat(warnings...)
+	return err
 }
 
 func invisible(err error) bool { return numberOf(err) == errUnknown || numberOf(err) == errInvisible }

@@ -3,8 +3,6 @@ package driver
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"io"
 	"os"
@@ -22,49 +20,46 @@ var traits = snowflake.Dialect{}.Traits()
 
 // Warehouse is a session.
 type Warehouse struct {
-	db      *sql.DB
-	session driver.Conn
+	session *session
 	to      snowflake.Destination
 	// turns holds a lock for each statement that is running, since two that are the same share a note.
 	turns sync.Map
+	// unfinished holds the key of each statement that was left running, for a retry to wait for.
+	unfinished sync.Map
 }
 
-// quieten keeps the driver from probing cloud metadata addresses, from loading a native library, and from logging.
+// quieten keeps the driver from probing cloud metadata addresses, from loading a native library, from logging and from crashing.
 var quieten = sync.OnceValue(func() error {
+	sf.GoroutineWrapper = supervised
 	sf.GetLogger().SetOutput(io.Discard)
 	return errors.Join(os.Setenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true"), os.Setenv("SF_DISABLE_MINICORE", "true"))
 })
 
 // Open signs in.
-func Open(ctx context.Context, to snowflake.Destination) (*Warehouse, error) {
+func Open(ctx context.Context, to snowflake.Destination) (_ *Warehouse, err error) {
+	defer warehouse.Recover(&err)
 	if err := quieten(); err != nil {
 		return nil, err
 	}
-	config, err := configure(to)
+	config, err := configure(ctx, to)
 	if err != nil {
-		return nil, err
+		return nil, to.Redact(err)
 	}
-	w := &Warehouse{to: to}
-	if w.session, err = sf.NewConnector(sf.SnowflakeDriver{}, config).Connect(ctx); err != nil {
+	s, err := signIn(ctx, config)
+	if err != nil {
 		return nil, to.Redact(refusedSignIn(ctx, to, err))
 	}
-	w.db = sql.OpenDB(shared{w.session, w.session.(driver.QueryerContext)})
-	return w, nil
+	return &Warehouse{session: s, to: to}, nil
 }
 
-// shared hands database/sql the one session as often as it asks. A session runs statements side by side,
-// and each further one would cost a sign-in, which for some people is a browser window or a push to their phone.
-type shared struct {
-	driver.Conn
-	driver.QueryerContext
+// Close signs out, unless that would cancel a query which is to be resumed. Snowflake ends such a session once it has been idle.
+func (w *Warehouse) Close() error {
+	err := w.session.close()
+	for range w.unfinished.Range {
+		return err
+	}
+	return errors.Join(err, w.session.signOut())
 }
-
-func (s shared) Connect(context.Context) (driver.Conn, error) { return s, nil }
-func (shared) Driver() driver.Driver                          { return sf.SnowflakeDriver{} }
-func (shared) Close() error                                   { return nil }
-
-// Close signs out.
-func (w *Warehouse) Close() error { return errors.Join(w.db.Close(), w.session.Close()) }
 
 // Sample implements warehouse.Warehouse. A block is a micro-partition, which may hold a million rows.
 func (w *Warehouse) Sample(ctx context.Context, table warehouse.Table, columns []warehouse.Column) (warehouse.Counts, error) {

@@ -4,9 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -22,7 +23,10 @@ import (
 // execution is one run of one statement, which may have begun in a worker that has since died.
 type execution struct {
 	*Warehouse
-	job warehouse.Job
+	job       warehouse.Job
+	statement warehouse.Statement
+	// ctx is the caller's, whose end aborts the query.
+	ctx context.Context
 	// key names the statement within its job.
 	key, note string
 	id        string
@@ -32,7 +36,7 @@ type execution struct {
 
 // Query implements warehouse.Warehouse. The statement runs asynchronously, so its id is known and noted at once.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
-	e := &execution{Warehouse: w, job: warehouse.JobOf(ctx), key: rand.Text(), settle: func() {}}
+	e := &execution{Warehouse: w, job: warehouse.JobOf(ctx), statement: statement, ctx: ctx, key: rand.Text(), settle: func() {}}
 	var err error
 	if e.job.Notes != nil {
 		e.key = digest.Of(fmt.Sprintf("%s %q %#v", e.job.Run, statement.SQL, statement.Args))
@@ -44,7 +48,10 @@ func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, vi
 		}
 	}
 	var stopped error
-	outcome, err := sqlrows.Query(sf.WithQueryTag(ctx, e.job.Tag()), e, statement, w.converter, func(row []warehouse.Value) error {
+	start := func(running context.Context, conn connection) (driver.Rows, error) {
+		return e.start(sf.WithQueryTag(running, e.job.Tag()), conn)
+	}
+	columns, err := w.run(ctx, start, func(_ []warehouse.ResultColumn, row []warehouse.Value) error {
 		stopped = visit(row)
 		return stopped
 	})
@@ -52,27 +59,21 @@ func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, vi
 		err = w.classify(ctx, err)
 	}
 	// After a fault that may pass, the note stays, so that the retry asks for this same query first.
-	if outcome.QueryID = e.id; e.id != "" && ctx.Err() == nil && (err == nil || !diag.Classify(err).Passing) {
+	if e.id != "" && ctx.Err() == nil && (err == nil || !diag.Classify(err).Passing) {
 		if failed := e.remember(ctx, warehouse.Ended+e.id); err == nil {
 			err = failed
 		}
 	}
-	return outcome, err
+	return warehouse.Outcome{Columns: columns, QueryID: e.id}, err
 }
 
-// QueryContext implements sqlrows.Querier.
-func (e *execution) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+// start joins the query that an earlier attempt left, or else sends the statement.
+func (e *execution) start(ctx context.Context, conn connection) (driver.Rows, error) {
 	if e.note != "" && !strings.HasPrefix(e.note, warehouse.Ended) {
-		e.watch(ctx, e.note)
-		rows, err := e.db.QueryContext(sf.WithFetchResultByID(ctx, e.id), "")
-		// The driver does not renew an expired session to ask for a query's status. Any statement does.
-		if fault, ok := errors.AsType[*sf.SnowflakeError](err); ok && fault.Number == sf.ErrQueryStatus && fault.QueryID == "" {
-			if err = e.Show(ctx, "SELECT CURRENT_ROLE()", func(warehouse.Row) {}); err == nil {
-				rows, err = e.db.QueryContext(sf.WithFetchResultByID(ctx, e.id), "")
-			}
-		}
+		e.unfinished.Store(e.key, true)
+		e.watch(e.note)
 		// A query that failed, was aborted or has been forgotten runs again.
-		if fault, ok := errors.AsType[*sf.SnowflakeError](err); !ok || fault.Number != sf.ErrQueryStatus && fault.Number != sf.ErrQueryReportedError {
+		if rows, err := e.fetch(ctx, conn); !cannotBeFetched(err) {
 			return rows, err
 		}
 		e.settle()
@@ -80,28 +81,69 @@ func (e *execution) QueryContext(ctx context.Context, query string, args ...any)
 	// A worker that dies before it notes the id leaves the retry to send the same request id, which Snowflake takes as a repeat.
 	sum := sha256.Sum256([]byte(e.key + e.note))
 	ids := make(chan string, 1)
-	rows, err := e.db.QueryContext(sf.WithQueryIDChan(sf.WithRequestID(sf.WithAsyncMode(ctx), sf.UUID(sum[:16])), ids), query, args...)
+	rows, err := e.send(sf.WithQueryIDChan(sf.WithRequestID(sf.WithAsyncMode(ctx), sf.UUID(sum[:16])), ids), conn)
 	select {
 	case id := <-ids:
 		if id != "" {
 			// Without the note the query still runs to its end. Only a crash would then cost a second one.
 			_ = e.remember(context.WithoutCancel(ctx), id)
-			e.watch(ctx, id)
+			e.watch(id)
 		}
 	default:
 	}
-	return rows, err
+	if err != nil || !reflect.ValueOf(rows).IsNil() {
+		return rows, err
+	}
+	// The query had already ended, and the driver drops a result that comes in place of "still running".
+	if e.id != "" {
+		if rows, err = e.fetch(ctx, conn); !cannotBeFetched(err) {
+			return rows, err
+		}
+	}
+	return e.send(ctx, conn)
+}
+
+func (e *execution) send(ctx context.Context, conn connection) (driver.Rows, error) {
+	var args []driver.NamedValue
+	for i, value := range sqlrows.Arguments(e.statement.Args) {
+		args = append(args, driver.NamedValue{Ordinal: i + 1, Value: value})
+	}
+	return conn.QueryContext(ctx, e.statement.SQL, args)
+}
+
+// fetch waits for the result of the query whose id is known.
+func (e *execution) fetch(ctx context.Context, conn connection) (driver.Rows, error) {
+	rows, err := conn.QueryContext(sf.WithFetchResultByID(ctx, e.id), "", nil)
+	// The driver does not renew an expired session to ask for a query's status. Any statement does.
+	if fault, ok := errors.AsType[*sf.SnowflakeError](err); !ok || fault.Number != sf.ErrQueryStatus || fault.QueryID != "" {
+		return rows, err
+	}
+	if err := e.Show(ctx, "SELECT CURRENT_ROLE()", func(warehouse.Row) {}); err != nil {
+		return nil, err
+	}
+	return conn.QueryContext(sf.WithFetchResultByID(ctx, e.id), "", nil)
+}
+
+func cannotBeFetched(err error) bool {
+	fault, ok := errors.AsType[*sf.SnowflakeError](err)
+	return ok && (fault.Number == sf.ErrQueryStatus || fault.Number == sf.ErrQueryReportedError)
 }
 
 func (e *execution) remember(ctx context.Context, note string) error {
 	if e.job.Notes == nil {
 		return nil
 	}
+	if strings.HasPrefix(note, warehouse.Ended) {
+		e.unfinished.Delete(e.key)
+	} else {
+		e.unfinished.Store(e.key, true)
+	}
 	return e.job.Notes.Set(ctx, e.key, note)
 }
 
 // watch aborts a query when its context ends, which the driver does not do for an asynchronous one.
-func (e *execution) watch(ctx context.Context, id string) {
+func (e *execution) watch(id string) {
+	ctx := e.ctx
 	aborted := make(chan struct{})
 	abort := func() {
 		defer close(aborted)
@@ -129,14 +171,18 @@ func (w *Warehouse) Abort(ctx context.Context, id string) error {
 
 // Show runs a short statement, and waits for it in one round trip.
 func (w *Warehouse) Show(ctx context.Context, statement string, visit func(warehouse.Row)) error {
-	row, columns := warehouse.Row{Names: map[string]int{}}, 0
-	converter := func(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
-		row.Names[strings.ToLower(column.Name())], columns = columns, columns+1
-		return w.converter(column)
+	start := func(running context.Context, conn connection) (driver.Rows, error) {
+		return conn.QueryContext(sf.WithQueryTag(running, warehouse.JobOf(ctx).Tag()), statement, nil)
 	}
-	_, err := sqlrows.Query(sf.WithQueryTag(ctx, warehouse.JobOf(ctx).Tag()), w.db, warehouse.Statement{SQL: statement}, converter, func(values []warehouse.Value) error {
-		row.Values = values
-		visit(row)
+	var names map[string]int
+	_, err := w.run(ctx, start, func(columns []warehouse.ResultColumn, values []warehouse.Value) error {
+		if names == nil {
+			names = make(map[string]int, len(columns))
+			for i, column := range columns {
+				names[strings.ToLower(column.Name)] = i
+			}
+		}
+		visit(warehouse.Row{Names: names, Values: values})
 		return nil
 	})
 	return w.classify(ctx, err)

@@ -1,21 +1,20 @@
 package driver
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/pem"
+	"context"
+	"encoding/json"
 	"net"
-	"os"
+	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	sf "github.com/snowflakedb/gosnowflake/v2"
-	"github.com/youmark/pkcs8"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/snowflake"
 )
 
@@ -23,10 +22,10 @@ func invalid(format string, args ...any) error {
 	return diag.Errorf("invalid_connection", format, args...)
 }
 
-func configure(a snowflake.Destination) (config sf.Config, err error) {
+func configure(ctx context.Context, a snowflake.Destination) (config sf.Config, err error) {
 	config = sf.Config{
-		Account: strings.TrimSuffix(strings.TrimPrefix(strings.TrimSuffix(a.Account, "/"), "https://"), ".snowflakecomputing.com"),
-		User:    a.User, Role: a.Role, Warehouse: a.Warehouse, Database: a.Database, Host: a.Host, Protocol: strings.ToLower(a.Protocol),
+		User: a.User, Role: a.Role, Warehouse: a.Warehouse, Database: a.Database,
+		Protocol: strings.ToLower(cmp.Or(a.Protocol, "https")), ProxyHost: a.ProxyHost,
 		Password: a.Password, Token: a.Token, Application: "kater",
 		// Temporal does the retrying, where a person can see it and cancel it.
 		MaxRetryCount: 1, CleanupTimeout: 5 * time.Second,
@@ -38,55 +37,96 @@ func configure(a snowflake.Destination) (config sf.Config, err error) {
 			"QUERY_TAG": new("kater"), "CLIENT_TELEMETRY_ENABLED": new("false"),
 		},
 	}
+	config.Account, config.Host = a.Address()
 	if config.Port, err = strconv.Atoi(cmp.Or(a.Port, "443")); err != nil {
 		return config, invalid("port must be a number, and is %q", a.Port)
 	}
-	if config.Protocol == "http" && a.Host != "localhost" && !net.ParseIP(a.Host).IsLoopback() {
+	if config.ProxyPort, err = strconv.Atoi(cmp.Or(a.ProxyPort, "0")); err != nil {
+		return config, invalid("proxy_port must be a number, and is %q", a.ProxyPort)
+	}
+	if !safeForSecrets(config.Protocol, config.Host) {
 		return config, invalid("protocol: http would send the credentials in the clear, so it serves only a host on this machine")
 	}
-	switch way := strings.ToLower(a.Authenticator); {
-	case way == "externalbrowser":
-		config.Authenticator, config.ClientStoreTemporaryCredential = sf.AuthTypeExternalBrowser, sf.ConfigBoolTrue
-	case way == "username_password_mfa":
-		config.Authenticator, config.ClientRequestMfaToken = sf.AuthTypeUsernamePasswordMFA, sf.ConfigBoolTrue
-	case way == "oauth":
-		config.Authenticator = sf.AuthTypeOAuth
-	case way != "" && way != "snowflake" && way != "snowflake_jwt" && way != "programmatic_access_token":
-		return config, invalid("authenticator is externalbrowser, oauth or username_password_mfa, and not %q. A key pair, an access token and a password need none", a.Authenticator)
-	case a.PrivateKeyFile != "":
-		config.Authenticator = sf.AuthTypeJwt
-		config.PrivateKey, err = privateKey(a.PrivateKeyFile, a.PrivateKeyPassphrase)
-	case a.Token != "":
-		config.Authenticator = sf.AuthTypePat
-	}
-	return config, err
+	return config, chooseAuthenticator(ctx, &config, a)
 }
 
-// privateKey reads a key, since the driver takes no encrypted one.
-func privateKey(file, passphrase string) (*rsa.PrivateKey, error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		// The error would repeat the value, which may be the key itself put under the wrong name.
-		return nil, invalid("private_key_file must be the path of a file that can be read")
-	}
-	block, _ := pem.Decode(bytes.TrimPrefix(text, []byte("\ufeff")))
-	var key *rsa.PrivateKey
-	switch {
-	case block == nil || !strings.HasSuffix(block.Type, "PRIVATE KEY"):
-		return nil, invalid("%s holds no private key in PEM form", file)
-	case block.Type == "RSA PRIVATE KEY":
-		key, err = x509.ParsePKCS1PrivateKey(block.Bytes)
-	case block.Type == "PRIVATE KEY":
-		key, err = pkcs8.ParsePKCS8PrivateKeyRSA(block.Bytes)
-	case passphrase == "":
-		return nil, invalid("%s is encrypted, so the connection needs private_key_passphrase", file)
-	default:
-		if key, err = pkcs8.ParsePKCS8PrivateKeyRSA(block.Bytes, []byte(passphrase)); err != nil {
-			return nil, invalid("private_key_passphrase does not open %s: %v", file, err)
+func safeForSecrets(protocol, host string) bool {
+	return protocol == "https" || protocol == "http" && (host == "localhost" || net.ParseIP(host).IsLoopback())
+}
+
+func chooseAuthenticator(ctx context.Context, config *sf.Config, a snowflake.Destination) (err error) {
+	switch a.Way() {
+	case snowflake.ByPassword:
+	case snowflake.ByKey:
+		config.Authenticator = sf.AuthTypeJwt
+		config.PrivateKey, err = privateKey(a.Config)
+	case snowflake.ByAccessToken:
+		config.Authenticator, config.Token = sf.AuthTypePat, cmp.Or(a.Token, a.Password)
+	case snowflake.ByBrowser:
+		config.Authenticator, config.ClientStoreTemporaryCredential = sf.AuthTypeExternalBrowser, sf.ConfigBoolTrue
+	case snowflake.BySecondFactor:
+		config.Authenticator, config.ClientRequestMfaToken = sf.AuthTypeUsernamePasswordMFA, sf.ConfigBoolTrue
+	case snowflake.ByOAuthToken:
+		if config.Authenticator = sf.AuthTypeOAuth; a.OAuthClientID != "" && a.OAuthClientSecret != "" {
+			config.Token, err = refreshAccessToken(ctx, config, a)
 		}
+	case snowflake.ByOAuthCode:
+		config.Authenticator, config.ClientStoreTemporaryCredential = sf.AuthTypeOAuthAuthorizationCode, sf.ConfigBoolTrue
+		addOAuthClient(config, a)
+	case snowflake.ByOAuthClient:
+		config.Authenticator = sf.AuthTypeOAuthClientCredentials
+		addOAuthClient(config, a)
+	case snowflake.ByWorkloadIdentity:
+		config.Authenticator, config.WorkloadIdentityProvider = sf.AuthTypeWorkloadIdentityFederation, strings.ToUpper(a.WorkloadIdentityProvider)
+	case snowflake.ByOkta:
+		config.Authenticator = sf.AuthTypeOkta
+		if config.OktaURL, err = url.Parse(a.Authenticator); err != nil || !safeForSecrets(config.OktaURL.Scheme, config.OktaURL.Hostname()) {
+			return invalid("an Okta authenticator is an address such as https://example.okta.com")
+		}
+	default:
+		return invalid("authenticator is externalbrowser, oauth, username_password_mfa, oauth_authorization_code, oauth_client_credentials, "+
+			"workload_identity or an Okta address, and not %q. A key pair, an access token and a password need none", a.Authenticator)
 	}
+	return err
+}
+
+func addOAuthClient(config *sf.Config, a snowflake.Destination) {
+	config.OauthClientID, config.OauthClientSecret, config.OauthScope = a.OAuthClientID, a.OAuthClientSecret, a.OAuthScope
+	config.OauthAuthorizationURL, config.OauthTokenRequestURL, config.OauthRedirectURI = a.OAuthAuthorizationURL, a.OAuthTokenRequestURL, a.OAuthRedirectURI
+}
+
+// refreshAccessToken trades a refresh token for an access token at the account's own OAuth server, as dbt does.
+func refreshAccessToken(ctx context.Context, config *sf.Config, a snowflake.Destination) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	address := url.URL{Scheme: config.Protocol, Host: net.JoinHostPort(config.Host, strconv.Itoa(config.Port)), Path: "/oauth/token-request"}
+	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {a.Token}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), strings.NewReader(form.Encode()))
 	if err != nil {
-		return nil, invalid("%s is not an RSA key: %v", file, err)
+		return "", invalid("%s is not a host's name", config.Host)
 	}
-	return key, nil
+	request.SetBasicAuth(a.OAuthClientID, a.OAuthClientSecret)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	if config.ProxyHost != "" {
+		transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: net.JoinHostPort(config.ProxyHost, strconv.Itoa(config.ProxyPort))})
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return "", unreachable(err)
+	}
+	defer response.Body.Close()
+	var answer struct {
+		AccessToken string `json:"access_token"`
+		Error       string `json:"error"`
+	}
+	unreadable := json.NewDecoder(response.Body).Decode(&answer)
+	switch {
+	case response.StatusCode >= http.StatusInternalServerError, response.StatusCode == http.StatusTooManyRequests:
+		return "", diag.Passingf(warehouse.CodeUnreachable, "Snowflake's OAuth server answered %s", response.Status)
+	case unreadable != nil || answer.AccessToken == "":
+		return "", diag.Errorf(warehouse.CodeSignIn, "Snowflake gave no access token for the refresh token (%s). It may have expired; also check oauth_client_id and oauth_client_secret",
+			cmp.Or(answer.Error, response.Status))
+	}
+	return answer.AccessToken, nil
 }

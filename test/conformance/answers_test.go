@@ -1,0 +1,172 @@
+package conformance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/kater/kater/test/harness"
+)
+
+// This file holds answers that depend on the types of expressions.
+
+func (b backend) answers(t *testing.T, from string, want map[string]string) {
+	t.Helper()
+	for expression, value := range want {
+		if row, refusal := b.show("SELECT " + expression + " FROM " + from); strings.Join(row, " ") != value {
+			t.Errorf("%s gave %v %s, want %s", expression, row, refusal, value)
+		}
+	}
+}
+
+func TestConformanceOfWholeDays(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		b.sql("CREATE TABLE @.events (ts TIMESTAMP, due DATE, note VARCHAR(20));\nINSERT INTO @.events VALUES ('2026-06-30 12:00:00', '2026-06-30', '2026-06-30')")
+		b.Run("sync")
+		b.Model("modeling/kater_objects/datasets/opaque.sql", "kater_dataset", "custom_sql: true\n",
+			"SELECT DIMENSION('ts', e.ts), DIMENSION('due', e.due), DIMENSION('note', e.note), DIMENSION('n', e.n) FROM (SELECT ts, due, note, 1 AS n FROM "+b.schema+".events) AS e")
+		days := []string{
+			"DATE '2026-06-30'", "CAST('2026-06-30' AS DATE)", "'2026-06-30'::DATE", "'2026-06-30'", "due", "(due)", "DATE '2026-06-29' + 1",
+			"COALESCE(NULL, due)", "CASE WHEN 1 = 1 THEN due END", "CAST(ts AS DATE)", "KATER__DAY(ts)", "LEAST(due, DATE '2027-01-01')",
+		}
+		holds := []string{
+			"KATER__IS_EQUAL_TO(ts, ?)", "KATER__IS_EQUAL_TO(?, ts)", "NOT KATER__IS_NOT_EQUAL_TO(ts, ?)", "KATER__IS_AT_MOST(ts, ?)", "KATER__IS_AT_LEAST(?, ts)",
+			"NOT KATER__IS_GREATER_THAN(ts, ?)", "NOT KATER__IS_LESS_THAN(?, ts)", "KATER__IS_BETWEEN(ts, ?, ?)", "KATER__IS_ONE_OF(ts, ?, NULL)", "NOT KATER__IS_NOT_ONE_OF(ts, ?)",
+		}
+		plain := []string{"ts = ?", "NOT ts <> ?", "? >= ts", "ts BETWEEN ? AND ?", "NOT ts NOT BETWEEN ? AND ?", "ts IN (?)", "ts IS NOT DISTINCT FROM ?"}
+		for from, conditions := range map[string][]string{"kater_dataset.events": append(plain, holds...), "kater_dataset.opaque": holds} {
+			for _, day := range days {
+				var fields []string
+				for i, condition := range conditions {
+					fields = append(fields, fmt.Sprintf("DIMENSION('holds%d', %s)", i, strings.ReplaceAll(condition, "?", day)))
+				}
+				b.answers(t, from, map[string]string{strings.Join(fields, ", "): strings.TrimSpace(strings.Repeat("true ", len(fields)))})
+			}
+			b.answers(t, from, map[string]string{
+				"KATER__IS_EQUAL_TO(ts, DATE '2026-06-29'), KATER__IS_AT_MOST(ts, DATE '2026-06-29'), KATER__IS_LESS_THAN(ts, due)":          "false false false",
+				"KATER__IS_AT_MOST(ts, TIMESTAMP '2026-06-30 00:00:00'), KATER__IS_EQUAL_TO(ts, ts), KATER__IS_EQUAL_TO(note, '2026-06-30')": "false true true",
+			})
+		}
+		b.answers(t, "kater_dataset.opaque", map[string]string{"KATER__IS_AT_MOST(n, n), KATER__IS_EQUAL_TO(note, note)": "true true"})
+	})
+}
+
+func TestConformanceOfArithmetic(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		narrow := map[string]string{"duckdb": "REAL", "postgres": "REAL", "snowflake": "FLOAT"}[b.kind]
+		b.sql("CREATE TABLE @.n (i INTEGER, d DECIMAL(12,2), f " + narrow + ", b BOOLEAN);\nINSERT INTO @.n VALUES (1, 1, 16777216, TRUE), (2, 2, 1, FALSE), (2, 2, 1, NULL), (0, 0, 1, TRUE)")
+		b.Run("sync")
+		b.Model("modeling/kater_objects/datasets/opaque.sql", "kater_dataset", "custom_sql: true\n",
+			"SELECT DIMENSION('i', n.i), DIMENSION('d', n.d), DIMENSION('f', n.f) FROM "+b.schema+".n AS n")
+		for _, from := range []string{"kater_dataset.n", "kater_dataset.opaque"} {
+			b.answers(t, from, map[string]string{
+				"SUM(i) / 0, SUM(d) / MIN(d), SUM(f) / 0.0, MIN(i) / MIN(i)":          "null null null null",
+				"SUM(i) / 3, SUM(d) / 3, FLOOR(MAX(i) / 6 * 3), MIN(f) / 3":           "1.6666666666666667 1.6666666666666667 1 0.3333333333333333",
+				"KATER__SUM(f), SUM(f), KATER__AVG(i), AVG(d), KATER__MEDIAN(d)":      "16777219 16777219 1.25 1.25 1.5",
+				"ROUND(KATER__MEDIAN(d), 2), ROUND(SUM(i) / 2), ROUND(SUM(i) / 3, 2)": "1.5 3 1.67",
+			})
+		}
+		b.answers(t, "kater_dataset.n", map[string]string{"KATER__MIN(b), KATER__MAX(b), KATER__SUM(b), KATER__COUNT_DISTINCT(b)": "false true 2 2"})
+	})
+}
+
+func TestConformanceOfExactNumbers(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		b.sql("CREATE TABLE @.ids (a BIGINT, b BIGINT);\nINSERT INTO @.ids VALUES (5000000001, 5000000002)")
+		for _, c := range []struct{ left, right, flag, want string }{
+			{"a", "b", "", "different"},
+			{"SUM(a)", "SUM(b)", "", "different"},
+			{"a * 0.001", "b * 0.001", "", "different"},
+			{"a * 0.001", "b * 0.001", "--precision=2", "same"},
+			{"a", "a * 1.00", "", "same"},
+			{"CAST(a AS DOUBLE PRECISION)", "b", "", "same"},
+		} {
+			b.Write("brainstorm/s.sql", fmt.Sprintf("SELECT 1 AS k, %s AS v FROM %s.ids; SELECT 1 AS k, %s AS v FROM %[2]s.ids", c.left, b.schema, c.right))
+			for _, key := range []string{"", "--key=k"} {
+				out := b.Run(strings.Fields("compare --json --left brainstorm/s.sql#0 --right brainstorm/s.sql#1 " + c.flag + " " + key)...)
+				if got := harness.JSON[struct{ Pairs []struct{ Verdict string } }](out).Pairs[0].Verdict; got != c.want {
+					t.Errorf("%+v %s: got %s", c, key, got)
+				}
+			}
+		}
+		b.Run("sync")
+		b.Model("modeling/kater_objects/tests/near.sql", "test", "expect: {rows: [[5000000.002]]}\n", "SELECT MEASURE('v', SUM(a) * 0.001) FROM kater_dataset.ids")
+		contains(t, b.Start("test").Exits(1).Out.String(), "v is 5000000.001, expected 5000000.002")
+	})
+}
+
+// PostgreSQL itself refuses to compare a number with text.
+func TestAKeyIsUniqueOnlyInItsOwnType(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) backend{"duckdb": duckBackend, "snowflake": snowflakeBackend} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := start(t)
+			b.sql("CREATE TABLE @.orders (id INTEGER, store INTEGER, amount INTEGER);\nINSERT INTO @.orders VALUES (1, 1, 100), (2, 1, 50);\n" +
+				"CREATE TABLE @.stores (code VARCHAR(5), city VARCHAR(9));\nINSERT INTO @.stores VALUES ('1', 'Lyon'), ('01', 'Lyon')")
+			b.Run("sync")
+			joined := " AS s ON o.store = s.code GROUP BY s.city"
+			b.answers(t, "kater_dataset.orders AS o JOIN kater_dataset.stores"+joined, map[string]string{"s.city, SUM(o.amount)": `"Lyon" 150`})
+			b.Model("modeling/kater_objects/datasets/opaque.sql", "kater_dataset", "custom_sql: true\n",
+				"SELECT\n-- @unique\nDIMENSION('code', s.code), DIMENSION('city', s.city) FROM "+b.schema+".stores AS s")
+			_, refusal := b.show("SELECT s.city, SUM(o.amount) FROM kater_dataset.orders AS o JOIN kater_dataset.opaque" + joined)
+			contains(t, refusal, "CAST both sides of the join")
+		})
+	}
+}
+
+type checked struct {
+	Warnings []string
+	Failures []struct{ Message string }
+	Figures  []struct {
+		Field         string
+		Row           []string
+		Before, After float64
+		SeriesKey     string `json:"series_key"`
+	}
+}
+
+func (c checked) String() string {
+	var figures []string
+	for _, f := range c.Figures {
+		figures = append(figures, fmt.Sprint(f.Field, f.Row, f.Before, f.After))
+	}
+	return fmt.Sprint(strings.Join(figures, "; "), c.Warnings, c.Failures)
+}
+
+func TestMoneyAndDurationsAreFigures(t *testing.T) {
+	_, r := syncedPostgres(t, `CREATE DOMAIN stamp AS timestamp;
+		CREATE TABLE calls (at stamp, fee money, took interval, solved boolean);
+		INSERT INTO calls VALUES ('2025-09-22 09:00', -1234.5, '1 hour', true), ('2025-09-29 09:00', 2, '1 day', false), ('2025-10-05 23:00', 3, '2 days', true)`)
+	r.Model("modeling/kater_objects/datasets/opaque.sql", "kater_dataset", "custom_sql: true\n",
+		"SELECT DIMENSION('at', c.at), DIMENSION('fee', c.fee), DIMENSION('took', c.took), DIMENSION('solved', c.solved) FROM calls AS c")
+	for _, dataset := range []string{"calls", "opaque"} {
+		r.Model("workspaces/"+dataset+"/workspace.sql", "workspace", "comparison_date: {field: at}\n", "SELECT * FROM kater_dataset."+dataset)
+		r.Model("workspaces/"+dataset+"/query_contracts/q.sql", "query", "", `SELECT MEASURE('n', COUNT(*)), MEASURE('fees', KATER__SUM(fee)), MEASURE('wait', AVG(took)),
+			MEASURE('all_solved', BOOL_AND(solved)), MEASURE('latest', MAX(at)) FROM workspace.`+dataset)
+		got := harness.JSON[checked](r.Run("compare", "--query", dataset+"/q", "--periods", "2025-09-22,2025-09-29", "--json"))
+		contains(t, got.String(), "n[] 1 2", "fees[] -1234.5 5", "wait[] 3600 129600", "all_solved is left out: it is of type bool", "latest is left out: it is of type timestamp")
+		if len(got.Figures) != 3 {
+			t.Errorf("%s: got %v", dataset, got)
+		}
+	}
+}
+
+// A later read brings only the new spelling, and the stored series has to take it.
+func TestASeriesKeepsItsKeyWhenItsLabelIsRespelled(t *testing.T) {
+	p, r := syncedPostgres(t, `CREATE EXTENSION citext; CREATE TABLE sales (day date, blind citext, plain text, amount int);
+		INSERT INTO sales SELECT d, 'Acme', 'Acme', 10 FROM generate_series(DATE '2025-03-03', DATE '2025-09-28', '1 day') AS d`)
+	r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM kater_dataset.sales")
+	check := func(dimension, periods string) checked {
+		r.Model("workspaces/w/query_contracts/"+dimension+".sql", "query", "", "SELECT "+dimension+", MEASURE('revenue', SUM(amount)) FROM workspace.w GROUP BY 1")
+		return harness.JSON[checked](r.Run("compare", "--query", "w/"+dimension, "--periods", periods, "--refresh", "--json"))
+	}
+	before := check("blind", "2025-09-15,2025-09-22")
+	p.SQL(`UPDATE sales SET blind = 'ACME' WHERE day > '2025-05-01';
+		INSERT INTO sales SELECT d, 'ACME', 'ACME', 10 FROM generate_series(DATE '2025-09-29', DATE '2025-10-05', '1 day') AS d`)
+	after := check("blind", "2025-09-22,2025-09-29")
+	contains(t, after.String(), "revenue[Acme] 70 70")
+	if len(after.Figures) != 2 || after.Figures[1].SeriesKey != before.Figures[1].SeriesKey {
+		t.Errorf("got %v after %v", after, before)
+	}
+	contains(t, check("plain", "2025-09-22,2025-09-29").String(), "revenue[Acme] 70 0", "revenue[ACME] 0 70")
+}
