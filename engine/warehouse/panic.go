@@ -7,7 +7,7 @@ import (
 // CodeDriver marks a driver that broke down.
 const CodeDriver = "driver_failed"
 
-// Recover, when it is deferred, turns a panic in a driver into the error of one statement.
+// Recover turns a panic in a driver into the error of one statement. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = Panicked(cause)

@@ -115,7 +115,7 @@ var typeCases = map[string][]typeCase{
 			own("mood", plain("ENUM('sad', 'ok')", "sad", "ok")), plain("TIMETZ", "12:00:00+00", "13:00:00+00").shows("12:00:00Z").called("time"),
 			plain("BLOB", "ab", "cd").shows(`\x6162`), plain("BIT", "0101", "0110"), plain("GEOMETRY", "POINT (1 2)", "POINT (1 3)"),
 			plain("JSON", `{"a":1.0,"b":12345678901234567891}`, `{"a":1,"b":12345678901234567892}`).respelled(`{"b":12345678901234567891, "a":1}`).groupedApart(),
-			typeCase{name: "VARIANT", low: "CAST({'a': 1} AS VARIANT)", high: "CAST({'a': 2} AS VARIANT)", shown: strconv.Quote(`{"a":1}`)},
+			{name: "VARIANT", low: "CAST({'a': 1} AS VARIANT)", high: "CAST({'a': 2} AS VARIANT)", shown: strconv.Quote(`{"a":1}`)},
 			plain("INTEGER[]", "[1,2]", "[1,3]"), plain("INTEGER[2]", "[1,2]", "[1,3]"),
 			plain("DECIMAL(38,1)[]", "[12345678901234567891.5]", "[12345678901234567892.5]"),
 			plain("DATE[]", "[2026-06-30]", "[2026-07-01]").shows(`["2026-06-30"]`),

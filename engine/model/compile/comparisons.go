@@ -178,13 +178,13 @@ func (g *generator) dayComparison(moment side, op, sign string, day side) string
 			op, sign = mirrored[op], " "+mirrored[op]+" "
 		}
 	}
-	switch rule := dayRuleOf(moment.term, day.term); {
-	case rule == noDay:
+	switch dayRuleOf(moment.term, day.term) {
+	case noDay:
 		return moment.sql + sign + day.sql
-	case rule == bySpelling:
+	case bySpelling:
 		spelled, _ := day.spelledDay()
 		return againstDay(moment.sql, op, sign, day.sql, g.traits.String(spelled.AddDate(0, 0, 1).Format(time.DateOnly)))
-	case rule == byAsking:
+	case byAsking:
 		return g.askingComparison(moment, sign, day)
 	}
 	// A range lets the warehouse skip rows by an index or a block's bounds, and an equality lets it join by hash.
