@@ -115,10 +115,8 @@ func (c *cli) tell(r *weekcheck.Result, number int, f *weekcheck.Figure) {
 			c.printf("   - %s\n", term.Safe(finding.Sentence, ""))
 		}
 	}
-	if f.Followers == 1 {
-		c.printf("   1 more figure moves with it.\n")
-	} else if f.Followers > 1 {
-		c.printf("   %d more figures move with it.\n", f.Followers)
+	if f.Followers > 0 {
+		c.printf("   %s\n", term.Safe(r.FollowersSentence(f), ""))
 	}
 	c.printf("   Series key: %s\n", f.Key)
 }

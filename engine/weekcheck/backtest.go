@@ -156,8 +156,11 @@ func (r *Result) BacktestSummary() string {
 	if scored == 0 {
 		return "No figure could be scored."
 	}
-	summary := "At " + r.Sensitivity.String() + " sensitivity, checks would have raised " + diag.Count(items, "item") +
-		", in " + itoa(loud) + " of " + diag.Count(scored, string(r.Grain)) + "."
+	found := "nothing in "
+	if items > 0 {
+		found = diag.Count(items, "item") + ", in " + itoa(loud) + " of "
+	}
+	summary := "At " + r.Sensitivity.String() + " sensitivity, checks would have raised " + found + diag.Count(scored, string(r.Grain)) + "."
 	if unscored := len(r.Backtest) - scored; unscored > 0 {
 		summary += " In " + itoa(unscored) + " more, no figure could be scored."
 	}

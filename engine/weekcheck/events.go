@@ -177,9 +177,12 @@ func (m *family) further(with []*Figure) (rows []Part) {
 	return rows
 }
 
-// alike returns the rows that moved by about the same share, if they are too many for chance: three, and a tenth of all rows.
+// alike returns the rows that moved by about the same share, if they are too many for chance: two of a handful, and otherwise three and a tenth of all.
 func (m *family) alike(side []*Figure) []*Figure {
 	fewest := max(3, len(m.rows)/10)
+	if len(m.rows) <= mostNamed {
+		fewest = 2
+	}
 	if len(side) < fewest {
 		return nil
 	}

@@ -49,7 +49,7 @@ func (s *scoring) figure(scorer *figures.Scorer, at figureAt) Figure {
 		f.Matched, f.MatchedBefore = quote(s.after-f.MatchLag), quote(s.after-f.MatchLag-1)
 	}
 	if f.Drift.Periods > 0 {
-		f.DriftFrom = quote(s.after-f.Drift.Periods)
+		f.DriftFrom = quote(s.after - f.Drift.Periods)
 	}
 	s.judgeChange(scorer, series, &f)
 	if f.Moved() || f.Ongoing() {

@@ -77,6 +77,21 @@ func TestRowsThatFallTogetherAreOneItem(t *testing.T) {
 	}
 }
 
+func TestRowsThatHoldWhileOthersFallAreNoNews(t *testing.T) {
+	t.Parallel()
+	for seed, c := range []struct{ stores, fall int }{{45, 8}, {45, 15}, {45, 22}, {45, 35}, {8, 4}, {4, 2}} {
+		s := newShop(uint64(seed), c.stores, 0.03, 0.02)
+		for i := range c.fall {
+			s.scale(i, last-1, last, 0.55)
+		}
+		first := s.check(t, last-1)
+		if items := first.Items(); len(items) != 1 || items[0].After > items[0].Expected {
+			t.Errorf("%+v: the items are %v", c, itemNames(first))
+		}
+		wantItems(t, s.check(t, last))
+	}
+}
+
 func TestATotalNamesTheRowsThatDidWorse(t *testing.T) {
 	t.Parallel()
 	s := newShop(1, 45, 0.03, 0.02)

@@ -78,7 +78,7 @@ type source struct {
 	scorers   *scorers
 	incidents []incidentAt
 	// gaps holds each row's. missing holds, by field and period, what those dates would have added to the total.
-	gaps [][]periods.Gap
+	gaps    [][]periods.Gap
 	missing []map[int]float64
 	// members lists the rows that show what all rows share, and siblings holds that for each field.
 	members  []int
@@ -221,7 +221,11 @@ func holidaysIn(days holidays.Calendar, grain calendar.Grain, starts ...time.Tim
 	}
 	for _, start := range starts {
 		for _, day := range days.Between(calendar.Day.Start(start), grain.Add(start, 1)) {
-			if holiday := (Holiday{Period: start, Name: day.Name}); !slices.Contains(found, holiday) {
+			holiday := Holiday{Period: start, Name: day.Name}
+			if day.Observed && !slices.Contains(found, holiday) {
+				holiday.Name = "the day off for " + day.Name
+			}
+			if !slices.Contains(found, holiday) {
 				found = append(found, holiday)
 			}
 		}

@@ -108,6 +108,20 @@ func (r *Result) Appraisal(f *Figure) string {
 	}
 }
 
+// FollowersSentence names the first of the figures that are counted under an item.
+func (r *Result) FollowersSentence(leader *Figure) string {
+	var names []string
+	for i := 0; i < len(r.Figures) && len(names) < min(leader.Followers, mostNamed); i++ {
+		if f := &r.Figures[i]; f.MovesWith == leader.Key {
+			names = append(names, r.Measures[f.Measure].Title(f.Row))
+		}
+	}
+	if leader.Followers > len(names) {
+		names = append(names, "and others")
+	}
+	return itoa(leader.Followers) + " more " + verb(leader.Followers, "figure moves", "figures move") + " with it: " + strings.Join(names, "; ") + "."
+}
+
 // Remarks lists in a few words what else is known of an item, such as "trend, with 3 more".
 func (r *Result) Remarks(f *Figure) string {
 	var remarks []string
@@ -121,7 +135,7 @@ func (r *Result) Remarks(f *Figure) string {
 	add(r.breaches(f), "breaks a decision")
 	add(f.Incident != "", "in a recorded incident")
 	add(f.Followers > 0, "with "+itoa(f.Followers)+" more")
-	add(r.holidayNames(r.After) != "", r.holidayNames(r.After))
+	add(r.holidayNames(r.After) != "" && r.Grain.Months() == 0, r.holidayNames(r.After))
 	return strings.Join(remarks, ", ")
 }
 

@@ -53,7 +53,7 @@ func (s *Scorer) baseline(buffer *[]float64, series Series, at int) []float64 {
 func (s *Scorer) assess(series Series, at int, start time.Time) Verdict {
 	values := s.baseline(&s.assessed, series, at)
 	from, loading := at+1-len(values), 0.0
-	if shared := series.Shared; shared != nil && !shared.Unreported[at] {
+	if shared := series.Shared; shared.excuses(at) {
 		if loading, s.doubt = s.loading(values[:len(values)-1], shared.Level[from:at+1]); loading > 0 {
 			levelled(values, shared.Level[from:at+1], loading)
 			s.shared, s.sharedAt = shared, at
@@ -87,7 +87,12 @@ func (s *Scorer) unlessUnmoved(among Verdict, series Series, at int, start time.
 	}
 	value := series.Values[at]
 	alone := s.second.Score(s.baseline(&s.second.assessed, series, at), start)
-	if (value-alone.Expected)/(value-among.Expected) < 0.1 {
+	// The row must have made a part of the difference itself, and a larger part when its siblings' move is itself news.
+	least := 0.1
+	if among.Expected < alone.Low || among.Expected > alone.High {
+		least = 0.5
+	}
+	if (value-alone.Expected)/(value-among.Expected) < least {
 		return alone
 	}
 	return among

@@ -17,6 +17,8 @@ const (
 	fewSiblings = 12
 	// fewestForScatter is the fewest rows that show how far apart the rows moved.
 	fewestForScatter = 6
+	// mostScatter is the Scatter from which the rows have no move in common, as when half of them collapse.
+	mostScatter = 4
 	// loadingVariance is how much rows are taken to differ in how strongly they follow the others.
 	loadingVariance = 0.05
 )
@@ -32,6 +34,11 @@ type Shared struct {
 	// Surprises holds each row's move from its place among the others, in multiples of its usual one. Self is the judged row's position there, or -1.
 	Surprises [][]float64
 	Self      int
+}
+
+// excuses reports whether the rows made a move in common in a period, and one that their total answers for.
+func (h *Shared) excuses(at int) bool {
+	return h != nil && !h.Unreported[at] && h.Scatter[at] < mostScatter
 }
 
 // Cut returns the part from one position up to another, with no more of the siblings than a verdict used.
