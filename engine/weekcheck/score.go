@@ -49,6 +49,7 @@ func (c *Check) Score(ctx context.Context, job string, outcomes map[int]Outcome)
 			return nil, basis, err
 		}
 		stored := c.newSource(q, h, scorers)
+		stored.warnOfIncidents(r)
 		before, after := h.Index(c.Before), h.Index(c.After)
 		switch {
 		case c.Trend != "":

@@ -63,6 +63,17 @@ func (s *scoring) warn(r *Result) {
 	}
 }
 
+// warnOfIncidents names the incidents that are about a row or a measure which the query lacks.
+func (q *source) warnOfIncidents(r *Result) {
+	for _, incident := range q.incidents {
+		lacksRow := len(incident.Row) > 0 && incident.row == 0 && len(q.history.Rows) > 0
+		isField := func(name string) bool { return strings.EqualFold(name, incident.Field) }
+		if lacksRow || incident.Field != "" && !slices.ContainsFunc(q.history.Fields, isField) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("The incident %q names a row or a field that %s does not have.", incident.Title, q.query.Address))
+		}
+	}
+}
+
 // warnOfMissingDates names the rows that have data for only some of their dates in the later period.
 func (s *scoring) warnOfMissingDates(r *Result, own []Figure) {
 	var named []string

@@ -60,6 +60,8 @@ func (r *Root) entry(file string) *Entry {
 		e.checkDecision()
 	case e.IsIncident() && (len(e.Watches) > 0 || e.Mentions("from") || e.Mentions("to")):
 		e.checkIncident()
+	case e.IsIncident() && !e.Date.IsZero() && len(e.Faults) == 0:
+		e.From, e.To = e.Date, e.Date
 	case e.Kind != "" && len(e.Watches) == 0:
 		// An incident that gives no days is a note too.
 		return nil

@@ -130,7 +130,7 @@ func (s *Scorer) onsets(series Series, at int) (backs []int) {
 		i, value := n-back, series.Values[at-back]
 		// The model has no error for an excluded period, nor for a zero in a series that it reads in proportion.
 		unseen := known(value) && !known(m.errors[i]) && (back <= s.Step() || apart(m.level, now, 1.5*m.noise))
-		jumped := apart(0, m.errors[i], 2.2*m.noise) && (now-x[i]+m.errors[i])*math.Copysign(1, m.errors[i]) > 1.2*m.noise*bar
+		jumped := apart(0, m.errors[i], 0.65*m.limit) && (now-x[i]+m.errors[i])*math.Copysign(1, m.errors[i]) > 1.2*m.noise*bar
 		if (unseen || jumped) && s.stayedAway(now, i) || s.mayHaveDrifted(now, i) {
 			backs = append(backs, back)
 		}

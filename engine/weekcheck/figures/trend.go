@@ -55,6 +55,9 @@ func (s *Scorer) drift(series []float64) (found trend) {
 	if earlier := n - 2*length - basePeriods + 1; length == 0 || earlier < shortestDrift {
 		return found
 	}
+	if keepsPace(x, length, positive) {
+		return found
+	}
 	if positive {
 		logarithms(x[:n-driftWindow], x[:n-driftWindow])
 	}
@@ -81,6 +84,21 @@ func (s *Scorer) drift(series []float64) (found trend) {
 		found.expected, found.low, found.high = math.Exp(found.expected), math.Exp(found.low), math.Exp(found.high)
 	}
 	return found
+}
+
+// keepsPace reports whether the last periods only go on as those before them did, which spares a growing series the full test.
+// When logged is set, the values in the window are logarithms, and the earlier ones not yet.
+func keepsPace(x []float64, length int, logged bool) bool {
+	n := len(x)
+	from := max(0, n-driftWindow-2*longestDrift)
+	then := middle(x[from], x[from+1], x[from+2])
+	if logged {
+		then = math.Log(then)
+	}
+	base := mean(x[n-length-basePeriods : n-length])
+	before := (base - then) / float64(n-length-from-basePeriods)
+	now := (mean(x[n-endPeriods:]) - base) / float64(length+1)
+	return before/now > 0.6
 }
 
 // bridge fills each gap with the value before it, or at the start with the first value.
