@@ -145,15 +145,15 @@ func (a trials) String() string {
 		100*shareFrom(a.totals, totalBar), 100*shareFrom(a.totals, StandsOut), 100*shareFrom(a.cleanTotals, StandsOut), 100*shareFrom(a.driftsSeen, 1))
 }
 
-// usualMove is the robust standard deviation of a series' relative changes over the year before its last week.
-func usualMove(values []float64) float64 {
+// noiseOf is the relative noise of one value, going by a series' changes over the year before its last week.
+func noiseOf(values []float64) float64 {
 	var sizes []float64
 	for i := max(1, len(values)-53); i < len(values)-1; i++ {
 		if size := math.Abs(math.Log(values[i] / values[i-1])); known(size) {
 			sizes = append(sizes, size)
 		}
 	}
-	return 1.4826 * quantile(sizes, 0.5)
+	return 1.4826 * quantile(sizes, 0.5) / math.Sqrt2
 }
 
 // try checks a panel's last 200 weeks, after its first 60, untouched and with each kind of move. The moves depend on the panel alone.
@@ -184,7 +184,7 @@ func try(p panel, judge rule) (result trials) {
 			}
 		}
 		plant(&result.byShare, func([]float64) float64 { return 1 + sign()*[]float64{0.15, 0.3, 0.5}[random.IntN(3)] })
-		plant(&result.byNoise, func(values []float64) float64 { return math.Exp(sign() * (4 + 6*random.Float64()) * usualMove(values)) })
+		plant(&result.byNoise, func(values []float64) float64 { return math.Exp(sign() * (4 + 6*random.Float64()) * noiseOf(values)) })
 		for _, factor := range []float64{0.85, 1.15} {
 			note(&result.totals, judge(p.upTo(week, func(_ int, values []float64) { values[len(values)-1] *= factor }))(-1))
 		}
