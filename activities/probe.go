@@ -8,6 +8,7 @@ import (
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/selftest"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -18,8 +19,19 @@ type Probe struct{ *Worker }
 // TestConnection signs in and lists what the connection selects.
 func (a *Probe) TestConnection(ctx context.Context, request jobs.Request) error {
 	return do(ctx, a.Worker, request, func(j *job) error {
+		plan, err := planOf[jobs.ProbePlan](ctx, j)
+		if err != nil {
+			return err
+		}
 		j.log.Status("Testing the connection")
 		return j.warehouse(ctx, func(conn *content.Connection, w warehouse.Warehouse) error {
+			if plan.SelfTest {
+				report, err := selftest.Run(ctx, conn, w)
+				if err != nil {
+					return err
+				}
+				return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{SelfTest: report})
+			}
 			scope, err := conn.Scope()
 			if err != nil {
 				return err
@@ -49,7 +61,7 @@ func (a *Probe) TestConnection(ctx context.Context, request jobs.Request) error 
 			if err != nil {
 				return err
 			}
-			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{Tables: len(listing.Tables), Schemas: len(schemas), Role: listing.Role, Lacks: listing.Lacks})
+			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{Tables: len(listing.Tables), Schemas: len(schemas), Role: listing.Role, Lacks: listing.Lacks, Warnings: listing.Warnings})
 		})
 	})
 }

@@ -2,6 +2,7 @@ package starter
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,22 +13,31 @@ import (
 )
 
 func (c *cli) debugCommand() *cobra.Command {
-	return c.startsJob(&cobra.Command{Use: "debug", Short: "Test a connection, and say what is missing", Args: cobra.NoArgs, RunE: c.inRoot(func(ctx context.Context, _ []string) error {
+	selfTest := false
+	command := c.startsJob(&cobra.Command{Use: "debug", Short: "Test a connection, and say what is missing", Args: cobra.NoArgs, RunE: c.inRoot(func(ctx context.Context, _ []string) error {
 		conn, err := c.session.Connection()
 		if err != nil {
 			return err
 		}
-		sub, err := c.session.Probe(conn)
+		sub, err := c.session.Probe(conn, selfTest)
 		if err != nil {
 			return err
 		}
 		return c.run(ctx, sub)
 	})})
+	command.Flags().BoolVar(&selfTest, "self-test", false, "run each shape of query on literal rows, and check the answers")
+	return command
 }
 
 func (c *cli) debugAnswer(ctx context.Context, job *session.Job) error {
 	result, err := session.Answer[jobs.ProbeResult](ctx, c.session, job)
 	if err != nil {
+		return err
+	}
+	if report := result.SelfTest; report != nil {
+		if err = reply(c, report, "%s", report); err == nil && report.Failures() > 0 {
+			return exit(exitFailed)
+		}
 		return err
 	}
 	return reply(c, result, "%s", probeText(job.Connections[0], result))
@@ -38,5 +48,10 @@ func probeText(connection string, result jobs.ProbeResult) string {
 	if result.Role != "" {
 		role = ", as " + result.Role
 	}
-	return "The connection " + connection + " works: it selects " + diag.Count(result.Tables, "table") + " in " + diag.Count(result.Schemas, "schema") + role + "." + warehouse.Grants(result.Lacks)
+	var warnings strings.Builder
+	for _, warning := range result.Warnings {
+		warnings.WriteString("\nWarning: " + warning)
+	}
+	return "The connection " + connection + " works: it selects " + diag.Count(result.Tables, "table") + " in " + diag.Count(result.Schemas, "schema") + role + "." +
+		warnings.String() + warehouse.Grants(result.Lacks)
 }

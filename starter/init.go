@@ -128,7 +128,7 @@ func (c *cli) testNew(ctx context.Context, conn *content.Connection) (result job
 	if c.session, err = session.Open(conn.Root.Dir, conn.Name); err != nil {
 		return result, err
 	}
-	sub, err := c.session.Probe(conn)
+	sub, err := c.session.Probe(conn, false)
 	if err != nil {
 		return result, err
 	}

@@ -42,8 +42,8 @@ func (s *Session) LastSync(connection string, step content.Kind) (at time.Time, 
 }
 
 // Probe prepares a test of a connection.
-func (s *Session) Probe(conn *content.Connection) (*Submission, error) {
-	return Submit(jobs.Probe, jobs.ProbePlan{Settings: content.Hash(conn.Text)}, conn.Name)
+func (s *Session) Probe(conn *content.Connection, selfTest bool) (*Submission, error) {
+	return Submit(jobs.Probe, jobs.ProbePlan{Settings: content.Hash(conn.Text), SelfTest: selfTest}, conn.Name)
 }
 
 // Unlocked fails while a job holds a connection's lock, for commands that change its files without a job.

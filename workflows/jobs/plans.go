@@ -3,6 +3,7 @@ package jobs
 import (
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/selftest"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
@@ -25,7 +26,11 @@ type CatalogPlan struct {
 }
 
 // ProbePlan is the plan of a Probe job, which tests a connection.
-type ProbePlan struct{ Settings string }
+type ProbePlan struct {
+	Settings string
+	// SelfTest runs the self-test in place of the usual test.
+	SelfTest bool
+}
 
 // ProbeResult is what a connection shows.
 type ProbeResult struct {
@@ -34,4 +39,8 @@ type ProbeResult struct {
 	Role    string `json:"role,omitempty"`
 	// Lacks lists the statements that would grant what the role is missing.
 	Lacks []string `json:"lacks,omitempty"`
+	// Warnings tells of what the connection selects and nobody can read.
+	Warnings []string `json:"warnings,omitempty"`
+	// SelfTest is the whole answer of a self-test.
+	SelfTest *selftest.Report `json:"self_test,omitempty"`
 }
