@@ -78,8 +78,8 @@ type Traits struct {
 	Escapes   *strings.Replacer
 	Types     *Types
 	Functions Functions
-	// ReadText, when it is set, stands in for a CAST of text to a type.
-	ReadText func(t *warehouse.Type, text string) string
+	// ReadText, when it is set, stands in for a CAST of text to a type. sql is the literal or the placeholder that holds the text.
+	ReadText func(t *warehouse.Type, text, sql string) string
 }
 
 // katerWords are reserved by Kater SQL's own parser, whatever the warehouse says.
@@ -148,15 +148,15 @@ func (t *Traits) Bind(args *[]warehouse.Value, value warehouse.Value, as *wareho
 		return t.Cast("NULL", as)
 	}
 	*args = append(*args, value)
-	return t.read(t.Placeholder+strconv.Itoa(len(*args)), as)
+	return t.read(value.String(), t.Placeholder+strconv.Itoa(len(*args)), as)
 }
 
 // read converts the text of a value to a type.
-func (t *Traits) read(text string, as *warehouse.Type) string {
+func (t *Traits) read(text, sql string, as *warehouse.Type) string {
 	if t.ReadText == nil {
-		return t.Cast(text, as)
+		return t.Cast(sql, as)
 	}
-	return t.ReadText(t.Types.Parse(t.spell(as)), text)
+	return t.ReadText(t.Types.Parse(t.spell(as)), text, sql)
 }
 
 // Cast converts an expression to a type: one of the warehouse's own, or one that has only a class.
@@ -177,7 +177,8 @@ func (t *Traits) Instant(grain calendar.Grain, start time.Time) string {
 	if grain == calendar.Hour {
 		kind = warehouse.Timestamp
 	}
-	return t.read(t.String(warehouse.TimeValue(kind, start).String()), PeriodType(grain))
+	text := warehouse.TimeValue(kind, start).String()
+	return t.read(text, t.String(text), PeriodType(grain))
 }
 
 // PeriodType returns the type of a period's start.

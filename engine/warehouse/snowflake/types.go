@@ -3,6 +3,8 @@ package snowflake
 import (
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
+	"strings"
+	"time"
 )
 
 var types = &dialect.Types{
@@ -57,25 +59,48 @@ var functions = dialect.StandardFunctions.
 	With(`TO_JSON`, dialect.Always(warehouse.TextType))
 
 // readText converts text where CAST will not do: CAST follows the account's input formats, and makes a VARIANT that holds the text itself.
-func readText(t *warehouse.Type, text string) string {
+func readText(t *warehouse.Type, text, sql string) string {
 	cast := func(sql string) string { return "CAST(" + sql + " AS " + t.SQL + ")" }
+	byFormat := func(function string) string { return function + "(" + sql + ", '" + formatOf(text) + "')" }
 	switch {
 	case t.Class == warehouse.ClassDate:
-		return "TO_DATE(" + text + ", 'YYYY-MM-DD')"
+		return byFormat("TO_DATE")
 	case t.Class == warehouse.ClassTimestamp && t.Zoned:
-		return cast("TO_TIMESTAMP_TZ(" + text + ", 'AUTO')")
+		return cast(byFormat("TO_TIMESTAMP_TZ"))
 	case t.Class == warehouse.ClassTimestamp:
-		return "TO_TIMESTAMP_NTZ(" + text + ", 'AUTO')"
+		return byFormat("TO_TIMESTAMP_NTZ")
 	case t.Class == warehouse.ClassTimeOfDay:
-		return "TO_TIME(" + text + ", 'AUTO')"
+		return byFormat("TO_TIME")
 	case t.Class == warehouse.ClassSpatial:
-		return "TO_" + t.Name + "(" + text + ")"
+		return "TO_" + t.Name + "(" + sql + ")"
 	case t.Class == warehouse.ClassJSON:
-		return "PARSE_JSON(" + text + ")"
+		return "PARSE_JSON(" + sql + ")"
 	case t.Class.Structured():
-		return cast("PARSE_JSON(" + text + ")")
+		return cast("PARSE_JSON(" + sql + ")")
 	}
-	return cast(text)
+	return cast(sql)
+}
+
+// formats gives Snowflake's format for each of the usual layouts.
+var formats = map[string]string{
+	time.DateOnly:            "YYYY-MM-DD",
+	time.TimeOnly:            "HH24:MI:SS",
+	time.DateTime:            "YYYY-MM-DD HH24:MI:SS",
+	time.DateTime + "-07:00": "YYYY-MM-DD HH24:MI:SSTZH:TZM",
+}
+
+// formatOf returns the format of a date or a time. AUTO has Snowflake work out any other, whatever the account's own format is.
+func formatOf(text string) string {
+	for layout, format := range formats {
+		if _, err := time.Parse(layout, text); err != nil {
+			continue
+		}
+		if strings.Contains(text, ".") {
+			return strings.Replace(format, "SS", "SS.FF", 1)
+		}
+		return format
+	}
+	return "AUTO"
 }
 
 // ByValue implements dialect.Dialect. A result may describe a GEOGRAPHY as an OBJECT; both can be cast to VARIANT, but the first not to text.

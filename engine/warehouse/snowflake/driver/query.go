@@ -95,9 +95,10 @@ func (e *execution) start(ctx context.Context, conn connection) (driver.Rows, er
 		return rows, err
 	}
 	// The query had already ended, and the driver drops a result that comes in place of "still running".
+	// If that result cannot be fetched, the query is quick enough to ask again and wait.
 	if e.id != "" {
-		if rows, err = e.fetch(ctx, conn); !cannotBeFetched(err) {
-			return rows, err
+		if rows, err = e.fetch(ctx, conn); err == nil {
+			return rows, nil
 		}
 	}
 	return e.send(ctx, conn)
