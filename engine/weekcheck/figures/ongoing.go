@@ -92,10 +92,10 @@ func (v Verdict) orRecovery(left Verdict, value float64) Verdict {
 
 // breaksAway reports whether an unusual value is also a fresh step from the period before, and larger than its drift's.
 func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
-	if !v.Unusual() || at < s.Step() {
-		return v.Unusual()
+	if !v.Unusual() {
+		return false
 	}
-	value, previous := series.Values[at], series.Values[at-s.Step()]
+	value, previous := series.Values[at], s.levelSince(series.Values, at-v.Since, at)
 	reach := v.High - v.Expected
 	if v.Score < 0 {
 		reach = v.Expected - v.Low
@@ -107,6 +107,16 @@ func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
 		reach += math.Abs(value-series.Values[at-d.Periods]) * float64(s.Step()) / float64(d.Periods)
 	}
 	return !((value-previous)*v.Direction() <= reach)
+}
+
+// levelSince returns the last value before a position and from an onset on, as it would be on that position's day or hour of the week.
+func (s *Scorer) levelSince(values []float64, onset, at int) float64 {
+	for i := at - 1; i >= onset; i-- {
+		if level := values[i] * s.weekShape(values, onset, at) / s.weekShape(values, onset, i); known(level) {
+			return level
+		}
+	}
+	return math.NaN()
 }
 
 // driftedLately returns how far back lies the first of the last few checks that found a drift the same way, or 0.

@@ -95,6 +95,56 @@ func TestWhatStandsOut(t *testing.T) {
 	}
 }
 
+func TestAnyPanelGetsConsistentVerdicts(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(4, 4))
+	for run := range 240 {
+		grain := calendar.Grains[run%len(calendar.Grains)]
+		scorer, n := NewScorer(grain, time.UTC), 1+random.IntN(min(400, 2*RhythmOf(grain).History))
+		scorer.Threshold = []float64{0, 3, 5.5}[random.IntN(3)]
+		rows, total, excluded := make([][]float64, 1+random.IntN(15)), make([]float64, n), make([]bool, n)
+		level, noise, shift := math.Pow(10, float64(random.IntN(6))), 0.3*random.Float64()*float64(random.IntN(2)), float64(random.IntN(5)/4)
+		for i := range n {
+			level *= []float64{1, 1, 1, 1, 1, 1, 1, 1, 0.95, 1.05, 0.5, 2}[random.IntN(12)]
+			excluded[i] = random.IntN(20) == 0
+			for r := range rows {
+				value := math.Round(level * (1 - shift + noise*random.NormFloat64()))
+				if odd := random.IntN(60); odd < 2 {
+					value = []float64{0, math.NaN()}[odd]
+				}
+				rows[r], total[i] = append(rows[r], value), total[i]+value
+			}
+		}
+		last := grain.Add(grain.Start(plainDay), random.IntN(60))
+		siblings := scorer.NewSiblings(Series{Values: total}, rows, last)
+		for r, row := range rows {
+			v, value := scorer.Judge(Series{Values: row, Excluded: excluded, Shared: siblings.Of(r)}, n-1, last), row[n-1]
+			outside := value < v.Low || value > v.High
+			if !known(v.Score+v.Low+v.High+v.Expected+v.Drift.Score) || v.Low > v.High || v.Scored && !v.Repeats && outside != v.Alerts() {
+				t.Errorf("run %d by %s: got %+v for %v", run, grain, v, value)
+			}
+		}
+	}
+}
+
+func TestByDayALastingFallAlertsOnce(t *testing.T) {
+	t.Parallel()
+	for run := range 21 {
+		onset, end, fall := 300+run, 330+run, []float64{0.5, 0.2, 0}[run%3]
+		values := noisy(end, with(0.4, func(i int) bool { return i%7 > 4 }))
+		for i := onset; i < end; i++ {
+			values[i] *= fall
+		}
+		scorer := NewScorer(calendar.Day, time.UTC)
+		for at := onset; at < end; at++ {
+			v := scorer.Judge(Series{Values: values}, at, plainDay.AddDate(0, 0, at-onset))
+			if v.Alerts() != (at == onset) || v.Since != at-onset {
+				t.Errorf("× %v, day %d: got %+v", fall, at-onset, v)
+			}
+		}
+	}
+}
+
 func TestEveryShortOrGappySeriesGetsANumber(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 3))
