@@ -77,7 +77,7 @@ func TestAPageInAFileIsWholeAndHoldsNoToken(t *testing.T) {
 			t.Errorf("the page lacks %q", text)
 		}
 	}
-	if order := tab.Value(`[...document.querySelectorAll("h2")].map(h => h.firstChild.data.trim())`); order != "What stands out,The rows that made the move,The quiet figures" {
+	if order := tab.Value(`[...document.querySelectorAll("h2")].map(h => h.firstChild.data.trim())`); order != "What stands out,The rows that made the move,The other figures" {
 		t.Errorf("the parts are %s", order)
 	}
 	for _, part := range []string{"path.band", "path.past", "path.s0"} {

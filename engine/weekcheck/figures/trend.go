@@ -11,6 +11,8 @@ const (
 	basePeriods   = 4
 	// endPeriods is how many of the latest periods give the level that a drift has reached.
 	endPeriods = 2
+	// smallestDrift is the share of its level under which a drift is never news. Seasons wander by that much.
+	smallestDrift = 0.09
 	// driftSigmas times the spread of earlier drifts is the largest ordinary one.
 	driftSigmas = 3
 	driftWindow = longestDrift + basePeriods
@@ -63,11 +65,11 @@ func (s *Scorer) drift(series []float64) (found trend) {
 	}
 	bridge(x)
 	base, usual, spread := s.usualDrift(x, length)
-	if least := 0.004; positive {
-		spread = max(spread, least)
-	} else {
-		spread = max(spread, least*math.Abs(base))
+	least := smallestDrift / driftSigmas
+	if !positive {
+		least *= math.Abs(base)
 	}
+	spread = max(spread, least)
 	reached := mean(x[n-endPeriods:])
 	limit := driftSigmas * spread
 	score := StandsOut * (reached - base - usual) / limit
