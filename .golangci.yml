@@ -26,9 +26,9 @@ linters:
           files: ["**/starter/**"]
           deny:
             - {pkg: go.temporal.io/server, desc: only the worker holds the server}
-            - {pkg: github.com/kater/kater/activities, desc: the starter shares only workflows/jobs}
-            - {pkg: github.com/kater/kater/workflows$, desc: the starter shares only workflows/jobs}
-            - {pkg: github.com/kater/kater/worker, desc: the starter shares only workflows/jobs}
+            - {pkg: github.com/kater/kater/activities, desc: the starter shares only the packages below workflows}
+            - {pkg: github.com/kater/kater/workflows$, desc: the starter shares only the packages below workflows}
+            - {pkg: github.com/kater/kater/worker, desc: the starter shares only the packages below workflows}
         jobs:
           files: ["**/activities/**", "**/workflows/**"]
           deny:

@@ -19,12 +19,12 @@ test: build
 
 # These link no worker and start no server.
 test-fast:
-	go test ./engine/... ./workflows/... ./starter/... ./test/golden ./test/fuzz
+	go test ./engine/... ./activities ./workflows/... ./starter/... ./test/golden ./test/fuzz
 
 RUNS ?= 500
 SEED ?= 1
 test-faults: build
-	go test -count=1 -timeout 60m -parallel 12 -v ./test/faults -run TestSeededFaults -runs $(RUNS) -seed $(SEED)
+	go test -count=1 -timeout 90m -parallel 12 -v ./test/faults -run TestSeededFaults -outage 1m -runs $(RUNS) -seed $(SEED)
 
 FUZZTIME ?= 10m
 fuzz:

@@ -3,17 +3,18 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"log/slog"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/access"
@@ -28,7 +29,7 @@ type Worker struct {
 	Root       *content.Root
 	State      state.Dir
 	Store      store.Store
-	Temporal   client.Client
+	Temporal   *jobs.Server
 	Warehouses *Pool
 	Logger     *slog.Logger
 	// Queue is the checkout's own, and Key signs the requests that it takes.
@@ -38,111 +39,78 @@ type Worker struct {
 	AccessFile string
 
 	files datasync.Cache
+	// flights holds the work in progress, by run and activity.
+	flights sync.Map
+	// suspects lets only one step at a time run that has been through several crashes.
+	suspects turnstile
 }
 
-// HeartbeatEvery is how often a running activity says so, and so how soon it hears of a cancel.
-const HeartbeatEvery = 500 * time.Millisecond
+// Input is what every activity takes.
+type Input struct {
+	Request jobs.Request `json:"request"`
+	// Began is when the job started.
+	Began time.Time `json:"began"`
+}
 
-// passingAttempts is how often a fault that may pass is tried, which takes about 11 seconds.
-// The workflows allow more attempts than this, for those that a crash cuts short.
-const passingAttempts = 7
+// Done is the result of an activity that has nothing to say.
+type Done struct{}
 
-// job is one attempt of one activity.
+// job is one step of one job, at work.
 type job struct {
 	*Worker
 	jobs.Request
+	// Root is the worker's, with the job's own variables and the config as it now is.
+	Root       *content.Root
+	began      time.Time
 	id, folder string
 	log        *joblog.Writer
+	// variables are those that the job brought along.
+	variables environ.Values
+	// brokenConfig says why Root has an earlier config.
+	brokenConfig error
+	watch        crashWatch
 }
 
-// attempt runs an activity's work. It heartbeats, writes the job's log, and tells Temporal whether a failure is worth a retry.
-func attempt[T any](ctx context.Context, w *Worker, request jobs.Request, work func(*job) (T, error)) (T, error) {
-	info := activity.GetInfo(ctx)
-	run := info.WorkflowExecution
-	j := &job{Worker: w, Request: request, id: jobs.ID(run.ID), folder: jobs.Folder(run.ID, run.RunID)}
-	j.log = joblog.NewWriter(w.Store, j.folder)
-	defer every(HeartbeatEvery, func() { activity.RecordHeartbeat(ctx) })()
-	stopFlushing := every(joblog.Pace, func() { _ = j.log.Flush(ctx) })
-	began := time.Now()
-	var result T
-	err := j.admit(info)
-	if err == nil {
-		result, err = work(j)
+// enter admits the job and gives it its environment. A fleet uses only its own variables.
+func (j *job) enter(ctx context.Context, info activity.Info) (err error) {
+	if err := j.admit(info); err != nil {
+		return err
 	}
-	stopFlushing()
-	w.Logger.Info("activity ended", "job", j.id, "activity", info.ActivityType.Name, "attempt", info.Attempt, "ms", time.Since(began).Milliseconds(), "failed", err != nil)
-	if err != nil && ctx.Err() != nil {
-		err = ctx.Err()
-	} else if err != nil {
-		fault := diag.Classify(err)
-		retry := fault.Passing && info.Attempt < passingAttempts
-		if retry && info.Attempt == 1 {
-			j.log.Say("Trying again for a few seconds: %s", fault.Message)
-		}
-		err = temporal.NewApplicationErrorWithOptions(clip(fault.Message), fault.Code, temporal.ApplicationErrorOptions{NonRetryable: !retry})
+	if info.TaskQueue == j.Queue {
+		j.variables, err = j.State.Environment(ctx, cmp.Or(j.Environment, state.Version1Environment))
 	}
-	// The log only tells of the work, so a failure to write it does not undo the work.
-	lastWords, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	_ = j.log.Flush(lastWords)
-	return result, err
-}
-
-// do is attempt for work with no result.
-func do(ctx context.Context, w *Worker, request jobs.Request, work func(*job) error) error {
-	_, err := attempt(ctx, w, request, func(j *job) (struct{}, error) { return struct{}{}, work(j) })
+	j.Root = j.Worker.Root.In(j.variables.Env().Or(nil))
+	j.rereadConfig()
 	return err
 }
 
-// clip keeps a message within what Temporal stores of a failure.
-func clip(message string) string {
-	const most = 3000
-	if len(message) > most {
-		return message[:most] + "…"
+func (j *job) rereadConfig() {
+	var config content.Config
+	if config, j.brokenConfig = j.Root.ReadConfig(); j.brokenConfig == nil {
+		j.Root.Config = config
 	}
-	return message
 }
 
-// every calls tick at an interval until the function that it returns is called.
-func every(interval time.Duration, tick func()) (stop func()) {
-	ticker, done := time.NewTicker(interval), make(chan struct{})
-	go func() {
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				tick()
-			case <-done:
-				return
-			}
-		}
-	}()
-	return func() { close(done) }
-}
-
-// planOf loads the job's plan.
-func planOf[T any](ctx context.Context, j *job) (plan T, err error) {
+// planOf loads the job's plan. A grant for one kind of job is none for another, even with the same plan.
+func planOf[Plan, Answer any](ctx context.Context, j *job, of jobs.Typed[Plan, Answer]) (plan Plan, err error) {
 	data, err := j.fetch(ctx, jobs.PlanKey(j.Plan))
-	if err == nil {
-		err = j.vouch(data)
-	}
 	if err != nil {
 		return plan, err
 	}
-	return store.Decode[T](j.Plan, data)
+	if jobs.Digest(of.Kind, data) != j.Plan {
+		return plan, diag.Errorf(access.CodeDenied, "the plan in the store is not the one that was signed for this %s", of.Noun)
+	}
+	return store.Decode[Plan](j.Plan, data)
 }
 
 // fetch reads something that another process has put in the store for this one.
 func (j *job) fetch(ctx context.Context, key string) ([]byte, error) {
 	data, err := j.Store.Get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = diag.Errorf(jobs.CodeStoreNotShared, "the worker cannot find the job's data in its store, %s. Workers on other machines need the same KATER_STORE as the command: s3://bucket/prefix", j.State.StoreLocation())
+		err = diag.Errorf(jobs.CodeStoreNotShared, "the worker cannot find the job's data in its store, %s. Workers on other machines need the same KATER_STORE as the command: s3://bucket/prefix", j.State.StoreLocation(nil))
 	}
 	return data, err
 }
-
-// local is a store that only this checkout's worker can write. What will become files is kept there, never in a shared store.
-func (j *job) local() store.Store { return store.Folder(j.State.Path("local")) }
 
 // work returns the key of something that only the running job needs.
 func (j *job) work(name string) string { return j.folder + jobs.Work + "/" + name }
@@ -150,7 +118,7 @@ func (j *job) work(name string) string { return j.folder + jobs.Work + "/" + nam
 // tidy deletes what only the running job needed.
 func (j *job) tidy(ctx context.Context) error {
 	all := func(store.Object) bool { return true }
-	return errors.Join(store.Sweep(ctx, j.Store, j.folder+jobs.Work, all), store.Sweep(ctx, j.local(), j.folder+jobs.Work, all))
+	return errors.Join(store.Sweep(ctx, j.Store, j.folder+jobs.Work, all), store.Sweep(ctx, j.State.Local(), j.folder+jobs.Work, all))
 }
 
 // connection reads the settings of a job's only connection from the worker's own root.
@@ -176,4 +144,12 @@ func (j *job) connectionAt(i int) (*content.Connection, error) {
 		return nil, diag.Errorf("connection_changed", "the connection %s now leads to another warehouse or role than when this job started. Run the command again", conn.Name)
 	}
 	return conn, nil
+}
+
+// failedIf returns the result of a job that has run to its end.
+func failedIf(failed bool, why string) jobs.Result {
+	if failed {
+		return jobs.Result{Failure: why}
+	}
+	return jobs.Result{}
 }

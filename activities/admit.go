@@ -1,7 +1,7 @@
 package activities
 
 import (
-	"strings"
+	"slices"
 
 	"go.temporal.io/sdk/activity"
 
@@ -10,13 +10,15 @@ import (
 	"github.com/kater/kater/workflows/jobs"
 )
 
-// fleetActivities lists the activities that a fleet runs for other people, and the permission that each needs.
-// The permission goes by the activity, since whoever can reach Temporal can call an activity from a workflow of their own.
-var fleetActivities = map[string]access.Permission{
-	"ListWarehouse": access.Manage, "ProfileColumns": access.Manage, "ApplyCatalog": access.Manage,
-	"PlanCatalog": access.Read, "ReadDescriptions": access.Read,
-	"TestConnection": access.Read, "RunObjects": access.Read, "RunQuery": access.Read, "ComparePairs": access.Read,
-	"ReadStore": access.Read, "RefreshQuery": access.Read, "ScoreFigures": access.Read, "AbortStatements": access.Read,
+// fleetPermission returns what a person needs for a fleet to run an activity, and whether a fleet runs it at all.
+// It goes by the activity, since whoever can reach Temporal can call one from a workflow of their own.
+func fleetPermission(name string) (access.Permission, bool) {
+	for _, d := range jobs.All {
+		if slices.Contains(d.FleetSteps, name) {
+			return d.Permission, true
+		}
+	}
+	return access.Read, name == "AbortStatements"
 }
 
 // admit checks a request before any of its work is done. On the checkout's own queue only the checkout's key
@@ -28,7 +30,7 @@ func (j *job) admit(info activity.Info) error {
 		}
 		return j.Key.Verify(j.Checkout, j.Claim(j.id))
 	}
-	permission, served := fleetActivities[info.ActivityType.Name]
+	permission, served := fleetPermission(info.ActivityType.Name)
 	if !served {
 		return diag.Errorf(access.CodeDenied, "a fleet does not run %s", info.ActivityType.Name)
 	}
@@ -48,12 +50,4 @@ func PolicyOf(w *Worker) (*access.Policy, error) {
 		return nil, err
 	}
 	return access.ReadPolicy(w.AccessFile, connections)
-}
-
-// vouch refuses a plan other than the one that the request's grant covers.
-func (j *job) vouch(plan []byte) error {
-	if kind, _, _ := strings.Cut(j.Plan, "-"); jobs.Digest(jobs.Kind(kind), plan) != j.Plan {
-		return diag.Errorf(access.CodeDenied, "the plan in the store is not the one that was signed")
-	}
-	return nil
 }

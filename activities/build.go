@@ -3,7 +3,6 @@ package activities
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/jsondoc"
@@ -11,7 +10,6 @@ import (
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/runtime/joblog"
-	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -26,15 +24,15 @@ type ended struct {
 }
 
 // RunObjects runs a plan and stores its report. The log holds each finished object, so a retry runs only the rest.
-func (a *Build) RunObjects(ctx context.Context, request jobs.Request, began time.Time) (failed bool, err error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (bool, error) {
-		plan, err := planOf[*build.Plan](ctx, j)
+func (a *Build) RunObjects(ctx context.Context, in Input) (jobs.Result, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (jobs.Result, error) {
+		plan, err := planOf(ctx, j, jobs.BuildJob)
 		if err != nil {
-			return false, err
+			return jobs.Result{}, err
 		}
 		run := &build.Execution{Plan: plan, Runners: map[string]*answer.Runner{}}
 		if run.Results, err = finishedObjects(ctx, j); err != nil {
-			return false, err
+			return jobs.Result{}, err
 		}
 		run.Started = func(number int, u *build.Unit) { j.log.Say("%s", plan.StartLine(number, u)) }
 		run.Ended = func(number, index int, result project.Result) {
@@ -51,10 +49,10 @@ func (a *Build) RunObjects(ctx context.Context, request jobs.Request, began time
 		defer every(joblog.Pace, listen)()
 		run.Stopping = stopping.Load
 		if err := j.withRunners(ctx, run.Runners, func() error { return run.Run(ctx) }); err != nil {
-			return false, err
+			return jobs.Result{}, err
 		}
-		report := run.Report(j.id, began)
-		return report.Failed() || report.Interrupted, store.Save(ctx, j.Store, j.folder+jobs.ResultKey, report)
+		report := run.Report(j.id, j.began)
+		return failedIf(report.Failed() || report.Interrupted, "not every object passed"), jobs.BuildJob.Save(ctx, j.Store, j.folder, report)
 	})
 }
 
@@ -89,9 +87,9 @@ func finishedObjects(ctx context.Context, j *job) (map[int]project.Result, error
 }
 
 // RecordRun writes target/run_results.json in the checkout.
-func (a *Build) RecordRun(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		report, err := store.Load[*build.Report](ctx, j.Store, j.folder+jobs.ResultKey)
+func (a *Build) RecordRun(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error {
+		report, err := jobs.BuildJob.Load(ctx, j.Store, j.folder)
 		if err != nil {
 			return err
 		}

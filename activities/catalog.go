@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
-	"github.com/kater/kater/engine/base/diag"
+	"go.temporal.io/sdk/activity"
+
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/catalog"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/journal"
-	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
@@ -25,8 +24,8 @@ import (
 type Catalog struct{ *Worker }
 
 // withCatalog runs use on a warehouse of the job's own. A shared one would hide SHOW, and the views that kater made.
-func withCatalog[W warehouse.Warehouse](ctx context.Context, j *job, open func(context.Context, *content.Connection) (W, error), use func(context.Context, *content.Connection, W, jobs.CatalogPlan) error) error {
-	plan, err := planOf[jobs.CatalogPlan](ctx, j)
+func withCatalog[W warehouse.Warehouse, Answer any](ctx context.Context, j *job, of jobs.Typed[jobs.CatalogPlan, Answer], open func(context.Context, *content.Connection) (W, error), use func(context.Context, *content.Connection, W, jobs.CatalogPlan) error) error {
+	plan, err := planOf(ctx, j, of)
 	if err != nil {
 		return err
 	}
@@ -39,7 +38,7 @@ func withCatalog[W warehouse.Warehouse](ctx context.Context, j *job, open func(c
 	if err != nil {
 		return err
 	}
-	err = use(warehouse.WithJob(ctx, warehouse.Job{ID: j.id}), conn, w, plan)
+	err = use(warehouse.WithJob(ctx, warehouse.Job{ID: j.id, Step: stepOf(activity.GetInfo(ctx))}), conn, w, plan)
 	_ = w.Close() // whatever was written has been committed
 	return err
 }
@@ -52,36 +51,35 @@ func compareCatalog(ctx context.Context, conn *content.Connection, w warehouse.W
 	return plan, open, err
 }
 
-// PlanCatalog stores the plan, and reports whether a check has found drift.
-func (a *Catalog) PlanCatalog(ctx context.Context, request jobs.Request) (drift bool, err error) {
-	err = do(ctx, a.Worker, request, func(j *job) error {
-		return withCatalog(ctx, j, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
+// PlanCatalog stores the plan. Drift fails it when it is a check.
+func (a *Catalog) PlanCatalog(ctx context.Context, in Input) (jobs.Result, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (result jobs.Result, err error) {
+		err = withCatalog(ctx, j, jobs.CatalogJob, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
 			plan, open, err := compareCatalog(ctx, conn, w, asked.Wanted)
 			if err != nil {
 				return err
 			}
-			if plan.Skipped = append(plan.Skipped, open...); len(open) > 0 {
+			plan.Job = j.id
+			plan.Skipped = append(plan.Skipped, open...)
+			if len(open) > 0 {
 				plan.Status = catalogplan.Planned
 			}
-			if plan.Job, drift = j.id, asked.Check && plan.Status == catalogplan.Planned; drift {
+			if asked.Check && plan.Status == catalogplan.Planned {
 				plan.Status = catalogplan.OutOfDate
+				result.Failure = "the catalog is out of date"
 			}
-			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, plan)
+			return jobs.CatalogJob.Save(ctx, j.Store, j.folder, *plan)
 		})
+		return result, err
 	})
-	return drift, err
 }
 
 // ApplyCatalog plans and applies, one job at a time in the whole project. A retry plans again, and so runs only what is left.
-func (a *Catalog) ApplyCatalog(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		// A grant for a plan is no grant to apply it.
-		if !strings.HasPrefix(j.Plan, string(jobs.CatalogApply)+"-") {
-			return diag.Errorf(access.CodeDenied, "this request was not signed as an apply")
-		}
+func (a *Catalog) ApplyCatalog(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error {
 		waiting := func(holder string) { j.log.Say("Waiting for another apply (job %s)", holder) }
 		return j.withLease(ctx, "locks/catalog/"+content.Hash(j.Root.Project+"/"+j.Connections[0]), waiting, func() error {
-			return withCatalog(ctx, j, j.Warehouses.writer, j.applyCatalog)
+			return withCatalog(ctx, j, jobs.CatalogApplyJob, j.Warehouses.writer, j.applyCatalog)
 		})
 	})
 }
@@ -97,7 +95,7 @@ func (j *job) applyCatalog(ctx context.Context, conn *content.Connection, w ware
 		answer.Status = catalogplan.Applied
 	}
 	if _, err = j.Store.Get(ctx, key); errors.Is(err, fs.ErrNotExist) {
-		err = store.Save(ctx, j.Store, key, answer)
+		err = jobs.CatalogApplyJob.Save(ctx, j.Store, j.folder, answer)
 	}
 	if err != nil {
 		return err
@@ -120,9 +118,9 @@ func (j *job) applyCatalog(ctx context.Context, conn *content.Connection, w ware
 }
 
 // ReadDescriptions stores what the warehouse says of the tables.
-func (a *Catalog) ReadDescriptions(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		return withCatalog(ctx, j, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
+func (a *Catalog) ReadDescriptions(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error {
+		return withCatalog(ctx, j, jobs.CatalogPullJob, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
 			missing, err := catalog.Missing(ctx, conn, w, asked.Wanted)
 			if err != nil {
 				return err
@@ -133,9 +131,9 @@ func (a *Catalog) ReadDescriptions(ctx context.Context, request jobs.Request) er
 }
 
 // SaveDescriptions adds those to the files, all or none.
-func (a *Catalog) SaveDescriptions(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		asked, err := planOf[jobs.CatalogPlan](ctx, j)
+func (a *Catalog) SaveDescriptions(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error {
+		asked, err := planOf(ctx, j, jobs.CatalogPullJob)
 		if err != nil {
 			return err
 		}
@@ -151,7 +149,7 @@ func (a *Catalog) SaveDescriptions(ctx context.Context, request jobs.Request) er
 		} else if err := saves.Save(context.WithoutCancel(ctx), plan); err != nil {
 			return err
 		}
-		return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, answer)
+		return jobs.CatalogPullJob.Save(ctx, j.Store, j.folder, answer)
 	})
 }
 
@@ -175,11 +173,11 @@ func (j *job) planPull(ctx context.Context, finish bool) (plan journal.Plan, sav
 }
 
 // LockCatalog takes the connection's lock.
-func (a *Catalog) LockCatalog(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error { return j.lock(ctx) })
+func (a *Catalog) LockCatalog(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error { return j.lock(ctx) })
 }
 
 // UnlockCatalog lets go of it.
-func (a *Catalog) UnlockCatalog(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error { return errors.Join(j.unlock(ctx), j.tidy(ctx)) })
+func (a *Catalog) UnlockCatalog(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error { return errors.Join(j.unlock(ctx), j.tidy(ctx)) })
 }

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"time"
+
+	"go.temporal.io/sdk/activity"
 
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/answer"
@@ -27,10 +28,25 @@ type Read struct {
 	Failure  string
 }
 
-func checking[T any](ctx context.Context, a *Check, request jobs.Request, began time.Time, work func(*job, *weekcheck.Check) (T, error)) (T, error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (none T, err error) {
-		check := &weekcheck.Check{Store: j.Store, Began: began}
-		if check.Plan, err = planOf[*weekcheck.Plan](ctx, j); err != nil {
+// Reads lists the queries that a check has to read.
+type Reads struct{ Reads []Read }
+
+// RefreshInput names one of them.
+type RefreshInput struct {
+	Input
+	Query int
+}
+
+// ScoreInput says how each has ended.
+type ScoreInput struct {
+	Input
+	Reads []Read
+}
+
+func checking[T any](ctx context.Context, a *Check, in Input, work func(context.Context, *job, *weekcheck.Check) (T, error)) (T, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (none T, err error) {
+		check := &weekcheck.Check{Store: j.Store, Began: j.began}
+		if check.Plan, err = planOf(ctx, j, jobs.CheckJob); err != nil {
 			return none, err
 		}
 		if check.Connection, err = j.connection(); err != nil {
@@ -39,13 +55,13 @@ func checking[T any](ctx context.Context, a *Check, request jobs.Request, began 
 		if check.Identity, err = check.Connection.Identity(); err != nil {
 			return none, err
 		}
-		return work(j, check)
+		return work(ctx, j, check)
 	})
 }
 
 // ReadStore finds the queries whose stored periods are missing, unsettled or to be refreshed.
-func (a *Check) ReadStore(ctx context.Context, request jobs.Request, began time.Time) ([]Read, error) {
-	return checking(ctx, a, request, began, func(_ *job, check *weekcheck.Check) (reads []Read, err error) {
+func (a *Check) ReadStore(ctx context.Context, in Input) (Reads, error) {
+	return checking(ctx, a, in, func(ctx context.Context, _ *job, check *weekcheck.Check) (found Reads, err error) {
 		needs := make([]periods.Need, len(check.Queries))
 		err = parallel.Do(len(needs), 8, func(i int) (err error) {
 			needs[i], err = check.Need(ctx, i)
@@ -53,16 +69,17 @@ func (a *Check) ReadStore(ctx context.Context, request jobs.Request, began time.
 		})
 		for i, need := range needs {
 			if len(need.Ranges) > 0 {
-				reads = append(reads, Read{Query: i, Optional: need.Optional})
+				found.Reads = append(found.Reads, Read{Query: i, Optional: need.Optional})
 			}
 		}
-		return reads, err
+		return found, err
 	})
 }
 
 // RefreshQuery reads one query's periods and stores them. If another check is reading them, it waits and uses that read.
-func (a *Check) RefreshQuery(ctx context.Context, request jobs.Request, began time.Time, i int) (bool, error) {
-	return checking(ctx, a, request, began, func(j *job, check *weekcheck.Check) (bool, error) {
+func (a *Check) RefreshQuery(ctx context.Context, in RefreshInput) (Done, error) {
+	return checking(ctx, a, in.Input, func(ctx context.Context, j *job, check *weekcheck.Check) (Done, error) {
+		i := in.Query
 		address := check.Queries[i].Address
 		open := func(use func(*answer.Runner) error) error {
 			j.log.Status("Reading %s from the warehouse", address)
@@ -76,30 +93,35 @@ func (a *Check) RefreshQuery(ctx context.Context, request jobs.Request, began ti
 		}
 		tell := func(restated periods.Restated) error { return store.Save(ctx, j.Store, j.restated(i), restated) }
 		waiting := func(holder string) { j.log.Status("Sharing job %s's read of %s", holder, address) }
-		return true, j.withLease(ctx, "leases/"+check.Folder(i), waiting, func() error { return check.Read(ctx, i, open, tell) })
+		return Done{}, j.withLease(ctx, "leases/"+check.Folder(i), waiting, func() error {
+			return parallel.Both(
+				func() error { return check.Read(ctx, i, open, tell) },
+				func() error { return check.Claim(ctx, i, activity.GetInfo(ctx).TaskQueue) })
+		})
 	})
 }
 
 func (j *job) restated(query int) string { return j.work(fmt.Sprint("restated-", query)) }
 
-// ScoreFigures scores the stored periods and saves the answer. It reports whether any query failed.
-func (a *Check) ScoreFigures(ctx context.Context, request jobs.Request, began time.Time, reads []Read) (bool, error) {
-	return checking(ctx, a, request, began, func(j *job, check *weekcheck.Check) (bool, error) {
+// ScoreFigures scores the stored periods and saves the answer.
+func (a *Check) ScoreFigures(ctx context.Context, in ScoreInput) (jobs.Result, error) {
+	return checking(ctx, a, in.Input, func(ctx context.Context, j *job, check *weekcheck.Check) (jobs.Result, error) {
 		j.log.Status("Scoring the figures")
 		go j.Warehouses.letGo(j.id)
 		defer j.Warehouses.letGo(j.id)
 		outcomes := map[int]weekcheck.Outcome{}
-		for _, read := range reads {
+		for _, read := range in.Reads {
 			restated, err := store.Load[periods.Restated](ctx, j.Store, j.restated(read.Query))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return false, err
+				return jobs.Result{}, err
 			}
 			outcomes[read.Query] = weekcheck.Outcome{Restated: restated, Failure: read.Failure, Optional: read.Optional}
 		}
 		result, basis, err := check.Score(ctx, j.id, outcomes)
 		if err != nil {
-			return false, err
+			return jobs.Result{}, err
 		}
-		return len(result.Failures) > 0, errors.Join(store.Save(ctx, j.Store, j.folder+jobs.BasisKey, basis), store.Save(ctx, j.Store, j.folder+jobs.ResultKey, result))
+		err = errors.Join(store.Save(ctx, j.Store, j.folder+jobs.BasisKey, basis), jobs.CheckJob.Save(ctx, j.Store, j.folder, result))
+		return failedIf(len(result.Failures) > 0, "not every query could be checked"), err
 	})
 }

@@ -22,11 +22,11 @@ import (
 type Compare struct{ *Worker }
 
 // ComparePairs runs the pairs side by side and stores the answer. It stores each pair as it ends, so a retry runs only the rest.
-func (a *Compare) ComparePairs(ctx context.Context, request jobs.Request) (failed bool, err error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (bool, error) {
-		plan, err := planOf[*compare.Plan](ctx, j)
+func (a *Compare) ComparePairs(ctx context.Context, in Input) (jobs.Result, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (jobs.Result, error) {
+		plan, err := planOf(ctx, j, jobs.CompareJob)
 		if err != nil {
-			return false, err
+			return jobs.Result{}, err
 		}
 		pairs := make([]compare.PairResult, len(plan.Pairs))
 		var done atomic.Int64
@@ -50,9 +50,9 @@ func (a *Compare) ComparePairs(ctx context.Context, request jobs.Request) (faile
 			err = run(nil, nil, 1)
 		}
 		if err != nil {
-			return false, err
+			return jobs.Result{}, err
 		}
 		result := plan.Conclude(j.id, pairs)
-		return result.Failed, store.Save(ctx, j.Store, j.folder+jobs.ResultKey, result)
+		return failedIf(result.Failed, "not every pair is the same"), jobs.CompareJob.Save(ctx, j.Store, j.folder, result)
 	})
 }

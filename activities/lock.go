@@ -1,17 +1,10 @@
 package activities
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
-
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -29,17 +22,45 @@ func (j *job) withLockFile(ctx context.Context, change func(name, holder string)
 	return change(name, j.State.Get(name))
 }
 
+// lock takes the connection's lock. A schedule's job waits for it; a person is told who holds it.
 func (j *job) lock(ctx context.Context) error {
-	return j.withLockFile(ctx, func(name, holder string) error {
+	for {
+		holder, err := j.tryLock(ctx)
+		if err != nil || holder == "" {
+			return err
+		}
+		if !j.Scheduled {
+			return diag.Errorf(jobs.CodeLocked, "another sync of %s is running (job %s). Wait for it with kater jobs attach %s, or cancel it with kater jobs cancel %s", j.Connections[0], holder, holder, holder)
+		}
+		j.log.Say("Waiting for job %s, which holds the connection %s", holder, j.Connections[0])
+		if _, err := j.await(ctx, holder); err != nil {
+			return err
+		}
+	}
+}
+
+// tryLock returns the job that holds the lock, or "" once this one does.
+func (j *job) tryLock(ctx context.Context) (other string, err error) {
+	err = j.withLockFile(ctx, func(name, holder string) error {
 		if holder != "" && holder != j.id {
-			if running, err := j.running(ctx, holder); err != nil {
+			running, err := jobs.IsRunning(ctx, j.Temporal, holder)
+			if err != nil || running {
+				other = holder
 				return err
-			} else if running {
-				return diag.Errorf(jobs.CodeLocked, "another sync of %s is running (job %s). Wait for it with kater jobs attach %s, or cancel it with kater jobs cancel %s", j.Connections[0], holder, holder, holder)
 			}
 		}
 		return j.State.Set(name, j.id)
 	})
+	return other, err
+}
+
+// await waits for another job to close, and returns why it did not succeed, or nil.
+func (j *job) await(ctx context.Context, id string) (fault *diag.Error, err error) {
+	err = j.idle(ctx, func() (err error) {
+		fault, err = jobs.Await(ctx, j.Temporal, id)
+		return err
+	})
+	return fault, err
 }
 
 func (j *job) unlock(ctx context.Context) error {
@@ -49,51 +70,4 @@ func (j *job) unlock(ctx context.Context) error {
 		}
 		return j.State.Unset(name)
 	})
-}
-
-// running reports whether a job has not yet closed.
-func (j *job) running(ctx context.Context, id string) (bool, error) {
-	about, err := j.Temporal.DescribeWorkflowExecution(ctx, jobs.WorkflowID(id), "")
-	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
-		err = nil
-	}
-	return about.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
-}
-
-// withLease runs work while the job holds a key of the store, which every worker of the project shares.
-// It waits for another job that holds the key, for as long as that job runs.
-func (j *job) withLease(ctx context.Context, key string, waiting func(holder string), work func() error) error {
-	for told := false; ; {
-		err := j.Store.Create(ctx, key, []byte(j.id))
-		if !errors.Is(err, fs.ErrExist) {
-			if err != nil {
-				return err
-			}
-			break
-		}
-		holder, err := j.Store.Get(ctx, key)
-		if string(holder) == j.id {
-			break
-		}
-		held := false
-		if err == nil {
-			held, err = j.running(ctx, string(holder))
-		}
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			continue
-		case err == nil && !held:
-			err = j.Store.Delete(ctx, key)
-		case err == nil:
-			if !told {
-				waiting(string(holder))
-			}
-			told = true
-			time.Sleep(joblog.Pace)
-		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return errors.Join(work(), j.Store.Delete(context.WithoutCancel(ctx), key))
 }

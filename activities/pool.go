@@ -2,9 +2,13 @@ package activities
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"runtime"
 	"sync"
 	"time"
+
+	"go.temporal.io/sdk/activity"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
@@ -14,6 +18,7 @@ import (
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/connect"
 	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/workflows/jobs"
 )
 
 // Pool shares one open warehouse among the activities that use a connection, and closes it after the last.
@@ -27,7 +32,7 @@ type Pool struct {
 	// Store keeps the ids of running statements.
 	Store store.Store
 
-	slots, kept sync.Map
+	slots, kept, reached sync.Map
 }
 
 type slot struct {
@@ -55,7 +60,11 @@ func (p *Pool) reader(ctx context.Context, conn *content.Connection) (warehouse.
 	if err != nil {
 		return nil, err
 	}
-	return p.Open(ctx, destination)
+	w, err := p.Open(ctx, destination)
+	if err == nil {
+		p.arrive(ctx, w)
+	}
+	return w, err
 }
 
 // writer opens a warehouse for the apply of a catalog plan.
@@ -64,7 +73,35 @@ func (p *Pool) writer(ctx context.Context, conn *content.Connection) (warehouse.
 	if err != nil {
 		return nil, err
 	}
-	return p.OpenWriter(ctx, destination)
+	w, err := p.OpenWriter(ctx, destination)
+	if err == nil {
+		p.arrive(ctx, w)
+	}
+	return w, err
+}
+
+// arrive notes that a job has reached its warehouse. On a retry it ends what earlier attempts have left running there.
+func (p *Pool) arrive(ctx context.Context, w warehouse.Warehouse) {
+	info := activity.GetInfo(ctx)
+	folder := jobs.Folder(info.WorkflowExecution.ID, info.WorkflowExecution.RunID)
+	if _, known := p.reached.LoadOrStore(folder, true); !known {
+		time.AfterFunc(time.Hour, func() { p.reached.Delete(folder) })
+		// The store tells other workers. Without it the job is only less patient there.
+		go func() { _ = p.Store.Create(context.WithoutCancel(ctx), folder+jobs.ReachedKey, nil) }()
+	}
+	if evictor, ok := w.(warehouse.Evictor); ok && info.Attempt > 1 {
+		// If the warehouse is away, the step's own statement says so.
+		_ = evictor.Evict(warehouse.WithJob(ctx, warehouse.Job{Step: stepOf(info)}))
+	}
+}
+
+// hasReached reports whether the job in a folder has ever been connected to a warehouse. It may have, when the store cannot say.
+func (p *Pool) hasReached(ctx context.Context, folder string) bool {
+	if _, known := p.reached.Load(folder); known {
+		return true
+	}
+	_, err := p.Store.Get(ctx, folder+jobs.ReachedKey)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // linger is how long a warehouse stays open for a job's next activity.
@@ -125,6 +162,7 @@ func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehou
 	if w, err = s.enter(job.Run, func() (warehouse.Warehouse, error) { return p.Open(ctx, destination) }); err != nil {
 		return nil, nil, err
 	}
+	p.arrive(ctx, w)
 	return readOnly{tagged{p.Gate(conn, w), job}, conn.Traits().Flavor}, func() { s.leave(func() { p.slots.CompareAndDelete(key, s) }) }, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/selftest"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
@@ -17,20 +16,21 @@ import (
 type Probe struct{ *Worker }
 
 // TestConnection signs in and lists what the connection selects.
-func (a *Probe) TestConnection(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		plan, err := planOf[jobs.ProbePlan](ctx, j)
+func (a *Probe) TestConnection(ctx context.Context, in Input) (jobs.Result, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (result jobs.Result, err error) {
+		plan, err := planOf(ctx, j, jobs.ProbeJob)
 		if err != nil {
-			return err
+			return result, err
 		}
 		j.log.Status("Testing the connection")
-		return j.warehouse(ctx, func(conn *content.Connection, w warehouse.Warehouse) error {
+		err = j.warehouse(ctx, func(conn *content.Connection, w warehouse.Warehouse) error {
 			if plan.SelfTest {
 				report, err := selftest.Run(ctx, conn, w)
 				if err != nil {
 					return err
 				}
-				return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{SelfTest: report})
+				result = failedIf(report.Failures() > 0, "not every answer of the self-test is right")
+				return jobs.ProbeJob.Save(ctx, j.Store, j.folder, jobs.ProbeResult{SelfTest: report})
 			}
 			scope, err := conn.Scope()
 			if err != nil {
@@ -61,7 +61,8 @@ func (a *Probe) TestConnection(ctx context.Context, request jobs.Request) error 
 			if err != nil {
 				return err
 			}
-			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, jobs.ProbeResult{Tables: len(listing.Tables), Schemas: len(schemas), Role: listing.Role, Lacks: listing.Lacks, Warnings: listing.Warnings})
+			return jobs.ProbeJob.Save(ctx, j.Store, j.folder, jobs.ProbeResult{Tables: len(listing.Tables), Schemas: len(schemas), Role: listing.Role, Lacks: listing.Lacks, Warnings: listing.Warnings})
 		})
+		return result, err
 	})
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
-	"github.com/kater/kater/workflows/jobs"
 )
 
 // This file is sync's profiling. It takes the tables in rounds, with the warehouse opened anew for each.
@@ -56,17 +55,17 @@ func (s syncing) saveUnprofiled(ctx context.Context, tables []warehouse.Table) e
 }
 
 // ProfileColumns profiles in batches. It stores each as it ends, so a retry does only the rest.
-func (a *Sync) ProfileColumns(ctx context.Context, request jobs.Request) (int, error) {
-	return resumeSync(ctx, a, request, func(s syncing) (int, error) {
+func (a *Sync) ProfileColumns(ctx context.Context, in Input) (Done, error) {
+	return resumeSync(ctx, a, in, func(ctx context.Context, s syncing) (Done, error) {
 		finished, err := s.profiles(ctx)
 		if err != nil {
-			return 0, err
+			return Done{}, err
 		}
 		var done atomic.Int64
 		for first := 0; ; first += tablesPerRound {
 			r, err := store.Load[round](ctx, s.Store, s.roundKey(first))
 			if err != nil {
-				return 0, err
+				return Done{}, err
 			}
 			progress := func(more int) {
 				s.log.Add(joblog.Event{Text: "Profiling tables", Done: int(done.Add(int64(more))), Total: r.Total})
@@ -77,7 +76,7 @@ func (a *Sync) ProfileColumns(ctx context.Context, request jobs.Request) (int, e
 				err = s.profileBatches(ctx, slices.Collect(slices.Chunk(left, min(max(r.Total/40, 1), 25))), progress)
 			}
 			if err != nil || first+tablesPerRound >= r.Total {
-				return r.Total, err
+				return Done{}, err
 			}
 		}
 	})

@@ -1,198 +1,203 @@
 package activities
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
+	"slices"
 	"time"
 
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/git"
-	"github.com/kater/kater/engine/base/jsondoc"
-	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/runtime/notify"
-	"github.com/kater/kater/engine/runtime/state"
-	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/schedule"
-	"github.com/kater/kater/telemetry"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // Schedule holds the activities of an unattended run. They run beside the checkout's files.
 type Schedule struct{ *Worker }
 
-// running is a declared job, as the checkout declares it now.
+// running is a run of a declared job. Its root has the variables that the job was applied with.
 type running struct {
 	*job
-	name     string
-	config   content.Config
-	declared content.Job
-	repo     git.Repo
+	schedule.Applied
+	book schedule.Book
+	repo git.Repo
+	// pinned says that the job has been applied, and so is held to its destinations.
+	pinned bool
 }
 
-func unattended[T any](ctx context.Context, a *Schedule, request jobs.Request, work func(running) (T, error)) (T, error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (none T, err error) {
-		root, err := content.OpenRoot(j.Root.Dir)
-		if err != nil {
+// RunInput is what the steps of a run take.
+type RunInput struct {
+	Input
+	// Due is the time that it runs for.
+	Due time.Time
+	Run schedule.Run
+}
+
+func unattended[T any](ctx context.Context, a *Schedule, in Input, work func(context.Context, running) (T, error)) (T, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (none T, err error) {
+		name, isRun := j.ScheduleName()
+		if !isRun {
+			return none, diag.Errorf(access.CodeDenied, "this request was not signed as a schedule's run")
+		}
+		r := running{job: j, book: schedule.Book{Dir: j.State}}
+		if r.Applied, r.pinned, err = r.lookUp(ctx, name); err != nil {
 			return none, err
 		}
-		r, declared := running{job: j, config: root.Config, repo: git.Repo{Dir: root.Dir}}, false
-		r.name, _ = j.ScheduleName()
-		if r.declared, declared = root.Job(r.name); !declared {
-			return none, diag.Errorf("unknown_schedule", "%s no longer declares the job %s. Run kater schedule apply", content.ConfigFile, r.name)
-		}
-		return work(r)
+		j.Root.Env = r.Variables.Env().Or(nil)
+		r.repo = git.Repo{Dir: j.Root.Dir, Env: j.Root.Env.Pick(git.Variables...).Entries()}
+		return work(ctx, r)
 	})
 }
 
-func (r running) schedule(ctx context.Context, name string) client.ScheduleHandle {
-	return r.Temporal.ScheduleClient().GetHandle(ctx, schedule.ID(r.config.Project, name))
+// lookUp returns a job as it was applied. A run by hand, and one of a job that has no entry, take it from the file.
+func (r running) lookUp(ctx context.Context, name string) (entry schedule.Applied, applied bool, err error) {
+	entry, applied, err = r.book.Get(ctx, name)
+	if err != nil || applied && !r.ByHand {
+		return entry, applied, err
+	}
+	declared, err := schedule.Declared(r.Root, r.State, name)
+	switch {
+	case applied && err == nil:
+		entry.Job = declared.Job
+	case !applied:
+		entry = declared
+		// The variables of version 1's jobs are not a schedule's to use.
+		if r.Environment != "" {
+			entry.Variables = r.variables
+		}
+	}
+	if applied {
+		return entry, true, nil
+	}
+	if err != nil {
+		return entry, false, cmp.Or(r.brokenConfig, err)
+	}
+	return entry, false, nil
+}
+
+// Due is the time that a schedule's run is for.
+type Due struct {
+	Time time.Time `json:"time"`
+	// Skip says that the clocks have gone back, and the job has already had its run at that time.
+	Skip bool `json:"skip"`
 }
 
 // LatestDue returns the last time at which a schedule was due. After missed runs Temporal starts only the first of them.
-func (a *Schedule) LatestDue(ctx context.Context, request jobs.Request, first time.Time) (time.Time, error) {
-	return unattended(ctx, a, request, func(r running) (time.Time, error) {
-		// The server returns a limited number of times, so this walks on from the last of each answer.
-		for due := first; ; {
-			times, err := r.Temporal.WorkflowService().ListScheduleMatchingTimes(ctx, &workflowservice.ListScheduleMatchingTimesRequest{
-				Namespace: activity.GetInfo(ctx).Namespace, ScheduleId: r.schedule(ctx, r.name).GetID(), StartTime: timestamppb.New(due), EndTime: timestamppb.Now(),
-			})
-			found := times.GetStartTime()
-			if err != nil || len(found) == 0 || !found[len(found)-1].AsTime().After(due) {
-				return due, err
-			}
-			due = found[len(found)-1].AsTime()
+func (a *Schedule) LatestDue(ctx context.Context, in RunInput) (Due, error) {
+	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (Due, error) {
+		later, err := jobs.DueTimes(ctx, r.Temporal, schedule.ID(r.Project, r.Name), in.Due, time.Now())
+		times := slices.DeleteFunc(append([]time.Time{in.Due}, later...), r.Repeats)
+		if len(times) == 0 {
+			return Due{Skip: true}, err
 		}
+		return Due{Time: times[len(times)-1]}, err
 	})
 }
 
-// kater runs the starter, so that a declared command means exactly what it does when a person types it.
-func (r running) kater(ctx context.Context, due time.Time, args ...string) (output []byte, failed bool, err error) {
-	program, err := state.Program("kater")
+// Begun is a run whose job is ready.
+type Begun struct {
+	Commit  string
+	Timeout time.Duration
+	Pushes  bool
+	// Job is the id of the command's job. Launch is nil when that is running already.
+	Job    string
+	Launch *jobs.Launch
+}
+
+// BeginRun pulls if the job asks for that, and then plans and signs the job of its command.
+func (a *Schedule) BeginRun(ctx context.Context, in RunInput) (Begun, error) {
+	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (begun Begun, err error) {
+		if err := r.book.Begin(r.Name, r.id); err != nil {
+			return begun, err
+		}
+		if begun.Timeout, err = schedule.Timeout(r.Job); err != nil {
+			return begun, err
+		}
+		command, err := planning.CommandOf(r.Job)
+		if err != nil {
+			return begun, err
+		}
+		_, syncs := command.Command.(*planning.SyncCommand)
+		begun.Pushes = syncs && r.Job.Git.Push != ""
+		if begun.Commit, err = r.pullCheckout(ctx, begun.Pushes); err != nil {
+			return begun, err
+		}
+		if r.Job.Git.Pull {
+			r.rereadConfig()
+		}
+		if r.brokenConfig != nil {
+			return begun, r.brokenConfig
+		}
+		if begun.Job, begun.Launch, err = r.prepare(ctx, command, in.Due); err != nil {
+			return begun, err
+		}
+		run := schedule.Run{Job: begun.Job, Commit: begun.Commit}
+		if begun.Launch == nil {
+			r.log.Say("The same job is already running, so this run waits for it (%s)", run.Provenance())
+		} else {
+			r.log.Say("Running %s (%s)", r.Job.Command, run.Provenance())
+		}
+		return begun, nil
+	})
+}
+
+// prepare returns the id of a command's job and, unless that is running already, how to start it.
+func (r running) prepare(ctx context.Context, command planning.Declared, due time.Time) (string, *jobs.Launch, error) {
+	planner := &planning.Planner{Root: r.Root, State: r.State, Scope: command.Scope, Run: &planning.Run{Due: due, SavedScope: r.Scope}}
+	sub, err := command.Submission(ctx, planner)
 	if err != nil {
-		return nil, false, err
+		return "", nil, err
 	}
-	// The starter may replace this very worker, and must then live to launch the next.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
-	defer cancel()
-	command := exec.CommandContext(ctx, program, append(args, "--json", "--kater-root="+r.Root.Dir)...)
-	command.Dir, command.Env = r.Root.Dir, append(os.Environ(), jobs.ScheduledFor+"="+due.Format(time.RFC3339), telemetry.Parent(ctx))
-	var complaint bytes.Buffer
-	command.Stderr = &complaint
-	output, err = command.Output()
-	if _, exited := errors.AsType[*exec.ExitError](err); exited && len(output) > 0 {
-		return output, true, nil
-	} else if err != nil {
-		err = fmt.Errorf("running kater: %w: %.500s", err, &complaint)
+	sub.Command = r.Job.Command
+	sub.Detached = r.Unattended()
+	prepared, err := planner.Prepare(ctx, sub)
+	if err != nil {
+		return "", nil, err
 	}
-	return output, false, err
-}
-
-// StartCommand starts the declared command's job and returns its id. A retry attaches to the same job.
-func (a *Schedule) StartCommand(ctx context.Context, request jobs.Request, run schedule.Run, due time.Time) (string, error) {
-	return unattended(ctx, a, request, func(r running) (string, error) {
-		args, err := schedule.Arguments(r.declared)
-		if err != nil {
-			return "", diag.Errorf("invalid_job", "%v", err)
-		}
-		output, _, err := r.kater(ctx, due, append(args, "--detach")...)
-		var started struct {
-			Job   string      `json:"job"`
-			Error *diag.Error `json:"error"`
-		}
-		if err == nil {
-			err = jsondoc.Decode("the command's answer", output, &started)
-		}
-		if started.Error != nil {
-			return "", started.Error
-		}
-		if run.Job = started.Job; err == nil {
-			r.log.Say("Running %s (%s)", r.declared.Command, run.Provenance())
-		}
-		return started.Job, err
-	})
-}
-
-// AwaitCommand waits for the command's job, and reads its answer into the run.
-func (a *Schedule) AwaitCommand(ctx context.Context, request jobs.Request, run schedule.Run) (schedule.Run, error) {
-	return unattended(ctx, a, request, func(r running) (schedule.Run, error) {
-		r.log.Status("Waiting for job %s", run.Job)
-		err := r.Temporal.GetWorkflow(ctx, jobs.WorkflowID(run.Job), "").Get(ctx, nil)
-		if _, closed := errors.AsType[*temporal.WorkflowExecutionError](err); err != nil && !closed {
-			return run, err
-		}
-		output, failed, err := r.kater(ctx, time.Now(), "jobs", "attach", run.Job)
-		if err != nil {
-			return run, err
-		}
-		saved, err := run.Hear(output, failed)
-		return run, errors.Join(err, store.Save(ctx, r.local(), r.work("saved"), saved))
-	})
-}
-
-// CancelCommand cancels the command's job along with its run.
-func (a *Schedule) CancelCommand(ctx context.Context, request jobs.Request, id string) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		if running, err := j.running(ctx, id); err != nil || !running {
-			return err
-		}
-		return j.Temporal.CancelWorkflow(ctx, jobs.WorkflowID(id), "")
-	})
-}
-
-// Notify posts what the run has to tell.
-func (a *Schedule) Notify(ctx context.Context, request jobs.Request, run schedule.Run) (bool, error) {
-	return unattended(ctx, a, request, func(r running) (bool, error) {
-		message := run.Message(r.config.Project, *r.declared.Notify)
-		if message == "" {
-			return false, nil
-		}
-		webhook, missing := environ.Env(nil).Expand(r.declared.Notify.Webhook)
-		if missing != "" {
-			return false, diag.Errorf("missing_variable", "the webhook needs %s, which is not set in the worker's environment", missing)
-		}
-		return true, notify.Post(ctx, webhook, message)
-	})
-}
-
-// EndRun stores the run's answer, and returns the requests of the jobs that follow it and are not paused.
-func (a *Schedule) EndRun(ctx context.Context, request jobs.Request, run schedule.Run) ([]jobs.Request, error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (followers []jobs.Request, err error) {
-		outcome := "succeeded"
-		if run.Failed() || run.Fault != nil {
-			outcome = "failed"
-		}
-		err = errors.Join(
-			store.Save(ctx, j.Store, j.folder+jobs.ResultKey, run),
-			j.State.Set(state.LastRun(run.Name), fmt.Sprint(time.Now().UTC().Format(time.RFC3339), " ", j.id, " ", outcome)),
-			j.tidy(ctx))
-		root, unreadable := content.OpenRoot(j.Root.Dir)
-		if err != nil || run.Failed() || unreadable != nil {
-			return nil, err
-		}
-		for _, name := range schedule.Followers(root.Config, run.Name) {
-			about, err := running{job: j, config: root.Config}.schedule(ctx, name).Describe(ctx)
-			if _, unapplied := errors.AsType[*serviceerror.NotFound](err); err != nil && !unapplied {
-				return nil, err
-			} else if err == nil && about.Schedule.State.Paused {
-				continue
-			}
-			follower, err := jobs.ScheduleRequest(name, j.Queue, j.Key)
-			if followers = append(followers, follower); err != nil {
-				return nil, err
+	for i, identity := range prepared.Destinations {
+		if r.pinned && identity != "" {
+			if err := r.book.Pin(r.Name, sub.Connections[i], identity); err != nil {
+				return "", nil, err
 			}
 		}
-		return followers, nil
+	}
+	child := &childStarter{temporal: r.Temporal}
+	job, _, err := prepared.Start(ctx, r.Store, child)
+	if err != nil {
+		return "", nil, err
+	}
+	return job.ID, child.launch, nil
+}
+
+// childStarter finds a free id, and leaves the start itself to the run's workflow.
+type childStarter struct {
+	temporal client.Client
+	launch   *jobs.Launch
+}
+
+func (c *childStarter) Find(ctx context.Context, id string) (*jobs.Info, error) {
+	return jobs.Find(ctx, c.temporal, id)
+}
+
+// Reuses takes no earlier answer: a schedule never collects.
+func (*childStarter) Reuses(context.Context, *jobs.Info) (bool, error) { return false, nil }
+
+func (c *childStarter) Launch(ctx context.Context, launch jobs.Launch) (*jobs.Info, error) {
+	if taken, err := c.Find(ctx, launch.ID); taken != nil || err != nil {
+		return nil, err
+	}
+	c.launch = &launch
+	return &jobs.Info{ID: launch.ID}, nil
+}
+
+// AwaitJob waits for a job that was running before the run began.
+func (a *Schedule) AwaitJob(ctx context.Context, in RunInput) (jobs.Result, error) {
+	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (jobs.Result, error) {
+		fault, err := r.await(ctx, in.Run.Job)
+		return failedIf(fault != nil, "its job did not succeed"), err
 	})
 }

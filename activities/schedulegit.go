@@ -18,32 +18,41 @@ import (
 
 // This file holds a scheduled run's steps in git: the pull before its command, and the push after it.
 
-// PullCheckout fast-forwards the checkout when the job asks for that, and returns its commit.
-func (a *Schedule) PullCheckout(ctx context.Context, request jobs.Request) (string, error) {
-	return unattended(ctx, a, request, func(r running) (string, error) {
-		git := r.declared.Git
-		if !git.Pull && git.Push == "" {
-			return r.repo.Head(ctx), nil
-		}
-		edited, err := r.editedDatasets(ctx)
-		if err != nil {
+// gitPatience is the longest that a pull or a push may take.
+const gitPatience = 10 * time.Minute
+
+// withinGitPatience returns a context that ends, with a message, when a remote has taken too long.
+func (r running) withinGitPatience(ctx context.Context) (context.Context, context.CancelFunc) {
+	timeout, _ := schedule.Timeout(r.Job) // BeginRun has refused one that cannot be read
+	timeout = min(timeout, gitPatience)
+	return context.WithTimeoutCause(ctx, timeout, diag.Errorf(jobs.CodeTimeout, "git did not finish within %s. Check that its remote answers", timeout))
+}
+
+// pullCheckout fast-forwards the checkout when the job asks for that, and returns its commit.
+func (r running) pullCheckout(ctx context.Context, pushes bool) (string, error) {
+	if !r.Job.Git.Pull && !pushes {
+		return r.repo.Head(ctx), nil
+	}
+	ctx, cancel := r.withinGitPatience(ctx)
+	defer cancel()
+	edited, err := r.editedDatasets(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(edited) > 0 && pushes {
+		return "", diag.Errorf("uncommitted_changes", "%s has changes that are not committed, which would end up on the branch %s. Commit or discard them", edited[0], r.Job.Git.Push)
+	}
+	// A follower works on what the job before it left.
+	if r.Job.Git.Pull && r.Job.After == "" {
+		if err := r.pull(ctx, len(edited) == 0); err != nil {
 			return "", err
 		}
-		if args, _ := schedule.Arguments(r.declared); len(edited) > 0 && git.Push != "" && slices.Contains(args, "sync") {
-			return "", diag.Errorf("uncommitted_changes", "%s has changes that are not committed, which would end up on the branch %s. Commit or discard them", edited[0], git.Push)
-		}
-		// A follower works on what the job before it left.
-		if git.Pull && r.declared.After == "" {
-			if err := r.pull(ctx, len(edited) == 0); err != nil {
-				return "", err
-			}
-		}
-		dirty, err := r.repo.Dirty(ctx)
-		if err != nil {
-			return "", err
-		}
-		return r.repo.Head(ctx), store.Save(ctx, r.local(), r.work("dirty"), dirty)
-	})
+	}
+	dirty, err := r.repo.Dirty(ctx)
+	if err != nil {
+		return "", err
+	}
+	return r.repo.Head(ctx), store.Save(ctx, r.State.Local(), r.work("dirty"), dirty)
 }
 
 // editedDatasets lists the uncommitted files in sync's folders that are not as a scheduled sync left them.
@@ -70,7 +79,7 @@ const inReview = "in-review"
 
 func (r running) reviewed(ctx context.Context) map[string]string {
 	// Without it, git refuses a pull that would overwrite those files, and says which.
-	hashes, _ := store.Load[map[string]string](ctx, r.local(), inReview)
+	hashes, _ := store.Load[map[string]string](ctx, r.State.Local(), inReview)
 	if hashes == nil {
 		return map[string]string{}
 	}
@@ -100,17 +109,25 @@ func (r running) pull(ctx context.Context, takeBack bool) error {
 	if err := r.repo.Restore(ctx, untouched); err != nil {
 		return err
 	}
-	return errors.Join(r.local().Delete(ctx, inReview), r.repo.Pull(ctx))
+	return errors.Join(r.State.Local().Delete(ctx, inReview), r.repo.Pull(ctx))
 }
 
 // PushChanges commits what a sync saved to the job's branch.
-func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run schedule.Run) (schedule.Run, error) {
-	return unattended(ctx, a, request, func(r running) (schedule.Run, error) {
-		saved, err := store.Load[[]string](ctx, r.local(), r.work("saved"))
-		if run.Branch = r.declared.Git.Push; err != nil || run.Branch == "" || len(saved) == 0 {
+func (a *Schedule) PushChanges(ctx context.Context, in RunInput) (schedule.Run, error) {
+	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (schedule.Run, error) {
+		run := in.Run
+		run.Branch = r.Job.Git.Push
+		findings, err := r.findings(ctx, run)
+		saved := findings.Saved
+		if err != nil || len(saved) == 0 {
 			return run, err
 		}
-		theirs, _ := store.Load[[]string](ctx, r.local(), r.work("dirty")) // the pull may have brought the setting that asks for it
+		ctx, cancel := r.withinGitPatience(ctx)
+		defer cancel()
+		theirs, err := store.Load[[]string](ctx, r.State.Local(), r.work("dirty"))
+		if err != nil {
+			return run, err
+		}
 		dirty, err := r.repo.Dirty(ctx)
 		if err != nil {
 			return run, err
@@ -120,7 +137,7 @@ func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run sc
 		own := slices.DeleteFunc(dirty, func(path string) bool {
 			return !slices.Contains(saved, path) && !inFolder(path, content.RecordDir) && !asPushed(earlier, now, path)
 		})
-		commit, err := r.repo.Commit(ctx, own, "Sync datasets with the warehouse\n\nMade by the kater job "+r.name+".")
+		commit, err := r.repo.Commit(ctx, own, "Sync datasets with the warehouse\n\nMade by the kater job "+r.Name+".")
 		if err != nil || commit == "" {
 			return run, err
 		}
@@ -131,7 +148,7 @@ func (a *Schedule) PushChanges(ctx context.Context, request jobs.Request, run sc
 			}
 		}
 		// They are noted first, so that the run after a failed push takes them back and tries again.
-		if err := store.Save(ctx, r.local(), inReview, earlier); err != nil {
+		if err := store.Save(ctx, r.State.Local(), inReview, earlier); err != nil {
 			return run, err
 		}
 		if run.Pushed, err = r.repo.Push(ctx, commit, run.Branch); err == nil {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -14,9 +13,9 @@ import (
 type Show struct{ *Worker }
 
 // RunQuery stores one query's rows.
-func (a *Show) RunQuery(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
-		plan, err := planOf[jobs.ShowPlan](ctx, j)
+func (a *Show) RunQuery(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error {
+		plan, err := planOf(ctx, j, jobs.ShowJob)
 		if err != nil {
 			return err
 		}
@@ -26,7 +25,7 @@ func (a *Show) RunQuery(ctx context.Context, request jobs.Request) error {
 			if err != nil {
 				return err
 			}
-			return store.Save(ctx, j.Store, j.folder+jobs.ResultKey, table)
+			return jobs.ShowJob.Save(ctx, j.Store, j.folder, table)
 		})
 	})
 }

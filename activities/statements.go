@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/worker"
 
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
@@ -39,10 +38,11 @@ func notesOf(data store.Store, folder, connection string) notes {
 
 // jobOn describes an activity's job to one of its warehouses.
 func (p *Pool) jobOn(ctx context.Context, connection string) warehouse.Job {
-	run := activity.GetInfo(ctx).WorkflowExecution
+	info := activity.GetInfo(ctx)
+	run := info.WorkflowExecution
 	return warehouse.Job{
-		ID: jobs.ID(run.ID), Run: run.RunID, Notes: notesOf(p.Store, jobs.Folder(run.ID, run.RunID), connection),
-		Resumes: func() bool { return errors.Is(context.Cause(ctx), worker.ErrWorkerShutdown) },
+		ID: jobs.ID(run.ID), Run: run.RunID, Step: stepOf(info), Notes: notesOf(p.Store, jobs.Folder(run.ID, run.RunID), connection),
+		Resumes: func() bool { return resumes(ctx) },
 	}
 }
 
@@ -73,8 +73,8 @@ func (t tagged) Query(ctx context.Context, statement warehouse.Statement, visit 
 type Statements struct{ *Worker }
 
 // AbortStatements aborts what a job left running, which it has when its worker was dead at the time of the cancel.
-func (a *Statements) AbortStatements(ctx context.Context, request jobs.Request) error {
-	return do(ctx, a.Worker, request, func(j *job) error {
+func (a *Statements) AbortStatements(ctx context.Context, in Input) (Done, error) {
+	return do(ctx, a.Worker, in, func(ctx context.Context, j *job) error {
 		j.Warehouses.letGo(j.id)
 		var failed error
 		for i := range j.Connections {

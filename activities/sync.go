@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/git"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
@@ -45,10 +46,42 @@ type syncing struct {
 type aimed struct {
 	Options datasync.Options
 	Target  datasync.Target
+	// Branch is what git had checked out when the sync began, and Settings the hash of connection.yaml then.
+	Branch, Settings string
 }
 
-func resumeSync[T any](ctx context.Context, a *Sync, request jobs.Request, work func(syncing) (T, error)) (T, error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (none T, err error) {
+// checkUnmoved refuses to save what was planned for another branch, or for other settings.
+func (s syncing) checkUnmoved(ctx context.Context) error {
+	const code = "checkout_changed"
+	if branch := (git.Repo{Dir: s.Root.Dir}).Branch(ctx); branch != s.Branch {
+		return diag.Errorf(code, "%s was checked out while the sync of %s ran, so it saves nothing more. Run it again", branch, s.Branch)
+	}
+	if content.Hash(s.conn.Text) != s.Settings {
+		return diag.Errorf(code, "%s changed while the sync ran, so it saves nothing more. Run it again", s.conn.Path(content.ConnectionFile))
+	}
+	return nil
+}
+
+// PlanInput says whether the columns have been profiled.
+type PlanInput struct {
+	Input
+	Profiled bool
+}
+
+// SaveInput names the step to save.
+type SaveInput struct {
+	Input
+	Step content.Kind
+}
+
+// UnlockInput says whether the sync's steps ran to their end.
+type UnlockInput struct {
+	Input
+	Ran bool
+}
+
+func resumeSync[T any](ctx context.Context, a *Sync, in Input, work func(context.Context, syncing) (T, error)) (T, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (none T, err error) {
 		s := syncing{job: j}
 		if s.conn, err = j.connection(); err != nil {
 			return none, err
@@ -60,14 +93,14 @@ func resumeSync[T any](ctx context.Context, a *Sync, request jobs.Request, work 
 		if err != nil {
 			return none, err
 		}
-		return work(s)
+		return work(ctx, s)
 	})
 }
 
 // LockConnection takes the lock, finishes any save that was cut short, and works out which tables the sync covers.
-func (a *Sync) LockConnection(ctx context.Context, request jobs.Request) (SyncSteps, error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (steps SyncSteps, err error) {
-		plan, err := planOf[jobs.SyncPlan](ctx, j)
+func (a *Sync) LockConnection(ctx context.Context, in Input) (SyncSteps, error) {
+	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (steps SyncSteps, err error) {
+		plan, err := planOf(ctx, j, jobs.SyncJob)
 		if err != nil {
 			return steps, err
 		}
@@ -91,17 +124,20 @@ func (a *Sync) LockConnection(ctx context.Context, request jobs.Request) (SyncSt
 		if err != nil {
 			return steps, err
 		}
-		target, err := j.files.Aim(ctx, conn, o)
+		aim := aimed{Options: o, Settings: content.Hash(conn.Text)}
+		err = parallel.Both(
+			func() (err error) { aim.Target, err = j.files.Aim(ctx, conn, o); return err },
+			func() error { aim.Branch = git.Repo{Dir: j.Root.Dir}.Branch(ctx); return nil })
 		if err != nil {
 			return steps, err
 		}
-		return SyncSteps{o.Runs(content.DBDataset), o.Runs(content.KaterDataset)}, store.Save(ctx, j.Store, j.work("target"), aimed{o, target})
+		return SyncSteps{DB: o.Runs(content.DBDataset), Kater: o.Runs(content.KaterDataset)}, store.Save(ctx, j.Store, j.work("target"), aim)
 	})
 }
 
 // ListWarehouse stores the tables and columns that the sync covers.
-func (a *Sync) ListWarehouse(ctx context.Context, request jobs.Request) (int, error) {
-	return resumeSync(ctx, a, request, func(s syncing) (tables int, err error) {
+func (a *Sync) ListWarehouse(ctx context.Context, in Input) (Done, error) {
+	return resumeSync(ctx, a, in, func(ctx context.Context, s syncing) (_ Done, err error) {
 		s.log.Status("Listing the warehouse")
 		s.makeRoom(s.conn)
 		var listing *warehouse.Listing
@@ -112,19 +148,19 @@ func (a *Sync) ListWarehouse(ctx context.Context, request jobs.Request) (int, er
 			return err
 		})
 		if err != nil {
-			return 0, err
+			return Done{}, err
 		}
-		return len(listing.Tables), store.Save(ctx, s.Store, s.work("listing"), listing)
+		return Done{}, store.Save(ctx, s.Store, s.work("listing"), listing)
 	})
 }
 
 // PlanDBDatasets plans the DB step, with the profiles when ProfileColumns has run.
-func (a *Sync) PlanDBDatasets(ctx context.Context, request jobs.Request, profiled bool) (Planned, error) {
-	return resumeSync(ctx, a, request, func(s syncing) (Planned, error) {
+func (a *Sync) PlanDBDatasets(ctx context.Context, in PlanInput) (Planned, error) {
+	return resumeSync(ctx, a, in.Input, func(ctx context.Context, s syncing) (Planned, error) {
 		s.log.Status("Planning the DB datasets")
 		var profiles map[warehouse.Relation]profile.Result
 		var err error
-		if profiled {
+		if in.Profiled {
 			go s.Warehouses.letGo(s.id)
 			if profiles, err = s.profiles(ctx); err != nil {
 				return Planned{}, err
@@ -166,12 +202,12 @@ func (s syncing) keep(ctx context.Context, plan *datasync.Plan) (Planned, error)
 	if !planned.Save {
 		return planned, answer()
 	}
-	return planned, parallel.Both(answer, func() error { return store.Save(ctx, s.local(), s.work(step+".save"), plan.Save) })
+	return planned, parallel.Both(answer, func() error { return store.Save(ctx, s.State.Local(), s.work(step+".save"), plan.Save) })
 }
 
 // PlanKaterDatasets plans the Kater step. When nothing is saved, it plans against what the DB step would write.
-func (a *Sync) PlanKaterDatasets(ctx context.Context, request jobs.Request) (Planned, error) {
-	return resumeSync(ctx, a, request, func(s syncing) (none Planned, err error) {
+func (a *Sync) PlanKaterDatasets(ctx context.Context, in Input) (Planned, error) {
+	return resumeSync(ctx, a, in, func(ctx context.Context, s syncing) (none Planned, err error) {
 		s.log.Status("Planning the Kater datasets")
 		var checkout *datasync.Checkout
 		var before datasync.Step
@@ -201,36 +237,40 @@ func (a *Sync) PlanKaterDatasets(ctx context.Context, request jobs.Request) (Pla
 }
 
 // SaveDatasets saves a step's plan, all of it or none.
-func (a *Sync) SaveDatasets(ctx context.Context, request jobs.Request, step content.Kind) (int, error) {
-	return resumeSync(ctx, a, request, func(s syncing) (int, error) {
-		plan, err := store.Load[journal.Plan](ctx, s.local(), s.work(string(step)+".save"))
+func (a *Sync) SaveDatasets(ctx context.Context, in SaveInput) (Done, error) {
+	return resumeSync(ctx, a, in.Input, func(ctx context.Context, s syncing) (Done, error) {
+		if err := s.checkUnmoved(ctx); err != nil {
+			return Done{}, err
+		}
+		plan, err := store.Load[journal.Plan](ctx, s.State.Local(), s.work(string(in.Step)+".save"))
 		if err != nil {
-			return 0, err
+			return Done{}, err
 		}
 		s.log.Status("Saving %s", diag.Count(len(plan.Writes), "file"))
-		return len(plan.Writes), journal.Of(s.conn).Save(context.WithoutCancel(ctx), plan)
+		return Done{}, journal.Of(s.conn).Save(context.WithoutCancel(ctx), plan)
 	})
 }
 
 // UnlockConnection ends a sync. When the steps ran to their end, it first stores the answer and writes target/.
-func (a *Sync) UnlockConnection(ctx context.Context, request jobs.Request, ran bool, began time.Time) (datasync.Status, error) {
-	return attempt(ctx, a.Worker, request, func(j *job) (status datasync.Status, err error) {
-		if ran {
-			result, err := store.Load[datasync.Result](ctx, j.Store, j.folder+jobs.ResultKey)
+func (a *Sync) UnlockConnection(ctx context.Context, in UnlockInput) (jobs.Result, error) {
+	return attempt(ctx, a.Worker, in.Input, func(ctx context.Context, j *job) (result jobs.Result, err error) {
+		if in.Ran {
+			answer, err := jobs.SyncJob.Load(ctx, j.Store, j.folder)
 			if errors.Is(err, fs.ErrNotExist) {
-				result, err = j.concludeSync(ctx, began)
+				answer, err = j.concludeSync(ctx, j.began)
 			}
-			if status = result.Status; err != nil {
-				return "", err
+			if err != nil {
+				return result, err
 			}
+			result = failedIf(answer.Status == datasync.Stopped || answer.Status == datasync.OutOfDate, "the sync ended as "+string(answer.Status))
 		}
 		j.Warehouses.letGo(j.id)
-		return status, errors.Join(j.unlock(ctx), j.tidy(ctx))
+		return result, errors.Join(j.unlock(ctx), j.tidy(ctx))
 	})
 }
 
 func (j *job) concludeSync(ctx context.Context, began time.Time) (result datasync.Result, err error) {
-	plan, err := planOf[jobs.SyncPlan](ctx, j)
+	plan, err := planOf(ctx, j, jobs.SyncJob)
 	if err != nil {
 		return result, err
 	}
@@ -253,7 +293,7 @@ func (j *job) concludeSync(ctx context.Context, began time.Time) (result datasyn
 			return result, err
 		}
 	}
-	return result, store.Save(ctx, j.Store, j.folder+jobs.ResultKey, result)
+	return result, jobs.SyncJob.Save(ctx, j.Store, j.folder, result)
 }
 
 func (j *job) writeTarget(result datasync.Result, o datasync.Options, began time.Time) error {

@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"strings"
@@ -10,40 +9,22 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/weekcheck"
-	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // mostInPeriod is how many of one period's items the terminal lists.
 const mostInPeriod = 10
 
 func (c *cli) backtestCommand() *cobra.Command {
-	var request session.BacktestRequest
-	command := &cobra.Command{
-		Use: "backtest", Short: "Show what the week check would have raised in the last year", Args: cobra.NoArgs,
+	command := c.jobCommand(&planning.BacktestCommand{}, &cobra.Command{
+		Use: "backtest", Short: "Show what the week check would have raised in the last year",
 		Example: "  kater backtest --app \"Weekly sales\"\n  kater backtest --app \"Weekly sales\" --periods 26 --sensitivity low",
-	}
-	flags := command.Flags()
-	command.RunE = c.inRoot(func(ctx context.Context, _ []string) error {
-		if flags.Changed("periods") && request.Count < 1 {
-			return diag.Usagef("--periods is how many periods to check, such as 26")
-		}
-		sub, err := c.session.Backtest(ctx, request)
-		if err != nil {
-			return err
-		}
-		return c.run(ctx, sub)
 	})
-	flags.StringVar(&request.App, "app", "", "test an app's figures, by its id or its name")
-	flags.StringVar(&request.Workspace, "workspace", "", "test every query of a workspace")
-	flags.StringVar(&request.Query, "query", "", "test one query, as WORKSPACE/NAME or by its file")
-	flags.StringVar(&request.Grain, "grain", "", "check by hour, day, week, month, quarter or year (default: week)")
-	flags.IntVar(&request.Count, "periods", 0, "how many periods to check (default: a year's)")
-	flags.StringVar(&request.Sensitivity, "sensitivity", "", "try low, normal or high in place of the app's own")
 	completeFrom(command, "grain", "hour", "day", "week", "month", "quarter", "year")
 	completeFrom(command, "sensitivity", "low", "normal", "high")
 	_ = command.RegisterFlagCompletionFunc("app", c.completeApps)
-	return c.writesPage(c.startsJob(command))
+	return c.writesPage(command)
 }
 
 func (c *cli) printBacktest(r *weekcheck.Result) error {

@@ -12,9 +12,9 @@ import (
 	"github.com/kater/kater/engine/base/version"
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/model/project"
-	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/planning"
 )
 
 var buildShorts = map[string]string{
@@ -24,27 +24,16 @@ var buildShorts = map[string]string{
 	build.Test:    "Run only the tests",
 }
 
-// inputs adds the flags that set a workspace's parameters and filters.
-func inputs(command *cobra.Command, parameters, filters *[]string) {
-	command.Flags().StringArrayVar(parameters, "parameter", nil, "set a parameter, as NAME=VALUE, and turn on the optional filters that read it")
-	command.Flags().StringArrayVar(filters, "filter", nil, "turn on an optional filter")
-}
-
 func (c *cli) buildCommand(which string) *cobra.Command {
-	var selection selector.Selection
-	args := project.RunArgs{Which: which}
+	options := &planning.BuildCommand{Which: which}
 	command := &cobra.Command{Use: which, Short: buildShorts[which], RunE: c.inRoot(func(ctx context.Context, _ []string) error {
-		args.Select, args.Exclude, args.State = selection.Select, selection.Exclude, selection.State
-		request, err := c.session.Request(args)
+		request, err := options.Request(&c.session.Planner)
 		if err != nil {
 			return err
 		}
 		return c.build(ctx, request)
 	})}
-	c.selects(command, &selection)
-	inputs(command, &args.Parameters, &args.Filters)
-	command.Flags().BoolVar(&args.WarnError, "warn-error", false, "count a warning as an error")
-	command.Flags().IntVar(&args.Threads, "threads", build.Threads, "how many objects run at a time")
+	c.takes(command, options)
 	if which == build.Compile {
 		return command
 	}

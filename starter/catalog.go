@@ -9,62 +9,28 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/catalog"
-	"github.com/kater/kater/engine/model/catalogfiles"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
-	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) catalogCommand() *cobra.Command {
 	return group("catalog", "Keep the warehouse's own catalog in step with the files", c.catalogSyncCommand(), c.catalogPullCommand())
 }
 
-func (c *cli) runCatalog(ctx context.Context, kind jobs.Kind, choice catalogfiles.Choice, check bool) error {
-	collectLessOften()
-	sub, err := c.session.Catalog(ctx, kind, choice, check)
-	if err != nil {
-		return err
-	}
-	return c.run(ctx, sub)
-}
-
 func (c *cli) catalogSyncCommand() *cobra.Command {
-	var choice catalogfiles.Choice
-	var resources []string
-	var apply, check bool
-	command := &cobra.Command{
+	command := c.jobCommand(&planning.CatalogSyncCommand{}, &cobra.Command{
 		Use: "sync", Short: "Print the SQL that writes descriptions, tags, keys, metric views and policies to the warehouse",
 		Example: `  kater catalog sync
   kater catalog sync --apply --resource-type all`,
-		RunE: c.inRoot(func(ctx context.Context, _ []string) (err error) {
-			if choice.Resources, err = catalogfiles.ParseResources(resources); err != nil {
-				return err
-			}
-			if apply {
-				return c.runCatalog(ctx, jobs.CatalogApply, choice, false)
-			}
-			return c.runCatalog(ctx, jobs.Catalog, choice, check)
-		}),
-	}
-	c.selects(command, &choice.Selection)
-	command.Flags().StringSliceVar(&resources, "resource-type", nil, "function, table, metric_view, policy or all (default: all but function)")
-	command.Flags().BoolVar(&apply, "apply", false, "run the SQL")
-	command.Flags().BoolVar(&check, "check", false, "exit 1 if there is any SQL to run")
-	command.MarkFlagsMutuallyExclusive("apply", "check")
+	})
 	completeFrom(command, "resource-type", "function", "table", "metric_view", "policy", "all")
-	return c.startsJob(command)
+	return command
 }
 
 func (c *cli) catalogPullCommand() *cobra.Command {
-	choice, dryRun := catalogfiles.Choice{Resources: []catalogplan.Resource{catalogplan.Tables}}, false
-	command := &cobra.Command{Use: "pull", Short: "Add the warehouse's descriptions and tags to the DB datasets that lack them",
-		RunE: c.inRoot(func(ctx context.Context, _ []string) error {
-			return c.runCatalog(ctx, jobs.CatalogPull, choice, dryRun)
-		})}
-	c.selects(command, &choice.Selection)
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "list the files that would change, and save nothing")
-	return c.startsJob(command)
+	return c.jobCommand(&planning.CatalogPullCommand{}, &cobra.Command{Use: "pull", Short: "Add the warehouse's descriptions and tags to the DB datasets that lack them"})
 }
 
 // catalogAnswer prints a script that the warehouse can run as it is, so all else is in comments.

@@ -4,14 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
-	"github.com/kater/kater/workflows/jobs"
 )
 
 // The terminal tells of at most this many figures at length, and lists at most this many others.
@@ -19,16 +16,6 @@ const (
 	mostTold   = 50
 	mostListed = 500
 )
-
-func (c *cli) check(ctx context.Context, request session.CheckRequest) error {
-	// A scheduled check scores the period that it was scheduled for, however late it runs.
-	request.Now, _ = time.Parse(time.RFC3339, os.Getenv(jobs.ScheduledFor))
-	sub, err := c.session.Check(ctx, request)
-	if err != nil {
-		return err
-	}
-	return c.run(ctx, sub)
-}
 
 func (c *cli) checkAnswer(ctx context.Context, job *session.Job, csv bool) error {
 	collectLessOften()

@@ -20,28 +20,26 @@ func (c *cli) commands() []*cobra.Command {
 		c.compareCommand(), c.backtestCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
 		c.dbtCommand(), c.validateCommand(), c.infoCommand(), c.diffCommand(), c.emitCommand(), c.policyCommand(), c.readinessCommand(),
 		c.serveCommand(), c.mcpCommand(),
-		c.jobsCommand(), c.workerCommand(),
+		c.jobsCommand(), c.workerCommand(), c.serviceCommand(), c.cleanCommand(),
 		c.scheduleCommand(), c.loginCommand(), c.logoutCommand(), c.whoamiCommand(),
 	}
 }
 
-// jobKind is how the commands speak of a kind of job, and print its answer.
-type jobKind struct {
-	noun   string
-	answer func(context.Context, *session.Job) error
-}
+// printer prints the answer of a job that has closed.
+type printer func(context.Context, *session.Job) error
 
-func (c *cli) kindOf(job *session.Job) (jobKind, bool) {
-	kind, known := map[jobs.Kind]jobKind{
-		jobs.Sync:     {"sync", c.syncAnswer},
-		jobs.Build:    {"build", c.buildAnswer},
-		jobs.Show:     {"query", func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) }},
-		jobs.Probe:    {"connection test", c.debugAnswer},
-		jobs.Schedule: {"run", c.scheduleAnswer},
-		jobs.Compare:  {"comparison", c.compareAnswer},
-		jobs.Check:    {"check", func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) }},
-
-		jobs.Catalog: {"catalog plan", c.catalogAnswer}, jobs.CatalogApply: {"catalog apply", c.catalogAnswer}, jobs.CatalogPull: {"catalog pull", c.pullAnswer},
-	}[job.Kind]
-	return kind, known
+// printers holds one for each kind in jobs.All.
+func (c *cli) printers() map[jobs.Kind]printer {
+	return map[jobs.Kind]printer{
+		jobs.Sync:         c.syncAnswer,
+		jobs.Build:        c.buildAnswer,
+		jobs.Show:         func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) },
+		jobs.Probe:        c.debugAnswer,
+		jobs.Schedule:     c.scheduleAnswer,
+		jobs.Compare:      c.compareAnswer,
+		jobs.Check:        func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, false) },
+		jobs.Catalog:      c.catalogAnswer,
+		jobs.CatalogApply: c.catalogAnswer,
+		jobs.CatalogPull:  c.pullAnswer,
+	}
 }

@@ -3,71 +3,27 @@ package starter
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
-)
-
-// The flags of the two kinds of comparison, which do not mix.
-var (
-	sideFlags  = []string{"left", "right", "state", "key", "column", "parameter", "precision", "exit-on-difference"}
-	checkFlags = []string{"app", "workspace", "query", "grain", "periods", "refresh", "full-refresh"}
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) compareCommand() *cobra.Command {
-	var check session.CheckRequest
-	var sides session.CompareRequest
-	var precision int
-	command := &cobra.Command{
-		Use: "compare", Short: "Say which of an app's figures stand out, or where two answers differ", Args: cobra.NoArgs,
+	command := c.jobCommand(&planning.CompareCommand{}, &cobra.Command{
+		Use: "compare", Short: "Say which of an app's figures stand out, or where two answers differ",
 		Example: `  kater compare --app "Weekly sales"
   kater compare --query sales/revenue_by_country --periods 2026-09-28,2026-10-05 --refresh
   kater compare --left sales/revenue_by_country --right sales/revenue_v2
   kater compare --left workspaces/sales --state git:main --exit-on-difference`,
-	}
-	flags := command.Flags()
-	command.RunE = c.inRoot(func(ctx context.Context, _ []string) error {
-		side, period := slices.IndexFunc(sideFlags, flags.Changed), slices.IndexFunc(checkFlags, flags.Changed)
-		switch {
-		case side >= 0 && period >= 0:
-			return diag.Usagef("--%s cannot go with --%s", sideFlags[side], checkFlags[period])
-		case period >= 0:
-			return c.check(ctx, check)
-		case side < 0:
-			return diag.Usagef("give --app, --workspace or --query to compare two periods, or --left and --right to compare two answers")
-		case flags.Changed("precision"):
-			sides.Precision = &precision
-		}
-		sub, err := c.session.Compare(ctx, sides)
-		if err != nil {
-			return err
-		}
-		return c.run(ctx, sub)
 	})
-	flags.StringVar(&sides.Left, "left", "", "the first side: a saved query, a scratch statement as FILE#N, or a workspace's folder")
-	flags.StringVar(&sides.Right, "right", "", "the second side")
-	flags.StringVar(&sides.State, "state", "", "compare one side with what it was at git:REF")
-	flags.StringArrayVar(&sides.Keys, "key", nil, "a column that pairs rows (default: the dimensions that both sides return)")
-	flags.StringArrayVar(&sides.Columns, "column", nil, "pair columns with different names, as LEFT=RIGHT")
-	flags.StringArrayVar(&sides.Parameters, "parameter", nil, "set a parameter on every side that declares it, as NAME=VALUE")
-	flags.IntVar(&precision, "precision", 0, "compare numbers at this many decimal places, where that is finer than their format")
-	flags.BoolVar(&sides.ExitOnDifference, "exit-on-difference", false, "exit 1 unless every pair is the same")
-	flags.StringVar(&check.App, "app", "", "check an app's figures, by its id or its name")
-	flags.StringVar(&check.Workspace, "workspace", "", "check every query of a workspace")
-	flags.StringVar(&check.Query, "query", "", "check one query, as WORKSPACE/NAME or by its file")
-	flags.StringVar(&check.Grain, "grain", "", "compare by hour, day, week, month, quarter or year (default: week)")
-	flags.StringSliceVar(&check.Periods, "periods", nil, "the two periods, each by its first day (default: the last two complete ones)")
-	flags.BoolVar(&check.Refresh, "refresh", false, "first read the last 13 periods, and those asked for, from the warehouse again")
-	flags.BoolVar(&check.FullRefresh, "full-refresh", false, "first read every period from the warehouse again")
 	completeFrom(command, "grain", "hour", "day", "week", "month", "quarter", "year")
 	_ = command.RegisterFlagCompletionFunc("app", c.completeApps)
-	return c.writesPage(c.startsJob(command))
+	return c.writesPage(command)
 }
 
 // printedDifferences is how many of a pair's differences the terminal shows.

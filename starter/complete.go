@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // This file gives the shell the root's own names to complete. It offers none when the root cannot be read.
@@ -33,21 +33,21 @@ func (c *cli) completeObjects(*cobra.Command, []string, string) ([]string, cobra
 	return slices.Compact(names), cobra.ShellCompDirectiveDefault
 }
 
-// selects adds the flags of the shared selector. As in dbt, words after the flags are more of --select.
-func (c *cli) selects(command *cobra.Command, into *selector.Selection) {
-	flags := command.Flags()
-	flags.StringArrayVarP(&into.Select, "select", "s", nil, "what to work on, as dbt selects: NAME, KIND.NAME, a path, tag:TAG, +x, x+ and more")
-	flags.StringArrayVar(&into.Exclude, "exclude", nil, "what to leave out, in the same words as --select")
-	flags.StringVar(&into.State, "state", "", "what state:modified and state:new compare with: a folder with a manifest.json, or git:REF")
-	for _, name := range []string{"select", "exclude"} {
-		_ = command.RegisterFlagCompletionFunc(name, c.completeObjects)
+// takes gives a command the flags and the words of some options.
+func (c *cli) takes(command *cobra.Command, options planning.Options) {
+	options.Bind(command.Flags())
+	command.Args = func(_ *cobra.Command, words []string) error { return options.TakeWords(words) }
+	if command.Flags().Lookup("select") != nil {
+		_ = command.RegisterFlagCompletionFunc("select", c.completeObjects)
+		_ = command.RegisterFlagCompletionFunc("exclude", c.completeObjects)
 	}
-	command.Args = func(command *cobra.Command, args []string) error {
-		if len(into.Select) == 0 || len(into.Exclude) > 0 {
-			return cobra.NoArgs(command, args)
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, words []string) error {
+		if err := options.Check(); err != nil {
+			c.valid = true
+			return err
 		}
-		into.Select = append(into.Select, args...)
-		return nil
+		return run(command, words)
 	}
 }
 

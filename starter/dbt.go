@@ -12,7 +12,7 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/dbt"
-	"github.com/kater/kater/engine/model/selector"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) dbtCommand() *cobra.Command {
@@ -22,12 +22,12 @@ func (c *cli) dbtCommand() *cobra.Command {
 
 func (c *cli) dbtEmitCommand() *cobra.Command {
 	var outDir string
-	var words selector.Selection
+	var words planning.Selecting
 	command := c.onRoot("emit", "Write dbt's YAML for the DB datasets, with enforced contracts", func(ctx context.Context, _ []string) error {
 		if outDir == "" {
 			return diag.Usagef("kater dbt emit needs --out-dir: the folder to write dbt's YAML in")
 		}
-		compiler, nodes, err := c.tables(ctx, words)
+		compiler, nodes, err := c.tables(ctx, words.Selection)
 		if err != nil {
 			return err
 		}

@@ -10,23 +10,11 @@ import (
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) debugCommand() *cobra.Command {
-	selfTest := false
-	command := c.startsJob(&cobra.Command{Use: "debug", Short: "Test a connection, and say what is missing", Args: cobra.NoArgs, RunE: c.inRoot(func(ctx context.Context, _ []string) error {
-		conn, err := c.session.Connection()
-		if err != nil {
-			return err
-		}
-		sub, err := c.session.Probe(conn, selfTest)
-		if err != nil {
-			return err
-		}
-		return c.run(ctx, sub)
-	})})
-	command.Flags().BoolVar(&selfTest, "self-test", false, "run each shape of query on literal rows, and check the answers")
-	return command
+	return c.jobCommand(&planning.DebugCommand{}, &cobra.Command{Use: "debug", Short: "Test a connection, and say what is missing"})
 }
 
 func (c *cli) debugAnswer(ctx context.Context, job *session.Job) error {

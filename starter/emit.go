@@ -11,16 +11,16 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/engine/gate"
-	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/engine/warehouse/registry"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) emitCommand() *cobra.Command {
 	var name, file string
-	var words selector.Selection
+	var words planning.Selecting
 	command := c.onRoot("ddl", "Write the statements that make the DB datasets' tables", func(ctx context.Context, _ []string) error {
-		compiler, nodes, err := c.tables(ctx, words)
+		compiler, nodes, err := c.tables(ctx, words.Selection)
 		if err != nil {
 			return err
 		}

@@ -11,22 +11,22 @@ import (
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) figureCommand() *cobra.Command {
-	var csv, refresh bool
-	trend := &cobra.Command{Use: "trend SERIES_KEY", Short: "Print one figure's history", Args: cobra.ExactArgs(1), RunE: c.inRoot(func(ctx context.Context, args []string) error {
-		if csv && c.json {
+	options := &planning.TrendCommand{}
+	trend := &cobra.Command{Use: "trend SERIES_KEY", Short: "Print one figure's history", RunE: c.inRoot(func(ctx context.Context, _ []string) error {
+		if options.CSV && c.json {
 			return diag.Usagef("--csv cannot go with --json")
 		}
-		sub, err := c.session.Trend(args[0], refresh)
+		sub, err := options.Submission(ctx, &c.session.Planner)
 		if err != nil {
 			return err
 		}
-		return c.runWith(ctx, sub, func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, csv) })
+		return c.runWith(ctx, sub, func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, options.CSV) })
 	})}
-	trend.Flags().BoolVar(&csv, "csv", false, "print CSV")
-	trend.Flags().BoolVar(&refresh, "refresh", false, "first read the last 13 periods from the warehouse again")
+	c.takes(trend, options)
 	return group("figure", "Look at one figure", c.startsJob(trend))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/model/selector"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // This file holds what the commands that need only files share.
@@ -27,9 +28,9 @@ func (c *cli) onRoot(name, short string, run runner) *cobra.Command {
 }
 
 // narrows adds --select and --exclude to a command that has an argument of its own.
-func (c *cli) narrows(command *cobra.Command, into *selector.Selection) {
+func (c *cli) narrows(command *cobra.Command, into *planning.Selecting) {
 	args := command.Args
-	c.selects(command, into)
+	c.takes(command, into)
 	command.Args = args
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/jobs"
 )
 
 func (c *cli) jobsCommand() *cobra.Command {
@@ -49,17 +50,17 @@ func (c *cli) listJobs(ctx context.Context, limit int) error {
 	if limit < 1 {
 		return diag.Usagef("--limit is at least 1")
 	}
-	jobs, err := c.session.Jobs(ctx, limit)
+	all, err := c.session.Jobs(ctx, limit)
 	if err != nil {
 		return err
 	}
-	if c.json || len(jobs) == 0 {
+	if c.json || len(all) == 0 {
 		return reply(c, struct {
 			Jobs []*session.Job `json:"jobs"`
-		}{jobs}, "No jobs yet.")
+		}{all}, "No jobs yet.")
 	}
 	table := term.Table{Header: []string{"JOB", "KIND", "STATE", "STARTED", "TOOK", "COMMAND"}, Right: map[int]bool{4: true}}
-	for _, job := range jobs {
+	for _, job := range all {
 		table.Rows = append(table.Rows, []string{job.ID, string(job.Kind), string(job.State), localTime(job.StartedAt), job.Took().String(), job.Command})
 	}
 	table.Write(c.Out)
@@ -83,7 +84,7 @@ func (c *cli) showJob(ctx context.Context, job *session.Job) error {
 		Progress     string `json:"progress,omitempty"`
 	}{Job: job}
 	rows := [][]string{{"Job", job.ID}, {"Kind", string(job.Kind)}, {"State", string(job.State)}, {"Command", job.Command}, {"Started", localTime(job.StartedAt)}, {"Took", job.Took().String()}}
-	if job.State != session.Running {
+	if job.State != jobs.Running {
 		if err := c.session.Wait(ctx, job); err != nil {
 			return err
 		}
@@ -101,7 +102,7 @@ func (c *cli) showJob(ctx context.Context, job *session.Job) error {
 }
 
 func (c *cli) cancelJob(ctx context.Context, job *session.Job) error {
-	if job.State != session.Running {
+	if job.State != jobs.Running {
 		return reply(c, jobState{job.ID, job.State}, "Job %s had already ended: %s.", job.ID, job.State)
 	}
 	if err := c.session.Cancel(ctx, job); err != nil {
@@ -112,7 +113,7 @@ func (c *cli) cancelJob(ctx context.Context, job *session.Job) error {
 	if err := c.session.Wait(ctx, job); err != nil && ctx.Err() == nil {
 		return err
 	}
-	if job.State == session.Running {
+	if job.State == jobs.Running {
 		return jobError{diag.Errorf(codeRunning, "job %s has been told to stop, and has not yet", job.ID), job}
 	}
 	return reply(c, jobState{job.ID, job.State}, "Job %s has ended: %s.", job.ID, job.State)
@@ -124,7 +125,7 @@ func (c *cli) jobLogs(ctx context.Context, job *session.Job) error {
 		return err
 	}
 	events = append([]joblog.Event{{Time: job.StartedAt, Text: "Started: " + job.Command}}, events...)
-	if job.State != session.Running {
+	if job.State != jobs.Running {
 		if err := c.session.Wait(ctx, job); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (c *cli) keyFor(ctx context.Context, email string, withKey, fresh bool) (*a
 		return &key, err
 	}
 	// Signing in again keeps the key that the admin already has.
-	if current, _ := state.Login(); current != nil && !fresh {
+	if current, _ := state.Login(nil); current != nil && !fresh {
 		if email == "" || strings.EqualFold(email, current.Email) {
 			return current, nil
 		}
@@ -90,7 +90,7 @@ func (c *cli) logoutCommand() *cobra.Command {
 
 func (c *cli) whoamiCommand() *cobra.Command {
 	return &cobra.Command{Use: "whoami", Short: "Say who you are to a fleet", Args: cobra.NoArgs, RunE: c.anywhere(func(context.Context, []string) error {
-		key, err := state.Login()
+		key, err := state.Login(nil)
 		if key == nil && err == nil {
 			err = diag.Errorf("not_signed_in", "nobody is signed in. Only a fleet needs that: run kater login")
 		}

@@ -12,10 +12,11 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/model/selector"
+	"github.com/kater/kater/workflows/planning"
 )
 
 type lsOptions struct {
-	selector.Selection
+	planning.Selecting
 	resourceTypes []string
 	output        string
 }
@@ -24,7 +25,7 @@ func (c *cli) lsCommand() *cobra.Command {
 	var o lsOptions
 	command := &cobra.Command{Use: "ls", Aliases: []string{"list"}, Short: "List the objects that a selection picks",
 		RunE: c.inRoot(func(ctx context.Context, _ []string) error { return c.ls(ctx, o) })}
-	c.selects(command, &o.Selection)
+	c.takes(command, &o.Selecting)
 	command.Flags().StringSliceVar(&o.resourceTypes, "resource-type", nil, "list only these kinds")
 	command.Flags().StringVar(&o.output, "output", "selector", "what to print of each: selector, name, path or id")
 	completeFrom(command, "output", "selector", "name", "path", "id")

@@ -14,7 +14,7 @@ import (
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/model/rename"
 	"github.com/kater/kater/engine/model/selector"
-	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) renameCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func (c *cli) renamed(ctx context.Context, p *project.Project, span, old string)
 		}
 	}
 	if err == nil {
-		n, err = session.One(nodes)
+		n, err = planning.One(nodes)
 	}
 	return n, field, err
 }

@@ -3,7 +3,6 @@ package starter
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/planning"
 )
 
 func (c *cli) scheduleCommand() *cobra.Command {
@@ -49,38 +49,22 @@ func (c *cli) completeJobs(*cobra.Command, []string, string) (names []string, _ 
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
-// checkJobCommand says why some arguments cannot be scheduled. It reads them as the program would, without running them.
+// checkJobCommand says why some arguments cannot be scheduled.
 func checkJobCommand(args []string) error {
-	_, err := parseJobCommand(args)
+	_, err := planning.ParseCommand(args)
 	return err
-}
-
-func parseJobCommand(args []string) (*cobra.Command, error) {
-	if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains([]string{"&&", "||", "|", ";", ">", ">>"}, arg) }); i >= 0 {
-		return nil, fmt.Errorf("no shell reads a command, so it cannot hold %s. To run a second command, declare a job with after", args[i])
-	}
-	command, rest, err := (&cli{}).rootCommand().Find(args)
-	switch {
-	case err != nil:
-		return nil, errors.New(strings.Join(strings.Fields(err.Error()), " "))
-	case command.Flags().Lookup("detach") == nil || command.Parent().Name() == "schedule":
-		return nil, fmt.Errorf("%s is not a job, so it cannot be scheduled", command.CommandPath())
-	}
-	if err := command.ParseFlags(rest); err != nil {
-		return nil, explainFlag(command, err)
-	}
-	return command, command.ValidateArgs(command.Flags().Args())
 }
 
 // checkJobs also refuses a check of an app that is not there. A single run does not, since its pull may bring the app.
 func (c *cli) checkJobs() error {
 	return schedule.Check(c.session.Root, func(args []string) error {
-		command, err := parseJobCommand(args)
-		if err != nil || !command.Flags().Changed("app") {
+		declared, err := planning.ParseCommand(args)
+		compare, compares := declared.Command.(*planning.CompareCommand)
+		if err != nil || !compares || compare.App() == "" {
 			return err
 		}
-		job := session.Session{Root: c.session.Root}
-		if _, err := job.App(command.Flag("app").Value.String()); err != nil && diag.Classify(err).Code == "unknown_app" {
+		everywhere := planning.Planner{Root: c.session.Root}
+		if _, err := everywhere.App(compare.App()); err != nil && diag.Classify(err).Code == "unknown_app" {
 			return err
 		}
 		return nil
@@ -98,12 +82,25 @@ func (c *cli) applySchedules(ctx context.Context, takeOver bool) error {
 	if c.json {
 		return printJSON(c, done)
 	}
-	for i, names := range [][]string{done.Created, done.Updated, done.Removed} {
+	tell := func(format string, names []string) {
 		if len(names) > 0 {
-			c.printf("%s %s.\n", []string{"Created", "Updated", "Removed"}[i], strings.Join(names, ", "))
+			c.printf(format+"\n", strings.Join(names, ", "))
 		}
 	}
-	return c.listSchedules(ctx, nil)
+	tell("Created %s.", done.Created)
+	tell("Updated %s.", done.Updated)
+	tell("Removed %s.", done.Removed)
+	tell("The destination of %s has changed, to the one that this terminal has.", done.Moved)
+	if len(done.SavedVariables) > 0 {
+		c.printf("Saved the values of %s in %s, which only your user can read. After you change one, apply again.\n", strings.Join(done.SavedVariables, ", "), done.SavedIn)
+	}
+	if err := c.listSchedules(ctx, nil); err != nil {
+		return err
+	}
+	if !done.Service && len(c.session.Root.Jobs) > 0 {
+		c.printf("\nNo service is installed, so nothing runs after this machine restarts. Run kater service install.\n")
+	}
+	return nil
 }
 
 func (c *cli) listSchedules(ctx context.Context, _ []string) error {
@@ -128,12 +125,16 @@ func (c *cli) listSchedules(ctx context.Context, _ []string) error {
 		if s.After != "" {
 			timing = "after " + s.After
 		}
-		last := cmp.Or(s.Owner, strings.TrimSpace(when(s.LastRun)+" "+s.LastState+" "+s.LastJob))
-		table.Rows = append(table.Rows, []string{s.Name, timing, string(s.State), when(s.NextRun), last, s.Command})
+		last := cmp.Or(s.Owner, strings.TrimSpace(when(s.LastRun)+" "+string(s.LastState)+" "+s.LastJob))
+		state := strings.TrimSpace(string(s.State) + " " + s.RunningJob)
+		if s.SkippedRuns > 0 {
+			state += ", " + diag.Count(s.SkippedRuns, "run") + " skipped"
+		}
+		table.Rows = append(table.Rows, []string{s.Name, timing, state, when(s.NextRun), last, s.Command})
 	}
 	table.Write(c.Out)
 	if slices.ContainsFunc(all, func(s session.Schedule) bool { return s.State == session.NotApplied }) {
-		c.printf("\nA job that is not_applied has no schedule yet. Run kater schedule apply.\n")
+		c.printf("\nA job that is not_applied has no schedule yet, or still runs as it was before your edit. Run kater schedule apply.\n")
 	}
 	return nil
 }

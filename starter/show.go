@@ -3,7 +3,6 @@ package starter
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,63 +10,44 @@ import (
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/planning"
 )
 
-// tableRows is how many rows the table shows when --limit does not say.
-const tableRows = 100
-
+// showOptions says how a query's answer is printed.
 type showOptions struct {
-	session.ShowRequest
-	sql, csv bool
-	// capped says that one row more than tableRows was asked for, to learn whether there are more.
+	csv bool
+	// capped says that one row more than a table shows was asked for, to learn whether there are more.
 	capped bool
 }
 
 func (c *cli) showCommand() *cobra.Command {
-	var o showOptions
+	options := &planning.ShowCommand{}
 	command := &cobra.Command{
 		Use: "show", Short: "Run one query, model or statement, and print its rows",
 		Example: `  kater show --select sales/revenue_by_country --parameter months=3
   kater show --select users/you@example.com/brainstorm/check.sql --statement 1
   kater show --sql "SELECT s.country, s.revenue FROM semantic.sales AS s GROUP BY 1"`,
 	}
-	c.selects(command, &o.Selection)
-	command.Args = cobra.MaximumNArgs(1)
-	command.RunE = c.inRoot(func(ctx context.Context, args []string) error {
-		switch {
-		case len(args) == 0:
-		case o.sql && len(o.Select) == 0 && strings.ContainsAny(args[0], " \n"):
-			o.Statement, o.sql = args[0], false
-		default:
-			o.Select = append(o.Select, args[0])
-		}
-		return c.show(ctx, o, command.Flags().Changed("limit"))
-	})
-	inputs(command, &o.Parameters, &o.Filters)
-	flags := command.Flags()
-	flags.IntVar(&o.Limit, "limit", tableRows, "the most rows to return, or -1 for all; --json and --csv return all unless it is given")
-	flags.StringVar(&o.Statement, "statement", "", "which statement of a scratch file, counting from 0; or the text of a statement")
-	flags.BoolVar(&o.sql, "sql", false, "print the compiled SQL instead of running it; or, before the text of a statement, run that")
-	flags.BoolVar(&o.csv, "csv", false, "print CSV")
+	command.RunE = c.inRoot(func(ctx context.Context, _ []string) error { return c.show(ctx, options) })
+	c.takes(command, options)
 	return c.startsJob(command)
 }
 
-func (c *cli) show(ctx context.Context, o showOptions, limited bool) error {
-	switch {
-	case o.csv && c.json:
+func (c *cli) show(ctx context.Context, options *planning.ShowCommand) error {
+	if options.CSV && c.json {
 		return diag.Usagef("--csv cannot go with --json")
-	case o.Limit == 0 || o.Limit < -1:
-		return diag.Usagef("--limit is a number of rows, or -1 for all")
-	case o.Limit < 0 || !limited && (c.json || o.csv || o.sql || c.detach):
-		o.Limit = 0
-	case !limited:
-		o.Limit, o.capped = tableRows+1, true
 	}
-	q, connection, err := c.session.Statement(ctx, o.ShowRequest)
+	request, limitGiven := options.Request()
+	printsTable := !c.json && !options.CSV && !options.SQL && !c.detach
+	o := showOptions{csv: options.CSV, capped: printsTable && !limitGiven}
+	if o.capped {
+		request.Limit = planning.TableRows + 1
+	}
+	q, connection, err := c.session.Statement(ctx, request)
 	if err != nil {
 		return err
 	}
-	if o.sql {
+	if options.SQL {
 		text := q.SQL
 		for i, value := range q.Args {
 			text += fmt.Sprintf("\n-- value %d: %s", i+1, term.Safe(value.String(), ""))
@@ -92,8 +72,8 @@ func (c *cli) showAnswer(ctx context.Context, job *session.Job, o showOptions) e
 		return term.CSV(c.Out, result.Names(), result.Rows)
 	}
 	ending := diag.Count(len(result.Rows), "row")
-	if o.capped && len(result.Rows) > tableRows {
-		result.Rows, ending = result.Rows[:tableRows], fmt.Sprintf("The first %d rows. There are more: give --limit, --csv or --json.", tableRows)
+	if o.capped && len(result.Rows) > planning.TableRows {
+		result.Rows, ending = result.Rows[:planning.TableRows], fmt.Sprintf("The first %d rows. There are more: give --limit, --csv or --json.", planning.TableRows)
 	}
 	table := term.Table{Right: map[int]bool{}, Rows: result.Formatted()}
 	for i, column := range result.Columns {

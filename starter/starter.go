@@ -21,6 +21,8 @@ import (
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 	"github.com/kater/kater/telemetry"
+	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // Streams are a command's standard input, output and error.
@@ -45,6 +47,8 @@ type cli struct {
 	appURL string
 
 	session *session.Session
+	// submitted says that the command has asked for its job, and is not only attached to one.
+	submitted bool
 	// valid says that cobra has accepted the command line.
 	valid bool
 }
@@ -94,10 +98,10 @@ const (
 
 // failure is the JSON answer of a command that failed.
 type failure struct {
-	Error       *diag.Error   `json:"error"`
-	Diagnostics diag.List     `json:"diagnostics,omitempty"`
-	Job         string        `json:"job,omitempty"`
-	State       session.State `json:"state,omitempty"`
+	Error       *diag.Error `json:"error"`
+	Diagnostics diag.List   `json:"diagnostics,omitempty"`
+	Job         string      `json:"job,omitempty"`
+	State       jobs.State  `json:"state,omitempty"`
 }
 
 // jobError is an error about one job.
@@ -141,7 +145,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("kater-root")
 	_ = root.RegisterFlagCompletionFunc("scope", c.completeConnections)
 	root.AddCommand(c.commands()...)
-	root.SetFlagErrorFunc(explainFlag)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return planning.ExplainFlag(command.Flags(), err) })
 	explainArgs(root)
 	return root
 }

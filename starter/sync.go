@@ -12,95 +12,20 @@ import (
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/planning"
 )
 
-type syncFlags struct {
-	datasync.Options
-	resourceTypes                           []string
-	requestFile, revisionsFile, renamesFile string
-}
-
 func (c *cli) syncCommand() *cobra.Command {
-	var f syncFlags
-	command := &cobra.Command{
+	command := c.jobCommand(&planning.SyncCommand{In: c.In}, &cobra.Command{
 		Use:   "sync",
 		Short: "Update a connection's dataset files from its warehouse",
 		Example: `  kater sync --dry-run
   kater sync --select source:orders
   kater sync --prune --keep-going`,
-		RunE: c.inRoot(func(ctx context.Context, _ []string) error {
-			options, err := f.options(c)
-			if err != nil {
-				return err
-			}
-			sub, err := c.session.Sync(options)
-			if err != nil {
-				return err
-			}
-			return c.run(ctx, sub)
-		}),
-	}
-	c.selects(command, &f.Selection)
-	flags := command.Flags()
-	flags.StringSliceVar(&f.resourceTypes, "resource-type", nil, "run only one step: db_dataset or kater_dataset")
-	flags.StringArrayVar(&f.Sources, "sources", nil, "a table that no DB dataset declares yet, as DATABASE.SCHEMA.TABLE")
-	flags.StringArrayVar(&f.Adopt, "adopt", nil, "a Kater dataset for sync to keep up to date from now on")
-	flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and save nothing")
-	flags.BoolVar(&f.Check, "check", false, "save nothing, and exit 1 when something is out of date")
-	flags.BoolVar(&f.Prune, "prune", false, "delete sync's files for tables that are gone or no longer selected")
-	flags.BoolVar(&f.KeepGoing, "keep-going", false, "save every table that has no stop, and list the rest")
-	flags.BoolVar(&f.NoProfile, "no-profile", false, "read no rows, and leave new columns unmarked")
-	flags.BoolVar(&f.Reprofile, "reprofile", false, "profile every column again")
-	flags.BoolVar(&f.IncompleteMetadata, "incomplete-metadata", false, "the DB datasets may be incomplete, so change no Kater dataset")
-	flags.StringVar(&f.renamesFile, "rename-map", "", "a JSON file that lists the tables and columns that the warehouse renamed")
-	flags.StringVar(&f.revisionsFile, "revisions-file", "", "a JSON file with the revisions of a reviewed --dry-run --json; save only that plan")
-	flags.StringVar(&f.requestFile, "request-file", "", "a JSON file with the whole request, or - for standard input")
+	})
 	completeFrom(command, "resource-type", string(content.DBDataset), string(content.KaterDataset))
 	command.AddCommand(c.syncStatusCommand(), c.syncRepairCommand())
-	return c.startsJob(command)
-}
-
-func (f *syncFlags) options(c *cli) (o datasync.Options, err error) {
-	if f.requestFile != "" {
-		err = readRequest(c, "--request-file", f.requestFile, &o)
-		o.Mapped = o.Mapped || o.RenameMap != nil
-		return o, err
-	}
-	o = f.Options
-	for _, name := range f.resourceTypes {
-		o.ResourceTypes = append(o.ResourceTypes, content.Kind(strings.ToLower(name)))
-	}
-	if o.Mapped = f.renamesFile != ""; o.Mapped {
-		if err := readRequest(c, "--rename-map", f.renamesFile, &o.RenameMap); err != nil {
-			return o, err
-		}
-	}
-	if f.revisionsFile != "" {
-		o.Revisions = &datasync.Revisions{}
-		err = readRequest(c, "--revisions-file", f.revisionsFile, o.Revisions)
-	}
-	return o, err
-}
-
-// readRequest reads a JSON file that a flag names. Any fault in it makes the command invalid.
-func readRequest[T any](c *cli, flag, path string, into *T) error {
-	var text string
-	var err error
-	if path == "-" {
-		text, err = content.ReadText(c.In, "standard input")
-	} else {
-		text, err = content.ReadFile(path, path)
-	}
-	if err == nil && strings.TrimSpace(text) == "null" {
-		err = fmt.Errorf("%s holds only null", path)
-	}
-	if err == nil {
-		err = jsondoc.DecodeStrict(path, []byte(text), into)
-	}
-	if err != nil {
-		return diag.Usagef("%s: %v", flag, err)
-	}
-	return nil
+	return command
 }
 
 func (c *cli) syncAnswer(ctx context.Context, job *session.Job) error {

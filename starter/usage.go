@@ -1,12 +1,10 @@
 package starter
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/kater/kater/engine/base/diag"
 )
@@ -49,17 +47,6 @@ func memberNames(command *cobra.Command) (names []string) {
 		names = append(names, member.Name())
 	}
 	return names
-}
-
-// explainFlag adds the nearest flag to the fault for one that is unknown.
-func explainFlag(command *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok || unknown.GetSpecifiedShortnames() != "" {
-		return err
-	}
-	var known []string
-	command.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
-	return fmt.Errorf("%w.%s", err, strings.Replace(diag.Suggest(unknown.GetSpecifiedName(), known), `"`, `"--`, 1))
 }
 
 // commandLine writes arguments so that a shell would read the same ones.

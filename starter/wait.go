@@ -15,6 +15,7 @@ import (
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // This file starts a job and waits for it, in the same way for every command.
@@ -49,13 +50,27 @@ func (c *cli) startsJob(command *cobra.Command) *cobra.Command {
 	return c.waits(command)
 }
 
+// jobCommand makes a command start the job that some options describe, and print its answer.
+func (c *cli) jobCommand(options planning.Command, command *cobra.Command) *cobra.Command {
+	command.RunE = c.inRoot(func(ctx context.Context, _ []string) error {
+		collectLessOften()
+		sub, err := options.Submission(ctx, &c.session.Planner)
+		if err != nil {
+			return err
+		}
+		return c.run(ctx, sub)
+	})
+	c.takes(command, options)
+	return c.startsJob(command)
+}
+
 type jobState struct {
-	Job   string        `json:"job"`
-	State session.State `json:"state"`
+	Job   string     `json:"job"`
+	State jobs.State `json:"state"`
 }
 
 // run starts a job, waits for it and prints its answer.
-func (c *cli) run(ctx context.Context, sub *session.Submission) error {
+func (c *cli) run(ctx context.Context, sub *planning.Submission) error {
 	job, err := c.start(ctx, sub)
 	if err != nil {
 		return err
@@ -64,7 +79,7 @@ func (c *cli) run(ctx context.Context, sub *session.Submission) error {
 }
 
 // runWith is run for a command whose flags shape the answer.
-func (c *cli) runWith(ctx context.Context, sub *session.Submission, answer func(context.Context, *session.Job) error) error {
+func (c *cli) runWith(ctx context.Context, sub *planning.Submission, answer func(context.Context, *session.Job) error) error {
 	job, err := c.start(ctx, sub)
 	if err != nil {
 		return err
@@ -73,19 +88,23 @@ func (c *cli) runWith(ctx context.Context, sub *session.Submission, answer func(
 }
 
 // start starts a job and names it. With --detach that is the whole answer.
-func (c *cli) start(ctx context.Context, sub *session.Submission) (*session.Job, error) {
-	sub.Command = fmt.Sprintf("%.200s", "kater "+commandLine(c.args))
+func (c *cli) start(ctx context.Context, sub *planning.Submission) (*session.Job, error) {
+	sub.Command = "kater " + commandLine(c.args)
+	sub.Detached = c.detach
 	job, err := c.session.Start(ctx, sub)
 	if err != nil {
 		return nil, err
 	}
-	switch kind, _ := c.kindOf(job); {
-	case !job.Found && sub.Why != "":
-		c.note("%s Started the %s (job %s).", sub.Why, kind.noun, job.ID)
+	c.submitted = true
+	switch {
+	case !job.Found && job.Why != "":
+		c.note("%s Started the %s (job %s).", job.Why, sub.Noun, job.ID)
 	case !job.Found:
-		c.note("Started the %s (job %s).", kind.noun, job.ID)
-	case job.State == session.Running:
-		c.note("The same %s is already running (job %s). Attached to it.", kind.noun, job.ID)
+		c.note("Started the %s (job %s).", sub.Noun, job.ID)
+	case job.Collected:
+		c.note("This is the answer of the same %s that ran at %s (job %s). Run the command again for a new one.", sub.Noun, localTime(job.StartedAt), job.ID)
+	case job.State == jobs.Running:
+		c.note("The same %s is already running (job %s). Attached to it.", sub.Noun, job.ID)
 	}
 	if c.appURL = c.session.AppURL(job); c.appURL != "" && !c.json {
 		c.note("Open it at %s", c.appURL)
@@ -101,11 +120,11 @@ func (c *cli) start(ctx context.Context, sub *session.Submission) (*session.Job,
 
 // attach waits for a job and prints its answer.
 func (c *cli) attach(ctx context.Context, job *session.Job) error {
-	kind, known := c.kindOf(job)
-	if !known {
+	printer := c.printers()[job.Kind]
+	if printer == nil {
 		return diag.Errorf("unknown_version", "job %s is a %s, which this kater does not know. Upgrade to read it", job.ID, job.Kind)
 	}
-	return c.answerWith(ctx, job, kind.answer)
+	return c.answerWith(ctx, job, printer)
 }
 
 func (c *cli) answerWith(ctx context.Context, job *session.Job, answer func(context.Context, *session.Job) error) error {
@@ -131,17 +150,18 @@ func (c *cli) follow(ctx context.Context, job *session.Job) error {
 	if err != nil {
 		return err
 	}
-	kind, _ := c.kindOf(job)
-	what := fmt.Sprintf("the %s (job %s)", kind.noun, job.ID)
+	what := fmt.Sprintf("the %s (job %s)", job.Kind.Describe().Noun, job.ID)
 	progress := term.NewProgress(c.Err, what)
 	defer progress.Clear()
 	closed, outcome := make(chan error, 1), *job
 	go func() { closed <- c.session.Wait(background, &outcome) }()
 	var deadline <-chan time.Time
-	if job.State == session.Running {
+	if job.State == jobs.Running {
 		deadline = time.After(time.Duration(c.wait))
 	}
-	ticker, windsDown := time.NewTicker(joblog.Pace), job.Kind == jobs.Build
+	// Ctrl-C stops only a build that this very command asked for.
+	windsDown := job.Kind == jobs.Build && c.submitted && !job.Scheduled
+	ticker := time.NewTicker(joblog.Pace)
 	defer ticker.Stop()
 	for {
 		select {
@@ -153,10 +173,10 @@ func (c *cli) follow(ctx context.Context, job *session.Job) error {
 			c.relay(background, job, log, progress)
 			progress.Tick()
 		case <-deadline:
-			return diag.Errorf(codeRunning, "%s is still running after %s. Run the same command again, or kater jobs attach %s, to get its answer", what, &c.wait, job.ID)
+			return diag.Errorf(codeRunning, "%s is still running after %s. %s", what, &c.wait, c.leave(job))
 		case <-ctx.Done():
 			if !windsDown {
-				return diag.Errorf(codeInterrupted, "%s keeps running. Re-attach with kater jobs attach %s, or stop it with kater jobs cancel %s", what, job.ID, job.ID)
+				return diag.Errorf(codeInterrupted, "%s keeps running. %s, or stop it with kater jobs cancel %s", what, c.leave(job), job.ID)
 			}
 			progress.Clear()
 			c.note("Stopping after the objects that are running. Press Ctrl-C again to leave now.")
@@ -165,6 +185,14 @@ func (c *cli) follow(ctx context.Context, job *session.Job) error {
 			}
 		}
 	}
+}
+
+// leave notes that the command ends before its job does, and says how to get the answer.
+func (c *cli) leave(job *session.Job) string {
+	if c.submitted && c.session.Leave(job) {
+		return fmt.Sprintf("Run the same command again, or kater jobs attach %s, to get its answer", job.ID)
+	}
+	return "Get its answer with kater jobs attach " + job.ID
 }
 
 // relay prints the job's new lines. The log only tells of the work, so a failure to read it is left for the next look.

@@ -22,9 +22,12 @@ func (c *cli) workerCommand() *cobra.Command {
 		}{c.session.State.Path(state.WorkerLog), all}, "%s", cmp.Or(strings.Join(all, "\n"), "The worker has logged nothing."))
 	})}
 	logs.Flags().IntVarP(&lines, "lines", "n", 200, "how many lines to print")
-	return group("worker", "Inspect or stop this root's worker", logs,
-		&cobra.Command{Use: "status", Short: "Say whether the worker is running", Args: cobra.NoArgs, RunE: c.inRoot(c.workerStatus)},
-		&cobra.Command{Use: "stop", Short: "Stop the worker; its jobs go on at the next command", Args: cobra.NoArgs, RunE: c.inRoot(c.stopWorker)})
+	var forget bool
+	stop := &cobra.Command{Use: "stop", Short: "Stop the worker; its jobs go on at the next command", Args: cobra.NoArgs,
+		RunE: c.inRoot(func(ctx context.Context, _ []string) error { return c.stopWorker(ctx, forget) })}
+	stop.Flags().BoolVar(&forget, "forget", false, "also forget its store and cluster, so that the next command brings its own")
+	return group("worker", "Inspect or stop this root's worker", logs, stop,
+		&cobra.Command{Use: "status", Short: "Say whether the worker is running", Args: cobra.NoArgs, RunE: c.inRoot(c.workerStatus)})
 }
 
 type workerStatus struct {
@@ -46,8 +49,11 @@ func (c *cli) workerStatus(context.Context, []string) error {
 		"The worker is running: pid %d, version %s, since %s.\nTemporal: %s\nState:    %s", w.PID, w.Version, localTime(w.StartedAt), cmp.Or(w.Address, "an outside server"), dir)
 }
 
-func (c *cli) stopWorker(ctx context.Context, _ []string) error {
+func (c *cli) stopWorker(ctx context.Context, forget bool) error {
 	stopped, err := c.session.StopWorker(ctx)
+	if err == nil && forget {
+		err = c.session.State.ForgetSettings()
+	}
 	if err != nil {
 		return err
 	}
@@ -60,7 +66,7 @@ func (c *cli) stopWorker(ctx context.Context, _ []string) error {
 
 // idleSchedules is a line for a root that has schedules and no worker to run them.
 func (c *cli) idleSchedules() string {
-	if c.session.State.Get(state.Schedules) == "" {
+	if len(c.session.Book().Names()) == 0 {
 		return ""
 	}
 	return "\nNo schedule runs until the worker is back. kater schedule list starts it."

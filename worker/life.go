@@ -2,14 +2,15 @@ package worker
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"io/fs"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
-	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/kater/kater/activities"
 	"github.com/kater/kater/engine/base/diag"
@@ -54,7 +55,7 @@ func idleLimit() time.Duration {
 }
 
 // stay returns, with the reason, when the worker should leave.
-func stay(ctx context.Context, w *activities.Worker, managed bool) string {
+func stay(ctx context.Context, w *activities.Worker, managed bool, ownLock fs.FileInfo) string {
 	const look = time.Second
 	use, limit, idleSince, trimmed := w.State.Lock(state.UseLock), idleLimit(), time.Now(), false
 	for {
@@ -63,10 +64,8 @@ func stay(ctx context.Context, w *activities.Worker, managed bool) string {
 			return "asked to stop"
 		case <-time.After(look):
 		}
-		for _, needed := range []string{w.Root.Dir, w.State.Path(state.WorkerLock)} {
-			if _, err := os.Stat(needed); os.IsNotExist(err) {
-				return needed + " is gone"
-			}
+		if why := orphaned(w, ownLock); why != "" {
+			return why
 		}
 		if used, err := os.Stat(use.Path()); err == nil && used.ModTime().After(idleSince) {
 			idleSince, trimmed = used.ModTime(), false
@@ -88,21 +87,41 @@ func stay(ctx context.Context, w *activities.Worker, managed bool) string {
 	}
 }
 
-// busy reports whether the checkout has schedules, or may have a job running: its own, or one on a fleet that still needs its files.
 func busy(ctx context.Context, w *activities.Worker) bool {
-	if w.State.Get(state.Schedules) != "" {
-		return true
+	return jobs.Busy(ctx, w.Temporal, w.State, w.Queue, w.Root.Project)
+}
+
+// orphaned says why a worker no longer belongs to its root, or returns "". A state folder that was deleted may have been made anew, for another worker.
+func orphaned(w *activities.Worker, ownLock fs.FileInfo) string {
+	if _, err := os.Stat(w.Root.Dir); errors.Is(err, fs.ErrNotExist) {
+		return w.Root.Dir + " is gone"
 	}
-	running, err := w.Temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
-		PageSize: 1000, Query: fmt.Sprintf("TaskQueue IN ('%s', '%s') AND ExecutionStatus = 'Running'", w.Queue, jobs.FleetQueue(w.Root.Project)),
-	})
-	for _, job := range running.GetExecutions() {
-		if job.GetTaskQueue() == w.Queue || w.State.Get(state.JobMarker(jobs.ID(job.GetExecution().GetWorkflowId()))) != "" {
-			return true
-		}
+	lock, err := os.Stat(w.State.Path(state.WorkerLock))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(lock, ownLock) {
+		return w.State.Path() + " is gone"
 	}
-	return err != nil
+	return ""
 }
 
 // scratchFolder is where, in the root's private state, large queries spill.
 const scratchFolder = "scratch"
+
+// EnterService gives this process the settings that kater service install saved, except those that it has already. It logs where kater worker logs looks.
+func (o *Options) EnterService(ctx context.Context) error {
+	dir, err := state.Of(o.Root)
+	if err != nil {
+		return err
+	}
+	log, err := dir.OpenLog()
+	if err != nil {
+		return err
+	}
+	o.Logger = slog.New(slog.NewJSONHandler(log, nil))
+	settings, _ := dir.ServiceSettings(ctx)
+	for name, value := range settings {
+		if _, set := os.LookupEnv(name); !set {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
+}

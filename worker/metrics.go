@@ -7,6 +7,8 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
+
+	"github.com/kater/kater/workflows/jobs"
 )
 
 // counting counts each job that ends and each activity that is tried again.
@@ -34,7 +36,7 @@ func (j *countedJob) ExecuteWorkflow(ctx workflow.Context, input *interceptor.Ex
 	state := "succeeded"
 	if temporal.IsCanceledError(err) {
 		state = "cancelled"
-	} else if err != nil {
+	} else if ended, _ := result.(jobs.Result); err != nil || ended.Failure != "" {
 		state = "failed"
 	}
 	// The handler records nothing while a history is replayed.

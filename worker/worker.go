@@ -4,7 +4,6 @@ package worker
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"time"
@@ -14,15 +13,18 @@ import (
 
 	"github.com/kater/kater/activities"
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/base/version"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse/drivers"
 	"github.com/kater/kater/telemetry"
 	"github.com/kater/kater/worker/embedded"
 	"github.com/kater/kater/workflows"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // Options says which root to serve, and how.
@@ -30,6 +32,8 @@ type Options struct {
 	Root *content.Root
 	// Managed says that a command launched the worker, which then leaves when it is idle and never joins a fleet.
 	Managed bool
+	// Service says that kater service install set the worker up. It stays for good, and never joins a fleet.
+	Service bool
 	// AccessFile is the admin's file, without which no fleet starts.
 	AccessFile string
 	// Health is the address of the health endpoints, or "" for none.
@@ -41,7 +45,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-func (o Options) inFleet() bool { return !o.Managed && jobs.OnFleet(o.Root) }
+func (o Options) inFleet() bool { return !o.Managed && !o.Service && jobs.OnFleet(o.Root) }
 
 // Run serves a root until the context ends, or a managed worker has been idle for long enough.
 func Run(ctx context.Context, options Options) error {
@@ -49,7 +53,11 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	about := state.Worker{PID: os.Getpid(), StartedAt: time.Now().UTC(), Version: version.Version, Managed: options.Managed, Program: state.FileStamp(program)}
+	about := state.Worker{PID: os.Getpid(), StartedAt: time.Now().UTC(), Version: version.Version, Managed: options.Managed, Program: state.FileStamp(program), Protocol: jobs.Protocol}
+	own := environ.Parse(os.Environ())
+	if !options.Managed {
+		about.Supplies = own.Names()
+	}
 	shared, err := prepare(ctx, options)
 	if err != nil {
 		return err
@@ -58,7 +66,16 @@ func Run(ctx context.Context, options Options) error {
 	if err := claim(ctx, dir, options.Managed); err != nil {
 		return err
 	}
-	defer dir.Withdraw()
+	ownLock, err := os.Stat(dir.Path(state.WorkerLock))
+	if err != nil {
+		return err
+	}
+	if !options.Managed {
+		planner := planning.Planner{Root: options.Root, State: dir}
+		if err := planner.AdoptInWorker(ctx); err != nil {
+			return err
+		}
+	}
 	var checks health
 	if err := checks.listen(options.Health); err != nil {
 		return err
@@ -66,34 +83,50 @@ func Run(ctx context.Context, options Options) error {
 	defer telemetry.Start(ctx, "kater-worker", func(err error) { options.Logger.Warn("telemetry failed", "error", err) })()
 	if !jobs.Outside() {
 		if about.Address, err = embedded.Start(dir); err != nil {
-			return fmt.Errorf("starting the embedded Temporal server: %w", err)
+			return err
 		}
 	}
-	if shared.Temporal, err = jobs.Dial(ctx, dir, about.Address, options.Logger); err != nil {
+	if shared.Temporal, err = jobs.Dial(ctx, dir, about.Address, own, options.Logger); err != nil {
 		return err
 	}
-	workers := []worker.Worker{serve(shared, shared.Queue, options)}
+	queues := []string{shared.Queue}
 	if options.inFleet() {
-		workers = append(workers, serve(shared, jobs.FleetQueue(options.Root.Project), options))
+		queues = append(queues, jobs.FleetQueue(options.Root.Project))
 	}
-	for _, w := range workers {
+	var workers []worker.Worker
+	for _, queue := range queues {
+		w := serve(shared, queue, options)
+		workers = append(workers, w)
 		if err := w.Start(); err != nil {
 			return diag.Errorf("invalid_temporal", "polling Temporal: %v", err)
 		}
 	}
-	about.Store, about.Environment = dir.StoreLocation(), dir.Environment()
+	about.Store = dir.StoreLocation(nil)
 	if err := dir.Announce(about); err != nil {
 		return err
 	}
 	checks.serving.Store(shared)
 	options.Logger.Info("worker ready", "root", options.Root.Dir, "version", version.Version, "pid", about.PID, "fleet", options.inFleet())
-	go sweep(ctx, shared, options.Logger)
-	reason := stay(ctx, shared, options.Managed)
+	janitor{Worker: shared, queues: queues}.start(ctx)
+	reason := stay(ctx, shared, options.Managed, ownLock)
 	checks.serving.Store(nil)
-	dir.Withdraw()
 	options.Logger.Info("worker stopping", "reason", reason)
+	if orphaned(shared, ownLock) == "" {
+		leave(context.WithoutCancel(ctx), shared, queues)
+	}
 	stop(workers, options.Drain)
 	return nil
+}
+
+// leave withdraws the worker. If it leaves no work behind, the next one need not have its settings.
+func leave(ctx context.Context, shared *activities.Worker, queues []string) {
+	shared.State.Withdraw()
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_ = janitor{Worker: shared, queues: queues}.forgetVariables(ctx) // the next worker tries again
+	if !busy(ctx, shared) {
+		_ = shared.State.ForgetSettings()
+	}
 }
 
 // prepare gathers what the activities need, and refuses a fleet that would not be safe or would not work.
@@ -107,7 +140,7 @@ func prepare(ctx context.Context, options Options) (*activities.Worker, error) {
 		return nil, err
 	}
 	options.Root.Remember()
-	host := drivers.Host{Scratch: dir.Path(scratchFolder), Confined: options.inFleet()}
+	host := drivers.Host{Scratch: dir.Path(scratchFolder), Confined: options.inFleet(), Memory: os.Getenv("KATER_DUCKDB_MEMORY")}
 	pool := &activities.Pool{Open: host.Open, OpenWriter: host.OpenWriter, Gate: (&gate{most: options.MaxQueries}).around}
 	shared := &activities.Worker{
 		Root: options.Root, State: dir, Queue: jobs.Queue(checkout), AccessFile: options.AccessFile, Logger: options.Logger, Warehouses: pool,
@@ -115,21 +148,29 @@ func prepare(ctx context.Context, options Options) (*activities.Worker, error) {
 	if shared.Key, err = dir.CheckoutKey(); err != nil {
 		return nil, err
 	}
-	shared.Store, err = dir.Store(ctx)
-	if pool.Store = shared.Store; err != nil || !options.inFleet() {
+	shared.Store, err = store.Open(ctx, dir.StoreLocation(nil))
+	pool.Store = shared.Store
+	if err != nil || !options.inFleet() {
 		return shared, err
 	}
 	if options.AccessFile == "" {
 		return nil, diag.Errorf("no_access_file", "a fleet does not start without the admin's file that maps people to roles. Give --access FILE")
 	}
 	_, err = activities.PolicyOf(shared)
-	return shared, cmp.Or(err, jobs.NeedsSharedStore())
+	return shared, cmp.Or(err, jobs.NeedsSharedStore(dir))
 }
 
+// clusterHeartbeatEvery is the least time between two heartbeats that go to an outside server, which may bill each.
+const clusterHeartbeatEvery = 3 * time.Second
+
 func serve(shared *activities.Worker, queue string, options Options) worker.Worker {
-	w := worker.New(shared.Temporal, queue, worker.Options{
+	heartbeatEvery := activities.HeartbeatEvery
+	if jobs.Outside() {
+		heartbeatEvery = clusterHeartbeatEvery
+	}
+	w := worker.New(shared.Temporal.Client, queue, worker.Options{
 		WorkerStopTimeout:            options.Drain,
-		MaxHeartbeatThrottleInterval: activities.HeartbeatEvery,
+		MaxHeartbeatThrottleInterval: heartbeatEvery,
 		// After a crash, a workflow's next task waits this long for the worker that had it cached.
 		StickyScheduleToStartTimeout: time.Second,
 		// A busy laptop can keep a goroutine waiting for longer than the default second.

@@ -9,18 +9,17 @@ import (
 )
 
 // Build runs a compiled plan, and leaves its record in the checkout.
-func Build(ctx workflow.Context, request jobs.Request) error {
+func Build(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Build
-	var failed bool
-	if err := workflow.ExecuteActivity(onWarehouse(ctx), a.RunObjects, request, began(ctx)).Get(ctx, &failed); err != nil {
-		return err
+	in := input(ctx, request)
+	result, err := step(onWarehouse(ctx, request), a.RunObjects, in)
+	if err != nil {
+		return result, err
 	}
+	_, err = step(briefly(onFiles(ctx, request)), a.RecordRun, in)
 	// On a fleet the laptop may be off by now. The answer is in the store all the same.
-	if err := workflow.ExecuteActivity(onFiles(ctx, request), a.RecordRun, request).Get(ctx, nil); err != nil && !temporal.IsTimeoutError(err) {
-		return err
+	if temporal.IsTimeoutError(err) {
+		return result, nil
 	}
-	if failed {
-		return jobs.Answered("not every object passed")
-	}
-	return nil
+	return result, err
 }

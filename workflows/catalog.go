@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"cmp"
-
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/kater/kater/activities"
@@ -10,39 +8,40 @@ import (
 )
 
 // CatalogPlan compares the warehouse's catalog with the files.
-func CatalogPlan(ctx workflow.Context, request jobs.Request) error {
+func CatalogPlan(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Catalog
-	var drift bool
-	if err := workflow.ExecuteActivity(onWarehouse(ctx), a.PlanCatalog, request).Get(ctx, &drift); err != nil || !drift {
-		return err
-	}
-	return jobs.Answered("the catalog is out of date")
+	return step(onWarehouse(ctx, request), a.PlanCatalog, input(ctx, request))
 }
 
 // CatalogApply locks a connection, brings its catalog in line with the files, and unlocks it.
-func CatalogApply(ctx workflow.Context, request jobs.Request) error {
+func CatalogApply(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Catalog
-	return locked(ctx, request, func() error {
-		return workflow.ExecuteActivity(onWarehouse(ctx), a.ApplyCatalog, request).Get(ctx, nil)
+	return locked(ctx, request, func(in activities.Input) error {
+		_, err := step(onWarehouse(ctx, request), a.ApplyCatalog, in)
+		return err
 	})
 }
 
 // CatalogPull locks a connection, brings descriptions and tags into its files, and unlocks it.
-func CatalogPull(ctx workflow.Context, request jobs.Request) error {
+func CatalogPull(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Catalog
-	return locked(ctx, request, func() error {
-		if err := workflow.ExecuteActivity(onWarehouse(ctx), a.ReadDescriptions, request).Get(ctx, nil); err != nil {
+	return locked(ctx, request, func(in activities.Input) error {
+		if _, err := step(onWarehouse(ctx, request), a.ReadDescriptions, in); err != nil {
 			return err
 		}
-		return workflow.ExecuteActivity(onFiles(regardless(ctx), request), a.SaveDescriptions, request).Get(regardless(ctx), nil)
+		_, err := step(onFiles(disconnected(ctx), request), a.SaveDescriptions, in)
+		return err
 	})
 }
 
-func locked(ctx workflow.Context, request jobs.Request, work func() error) error {
+func locked(ctx workflow.Context, request jobs.Request, work func(activities.Input) error) (jobs.Result, error) {
 	var a *activities.Catalog
-	err := workflow.ExecuteActivity(onFiles(ctx, request), a.LockCatalog, request).Get(ctx, nil)
+	in := input(ctx, request)
+	_, err := step(onFiles(ctx, request), a.LockCatalog, in)
 	if err == nil {
-		err = work()
+		err = work(in)
 	}
-	return cmp.Or(err, workflow.ExecuteActivity(onFiles(regardless(ctx), request), a.UnlockCatalog, request).Get(regardless(ctx), nil))
+	// The lock ends with the job in any case.
+	_, _ = step(briefly(onFiles(ctx, request)), a.UnlockCatalog, in)
+	return jobs.Result{}, err
 }

@@ -6,29 +6,38 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/kater/kater/activities"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )
 
 // Check reads the store, refreshes from the warehouse what that lacks, and scores the figures.
-func Check(ctx workflow.Context, request jobs.Request) error {
+func Check(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Check
-	ctx = onWarehouse(ctx)
-	var reads []activities.Read
-	if err := workflow.ExecuteActivity(ctx, a.ReadStore, request, began(ctx)).Get(ctx, &reads); err != nil {
-		return err
+	in := input(ctx, request)
+	ctx = onWarehouse(ctx, request)
+	found, err := step(ctx, a.ReadStore, in)
+	if err != nil {
+		return jobs.Result{}, err
 	}
+
+	// A query that fails is named in the answer, and the others are still scored.
+	reads := found.Reads
+	var outage error
 	sideBySide(ctx, len(reads), func(ctx workflow.Context, i int) {
-		// A query that fails is named in the answer, and the others are still scored.
-		if err := workflow.ExecuteActivity(ctx, a.RefreshQuery, request, began(ctx), reads[i].Query).Get(ctx, nil); err != nil {
+		// Once one query has waited out its patience, the rest need not each do so too.
+		err := outage
+		if err == nil {
+			_, err = step(ctx, a.RefreshQuery, activities.RefreshInput{Input: in, Query: reads[i].Query})
+		}
+		if jobs.HasCode(err, warehouse.CodeUnreachable) {
+			outage = err
+		}
+		if err != nil {
 			reads[i].Failure = fmt.Sprintf("%.600s", jobs.Fault(err).Message)
 		}
 	})
 	if err := ctx.Err(); err != nil {
-		return err
+		return jobs.Result{}, err
 	}
-	var failed bool
-	if err := workflow.ExecuteActivity(ctx, a.ScoreFigures, request, began(ctx), reads).Get(ctx, &failed); err != nil || !failed {
-		return err
-	}
-	return jobs.Answered("not every query could be checked")
+	return step(ctx, a.ScoreFigures, activities.ScoreInput{Input: in, Reads: reads})
 }

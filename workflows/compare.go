@@ -8,11 +8,7 @@ import (
 )
 
 // Compare runs a compiled comparison of two sides.
-func Compare(ctx workflow.Context, request jobs.Request) error {
+func Compare(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Compare
-	var failed bool
-	if err := workflow.ExecuteActivity(onWarehouse(ctx), a.ComparePairs, request).Get(ctx, &failed); err != nil || !failed {
-		return err
-	}
-	return jobs.Answered("not every pair is the same")
+	return step(onWarehouse(ctx, request), a.ComparePairs, input(ctx, request))
 }

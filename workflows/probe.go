@@ -8,7 +8,7 @@ import (
 )
 
 // Probe tests a connection.
-func Probe(ctx workflow.Context, request jobs.Request) error {
+func Probe(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Probe
-	return workflow.ExecuteActivity(onWarehouse(ctx), a.TestConnection, request).Get(ctx, nil)
+	return step(onWarehouse(ctx, request), a.TestConnection, input(ctx, request))
 }

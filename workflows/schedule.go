@@ -1,9 +1,10 @@
 package workflows
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -12,87 +13,136 @@ import (
 	"github.com/kater/kater/workflows/jobs"
 )
 
-var scheduledFor = temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime")
+// cancelGrace is how long a run waits for its job to stop, once it has cancelled that.
+const cancelGrace = time.Minute
 
-// Tick is what a Temporal schedule starts. It gives the run a job's id and waits for it, so that runs never overlap.
-func Tick(ctx workflow.Context, request jobs.Request) error {
-	var a *activities.Schedule
-	due, _ := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduledFor)
-	// The run itself reports whatever is wrong, so it goes ahead with the time that it has.
-	_ = workflow.ExecuteActivity(onFiles(ctx, request), a.LatestDue, request, due).Get(ctx, &due)
-	run, err := startRun(ctx, request, due)
+// scheduledRun is one run of a declared job.
+type scheduledRun struct {
+	activities.RunInput
+	a *activities.Schedule
+}
+
+// Schedule runs a declared job: pull, run its command, push, start the jobs that follow it, and tell someone.
+// due is the time that it runs for, and zero when a person started it.
+func Schedule(ctx workflow.Context, request jobs.Request, due time.Time) (jobs.Result, error) {
+	ctx = onFiles(ctx, request)
+	r := &scheduledRun{RunInput: activities.RunInput{Input: input(ctx, request), Due: due}}
+	r.Run.Name, _ = request.ScheduleName()
+	if due.IsZero() {
+		r.Due = r.Began
+	}
+
+	if err := r.command(ctx); ctx.Err() != nil {
+		r.Run.Outcome = schedule.Cancelled
+		_, _ = step(briefly(ctx), r.a.EndRun, r.RunInput)
+		return jobs.Result{}, ctx.Err()
+	} else if err != nil {
+		r.Run.Fail(jobs.Fault(err))
+	}
+
+	ending, err := step(ctx, r.a.EndRun, r.RunInput)
+	if err != nil {
+		// Whatever else has gone wrong, someone must hear of it.
+		r.Run.Fail(jobs.Fault(err))
+		_, _ = step(ctx, r.a.Notify, r.RunInput)
+		return jobs.Result{}, err
+	}
+	for _, follower := range ending.Followers {
+		if _, err := startRun(disconnected(ctx), follower, r.Due); err != nil {
+			r.Run.Fail(jobs.Fault(err))
+		}
+	}
+	if err := r.tell(ctx, ending); err != nil {
+		r.Run.Fail(cmp.Or(r.Run.Fault, jobs.Fault(err)))
+		_, _ = step(briefly(ctx), r.a.RecordUndelivered, r.RunInput)
+	}
+	return concluded(ctx, r.result(), nil)
+}
+
+func (r *scheduledRun) result() jobs.Result {
+	switch {
+	case r.Run.Fault != nil:
+		return jobs.Result{Failure: r.Run.Fault.Message}
+	case r.Run.Outcome == schedule.Failed:
+		return jobs.Result{Failure: "its command failed in job " + r.Run.Job}
+	}
+	return jobs.Result{}
+}
+
+// command runs the declared command's job, and pushes what that has saved. It sets the run's outcome, or returns a failure around the job.
+func (r *scheduledRun) command(ctx workflow.Context) error {
+	begun, err := step(ctx, r.a.BeginRun, r.RunInput)
 	if err != nil {
 		return err
 	}
-	return run.Get(ctx, nil)
+	r.Run.Job = begun.Job
+	r.Run.Commit = begun.Commit
+
+	succeeded, err := r.within(ctx, begun)
+	if err != nil {
+		return err
+	}
+	r.Run.Outcome = schedule.Failed
+	if succeeded {
+		r.Run.Outcome = schedule.Succeeded
+	}
+	if !begun.Pushes {
+		return nil
+	}
+	pushed, err := step(ctx, r.a.PushChanges, r.RunInput)
+	if err == nil {
+		r.Run = pushed
+	}
+	return err
 }
 
-// startRun starts a declared job's run under an id that no job has.
-func startRun(ctx workflow.Context, request jobs.Request, due time.Time) (workflow.ChildWorkflowFuture, error) {
-	name, _ := request.ScheduleName()
-	for id := ""; ; {
-		id = jobs.NextID(workflow.GetInfo(ctx).WorkflowExecution.ID+name, id)
-		run := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-			WorkflowID: jobs.WorkflowID(id), WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-			ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, WorkflowTaskTimeout: jobs.TaskTimeout,
-			Memo: jobs.About{Kind: jobs.Schedule, Command: "kater schedule run " + name}.Memo(),
-		}), string(jobs.Schedule), request, due)
-		if err := run.GetChildWorkflowExecution().Get(ctx, nil); !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
-			return run, err
-		}
+// within waits for the job until the run's time is up or the run is cancelled, and then cancels it.
+func (r *scheduledRun) within(ctx workflow.Context, begun activities.Begun) (succeeded bool, err error) {
+	jobCtx, cancelJob := workflow.WithCancel(ctx)
+	closed := false
+	workflow.Go(jobCtx, func(ctx workflow.Context) {
+		succeeded, err = r.job(ctx, begun.Launch)
+		closed = true
+	})
+	hasClosed := func() bool { return closed }
+
+	left := begun.Timeout - workflow.Now(ctx).Sub(r.Began)
+	if inTime, _ := workflow.AwaitWithTimeout(ctx, max(left, time.Second), hasClosed); inTime {
+		return succeeded, err
 	}
+	cancelJob()
+	_, _ = workflow.AwaitWithTimeout(disconnected(ctx), cancelGrace, hasClosed)
+	outcome := "so its job was cancelled"
+	if begun.Launch == nil {
+		outcome = "waiting for a job that had been started before it"
+	}
+	message := fmt.Sprintf("it took longer than its timeout of %s, %s. kater jobs logs %s shows how far that came", begun.Timeout, outcome, begun.Job)
+	return false, temporal.NewApplicationError(message, jobs.CodeTimeout)
 }
 
-// Schedule runs a declared job: pull, run its command, push, tell someone, and start the jobs that follow it.
-// due is the time that it runs for, and zero when a person started it.
-func Schedule(ctx workflow.Context, request jobs.Request, due time.Time) error {
-	var a *activities.Schedule
-	ctx = onFiles(ctx, request)
-	if due.IsZero() {
-		due = began(ctx)
-	}
-	var run schedule.Run
-	run.Name, _ = request.ScheduleName()
-	if err := runCommand(ctx, request, &run, due); ctx.Err() != nil {
-		if run.Job != "" {
-			_ = workflow.ExecuteActivity(regardless(ctx), a.CancelCommand, request, run.Job).Get(regardless(ctx), nil)
-		}
-		return ctx.Err()
-	} else if err != nil {
-		run.Fail(jobs.Fault(err))
-	}
-	// A message that was not delivered fails the run, so that it shows somewhere, but holds no follower back.
-	told := workflow.ExecuteActivity(ctx, a.Notify, request, run).Get(ctx, nil)
-	if told != nil && run.Fault == nil {
-		run.Fault = jobs.Fault(told)
-	}
-	var followers []jobs.Request
-	if err := workflow.ExecuteActivity(ctx, a.EndRun, request, run).Get(ctx, &followers); err != nil {
-		return err
-	}
-	for _, follower := range followers {
-		if _, err := startRun(ctx, follower, due); err != nil {
-			return err
+// job starts the run's job as a child, or waits for the same job where that is running already.
+// Why a job failed is not kept here: the message reads it from the job.
+func (r *scheduledRun) job(ctx workflow.Context, launch *jobs.Launch) (succeeded bool, err error) {
+	var result jobs.Result
+	if launch != nil {
+		child := workflow.ExecuteChildWorkflow(asChild(ctx, *launch), launch.About.Kind.Workflow(), launch.Request)
+		err := child.Get(ctx, &result)
+		// A command may have started the same job in the same instant, and an upgrade may have started it again.
+		if !temporal.IsWorkflowExecutionAlreadyStartedError(err) && !temporal.IsTerminatedError(err) {
+			return err == nil && result.Failure == "", nil
 		}
 	}
-	if run.Fault != nil {
-		return jobs.Answered(run.Fault.Message)
-	} else if run.Failed() {
-		return jobs.Answered("its command failed in job " + run.Job)
-	}
-	return nil
+	result, err = step(ctx, r.a.AwaitJob, r.RunInput)
+	return result.Failure == "", err
 }
 
-func runCommand(ctx workflow.Context, request jobs.Request, run *schedule.Run, due time.Time) error {
-	var a *activities.Schedule
-	if err := workflow.ExecuteActivity(ctx, a.PullCheckout, request).Get(ctx, &run.Commit); err != nil {
-		return err
+// tell posts the run's message and then pings, so that a monitor also notices a message that did not arrive.
+func (r *scheduledRun) tell(ctx workflow.Context, ending activities.Ending) (err error) {
+	if ending.Tells {
+		_, err = step(ctx, r.a.Notify, r.RunInput)
 	}
-	if err := workflow.ExecuteActivity(ctx, a.StartCommand, request, *run, due).Get(ctx, &run.Job); err != nil {
-		return err
+	if ending.Pings && err == nil && r.Run.Outcome == schedule.Succeeded {
+		_, err = step(ctx, r.a.Ping, r.RunInput)
 	}
-	if err := workflow.ExecuteActivity(ctx, a.AwaitCommand, request, *run).Get(ctx, run); err != nil {
-		return err
-	}
-	return workflow.ExecuteActivity(ctx, a.PushChanges, request, *run).Get(ctx, run)
+	return err
 }

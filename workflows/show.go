@@ -8,7 +8,8 @@ import (
 )
 
 // Show runs one query.
-func Show(ctx workflow.Context, request jobs.Request) error {
+func Show(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 	var a *activities.Show
-	return workflow.ExecuteActivity(onWarehouse(ctx), a.RunQuery, request).Get(ctx, nil)
+	_, err := step(onWarehouse(ctx, request), a.RunQuery, input(ctx, request))
+	return jobs.Result{}, err
 }

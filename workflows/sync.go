@@ -4,7 +4,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/kater/kater/activities"
-	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/journal"
 	"github.com/kater/kater/workflows/jobs"
@@ -14,48 +13,43 @@ import (
 const replans = 3
 
 type syncJob struct {
-	request jobs.Request
-	a       *activities.Sync
+	activities.Input
+	a *activities.Sync
 }
 
 // Sync locks a connection, syncs its DB datasets and then its Kater datasets, and unlocks it.
-func Sync(ctx workflow.Context, request jobs.Request) error {
-	s := syncJob{request: request}
-	err := s.steps(ctx)
-	var status datasync.Status
-	unlocked := workflow.ExecuteActivity(onFiles(regardless(ctx), request), s.a.UnlockConnection, request, err == nil, began(ctx)).Get(regardless(ctx), &status)
-	switch {
-	case err != nil:
-		return err
-	case status == datasync.Stopped || status == datasync.OutOfDate:
-		return jobs.Answered("the sync ended as " + string(status))
+func Sync(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
+	s := syncJob{Input: input(ctx, request)}
+	if err := s.steps(ctx); err != nil {
+		// The lock ends with the job in any case.
+		_, _ = step(briefly(onFiles(ctx, request)), s.a.UnlockConnection, activities.UnlockInput{Input: s.Input})
+		return jobs.Result{}, err
 	}
-	return unlocked
+	return step(onFiles(disconnected(ctx), request), s.a.UnlockConnection, activities.UnlockInput{Input: s.Input, Ran: true})
 }
 
 func (s syncJob) steps(ctx workflow.Context) error {
-	var steps activities.SyncSteps
-	if err := workflow.ExecuteActivity(onFiles(ctx, s.request), s.a.LockConnection, s.request).Get(ctx, &steps); err != nil {
+	steps, err := step(onFiles(ctx, s.Request), s.a.LockConnection, s.Input)
+	if err != nil {
 		return err
 	}
 	if steps.DB {
-		if err := workflow.ExecuteActivity(onWarehouse(ctx), s.a.ListWarehouse, s.request).Get(ctx, nil); err != nil {
+		if _, err := step(onWarehouse(ctx, s.Request), s.a.ListWarehouse, s.Input); err != nil {
 			return err
 		}
 		if proceeds, err := s.planAndSave(ctx, content.DBDataset); err != nil || !proceeds {
 			return err
 		}
 	}
-	if !steps.Kater {
-		return nil
+	if steps.Kater {
+		_, err = s.planAndSave(ctx, content.KaterDataset)
 	}
-	_, err := s.planAndSave(ctx, content.KaterDataset)
 	return err
 }
 
-func (s syncJob) planAndSave(ctx workflow.Context, step content.Kind) (proceeds bool, err error) {
+func (s syncJob) planAndSave(ctx workflow.Context, kind content.Kind) (proceeds bool, err error) {
 	for turn := 0; ; turn++ {
-		planned, err := s.plan(ctx, step)
+		planned, err := s.plan(ctx, kind)
 		if err == nil {
 			err = ctx.Err()
 		}
@@ -63,25 +57,24 @@ func (s syncJob) planAndSave(ctx workflow.Context, step content.Kind) (proceeds 
 			return planned.Proceeds, err
 		}
 		// A save is waited for, never abandoned.
-		err = workflow.ExecuteActivity(onFiles(regardless(ctx), s.request), s.a.SaveDatasets, s.request, step).Get(regardless(ctx), nil)
+		_, err = step(onFiles(disconnected(ctx), s.Request), s.a.SaveDatasets, activities.SaveInput{Input: s.Input, Step: kind})
 		if turn == replans || !jobs.HasCode(err, journal.CodeChanged) {
 			return planned.Proceeds, err
 		}
 	}
 }
 
-func (s syncJob) plan(ctx workflow.Context, step content.Kind) (planned activities.Planned, err error) {
-	files := onFiles(ctx, s.request)
-	if step == content.KaterDataset {
-		err = workflow.ExecuteActivity(files, s.a.PlanKaterDatasets, s.request).Get(ctx, &planned)
+func (s syncJob) plan(ctx workflow.Context, kind content.Kind) (activities.Planned, error) {
+	files := onFiles(ctx, s.Request)
+	if kind == content.KaterDataset {
+		return step(files, s.a.PlanKaterDatasets, s.Input)
+	}
+	planned, err := step(files, s.a.PlanDBDatasets, activities.PlanInput{Input: s.Input})
+	if err != nil || !planned.Profile {
 		return planned, err
 	}
-	if err = workflow.ExecuteActivity(files, s.a.PlanDBDatasets, s.request, false).Get(ctx, &planned); err != nil || !planned.Profile {
+	if _, err := step(onWarehouse(ctx, s.Request), s.a.ProfileColumns, s.Input); err != nil {
 		return planned, err
 	}
-	if err = workflow.ExecuteActivity(onWarehouse(ctx), s.a.ProfileColumns, s.request).Get(ctx, nil); err != nil {
-		return planned, err
-	}
-	err = workflow.ExecuteActivity(files, s.a.PlanDBDatasets, s.request, true).Get(ctx, &planned)
-	return planned, err
+	return step(files, s.a.PlanDBDatasets, activities.PlanInput{Input: s.Input, Profiled: true})
 }

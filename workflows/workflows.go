@@ -2,77 +2,76 @@
 package workflows
 
 import (
-	"time"
+	"context"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/kater/kater/activities"
 	"github.com/kater/kater/workflows/jobs"
 )
 
-// Register registers each workflow under its job's kind.
+// Outline is a job's workflow.
+type Outline func(workflow.Context, jobs.Request) (jobs.Result, error)
+
+// outlines holds the workflow of each kind of job that has a plan.
+var outlines = map[jobs.Kind]Outline{
+	jobs.Sync:         aborting(Sync),
+	jobs.Build:        aborting(Build),
+	jobs.Show:         aborting(Show),
+	jobs.Check:        aborting(Check),
+	jobs.Compare:      aborting(Compare),
+	jobs.Catalog:      CatalogPlan,
+	jobs.CatalogApply: CatalogApply,
+	jobs.CatalogPull:  CatalogPull,
+	jobs.Probe:        Probe,
+}
+
+// Register registers the workflow of every kind of job.
 func Register(r worker.WorkflowRegistry) {
-	named := func(kind jobs.Kind) workflow.RegisterOptions { return workflow.RegisterOptions{Name: string(kind)} }
-	r.RegisterWorkflowWithOptions(aborting(Sync), named(jobs.Sync))
-	r.RegisterWorkflowWithOptions(aborting(Build), named(jobs.Build))
-	r.RegisterWorkflowWithOptions(aborting(Show), named(jobs.Show))
-	r.RegisterWorkflowWithOptions(CatalogPlan, named(jobs.Catalog))
-	r.RegisterWorkflowWithOptions(CatalogApply, named(jobs.CatalogApply))
-	r.RegisterWorkflowWithOptions(CatalogPull, named(jobs.CatalogPull))
-	r.RegisterWorkflowWithOptions(Probe, named(jobs.Probe))
-	r.RegisterWorkflowWithOptions(aborting(Check), named(jobs.Check))
-	r.RegisterWorkflowWithOptions(aborting(Compare), named(jobs.Compare))
-	r.RegisterWorkflowWithOptions(Schedule, named(jobs.Schedule))
-	r.RegisterWorkflowWithOptions(Tick, named(jobs.Tick))
-}
-
-const (
-	// silence is how long an activity may miss its heartbeats before its worker counts as dead.
-	// It is also the longest that a job waits to resume after a crash.
-	silence = 5 * time.Second
-	// longestAttempt only backs the heartbeat up: a warehouse may rightly take hours.
-	longestAttempt = 24 * time.Hour
-	// pickUp is how long the files' worker has to take an activity when it is not the one running the workflow.
-	pickUp = time.Minute
-	// mostAttempts bounds the retries after crashes. Activities give up on other faults sooner.
-	mostAttempts = 20
-)
-
-func options() workflow.ActivityOptions {
-	return workflow.ActivityOptions{
-		StartToCloseTimeout: longestAttempt,
-		HeartbeatTimeout:    silence,
-		// A cancelled job ends only when its statement has, and its warehouse is closed.
-		WaitForCancellation: true,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 200 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: mostAttempts},
+	r.RegisterWorkflowWithOptions(Tick, workflow.RegisterOptions{Name: jobs.Tick})
+	for _, job := range jobs.All {
+		options := workflow.RegisterOptions{Name: job.Kind.Workflow()}
+		if job.Kind == jobs.Schedule {
+			r.RegisterWorkflowWithOptions(Schedule, options)
+			continue
+		}
+		outline := outlines[job.Kind]
+		if outline == nil {
+			panic("the job " + job.Kind + " has no workflow")
+		}
+		r.RegisterWorkflowWithOptions(func(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
+			result, err := outline(ctx, request)
+			return concluded(ctx, result, err)
+		}, options)
 	}
 }
 
-// onWarehouse runs activities on the workflow's own queue, which whoever holds the credentials serves.
-func onWarehouse(ctx workflow.Context) workflow.Context {
-	o := options()
-	o.TaskQueue = workflow.GetInfo(ctx).TaskQueueName
-	return workflow.WithActivityOptions(ctx, o)
-}
-
-// onFiles runs activities beside the checkout's files.
-func onFiles(ctx workflow.Context, request jobs.Request) workflow.Context {
-	o := options()
-	// On one machine this timer would only fire while the whole worker is down, and fail a job that can go on.
-	if o.TaskQueue = request.Files; o.TaskQueue != workflow.GetInfo(ctx).TaskQueueName {
-		o.ScheduleToStartTimeout = pickUp
+// concluded marks a result that has a failure, since a list of jobs sees no results.
+func concluded(ctx workflow.Context, result jobs.Result, err error) (jobs.Result, error) {
+	if err == nil && result.Failure != "" {
+		err = workflow.UpsertMemo(ctx, jobs.FailedMemo())
 	}
-	return workflow.WithActivityOptions(ctx, o)
+	return result, err
 }
 
-// regardless returns a context for an activity that must run to its end even if the job is cancelled.
-func regardless(ctx workflow.Context) workflow.Context {
+// input returns what every activity of a job takes.
+func input(ctx workflow.Context, request jobs.Request) activities.Input {
+	return activities.Input{Request: request, Began: workflow.GetInfo(ctx).WorkflowStartTime}
+}
+
+// step runs one activity and waits for it.
+func step[In, Out any](ctx workflow.Context, activity func(context.Context, In) (Out, error), in In) (Out, error) {
+	var out Out
+	err := workflow.ExecuteActivity(ctx, activity, in).Get(ctx, &out)
+	return out, err
+}
+
+// disconnected returns a context for an activity that must run to its end even if the job is cancelled.
+func disconnected(ctx workflow.Context) workflow.Context {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	return ctx
 }
-
-func began(ctx workflow.Context) time.Time { return workflow.GetInfo(ctx).WorkflowStartTime }
 
 // atOnce is how many of one job's statements run side by side.
 const atOnce = 8

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/shlex"
-	"github.com/robfig/cron/v3"
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
@@ -106,39 +106,13 @@ func faultsOf(config content.Config, name string, job content.Job, connections [
 	if i := slices.IndexFunc(job.Notify.On, func(event string) bool { return !slices.Contains(Events, Event(strings.ToLower(event))) }); i >= 0 {
 		faults["notify"] = fmt.Sprintf("%s is not an event. They are %v", job.Notify.On[i], Events)
 	}
+	if _, err := Timeout(job); err != nil {
+		faults["timeout"] = err.Error()
+	}
 	if job.Git.Push != "" && !branchName.MatchString(job.Git.Push) {
 		faults["git"] = job.Git.Push + " cannot name a branch"
 	}
 	return faults
-}
-
-func cronFault(expression string) string {
-	if expression == "" {
-		return ""
-	}
-	fields := strings.Fields(expression)
-	// Temporal also reads 7 as Sunday.
-	if len(fields) == 5 {
-		fields[4] = strings.ReplaceAll(fields[4], "7", "6")
-	}
-	if _, err := cron.ParseStandard(strings.Join(fields, " ")); err != nil || strings.Contains(expression, "TZ=") {
-		return fmt.Sprintf("%q is not a schedule. Give cron's five fields, such as \"0 2 * * *\", or @every 1h", expression)
-	}
-	return ""
-}
-
-// Crons returns the expressions whose union is a schedule. Cron runs a job that names both a day of the
-// month and a day of the week on either; Temporal would wait for a day that is both.
-func Crons(expression string) []string {
-	f := strings.Fields(expression)
-	switch {
-	case len(f) == 0:
-		// A follower has no time, but Temporal deletes a schedule with none left after a week.
-		return []string{"0 0 1 1 * 2099"}
-	case len(f) != 5 || strings.HasPrefix(f[2], "*") || strings.HasPrefix(f[4], "*"):
-		return []string{strings.Join(f, " ")}
-	}
-	return []string{strings.Join([]string{f[0], f[1], f[2], f[3], "*"}, " "), strings.Join([]string{f[0], f[1], "*", f[3], f[4]}, " ")}
 }
 
 // Zone returns the zone of a job's schedule: its own, else its connection's, else UTC.
@@ -150,7 +124,42 @@ func Zone(root *content.Root, job content.Job) string {
 	return zone.String()
 }
 
+// DefaultTimeout is how long a run may take when its job does not say.
+const DefaultTimeout = 4 * time.Hour
+
+// Timeout returns how long one run of a job may take.
+func Timeout(job content.Job) (time.Duration, error) {
+	if job.Timeout == "" {
+		return DefaultTimeout, nil
+	}
+	timeout, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(job.Timeout, " ", "")))
+	if err != nil || timeout < time.Second {
+		return 0, diag.Errorf("invalid_job", "timeout is a time of at least a second, such as 30m or 2h, not %q", job.Timeout)
+	}
+	return timeout, nil
+}
+
 // Followers lists the jobs that run after one has succeeded.
-func Followers(config content.Config, name string) []string {
-	return slices.DeleteFunc(config.JobNames(), func(other string) bool { return config.Jobs[other].After != name })
+func Followers(jobs map[string]content.Job, name string) []string {
+	var followers []string
+	for other, job := range jobs {
+		if job.After == name {
+			followers = append(followers, other)
+		}
+	}
+	slices.Sort(followers)
+	return followers
+}
+
+// Descendants lists a job's followers, theirs, and so on.
+func Descendants(jobs map[string]content.Job, name string) []string {
+	all := []string{name}
+	for i := 0; i < len(all); i++ {
+		for _, follower := range Followers(jobs, all[i]) {
+			if !slices.Contains(all, follower) {
+				all = append(all, follower)
+			}
+		}
+	}
+	return all[1:]
 }

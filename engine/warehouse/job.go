@@ -7,6 +7,8 @@ type Job struct {
 	ID string
 	// Run is the same for every attempt at one job, and for nothing else.
 	Run string
+	// Step is the same for every attempt at one step of one job, and for nothing else.
+	Step string
 	// Notes, when it is not nil, outlives the worker.
 	Notes Notes
 	// Resumes reports whether work that has just been cut short will be tried again. Its statements are then left to run.
@@ -47,4 +49,10 @@ const Ended = "ended "
 // Aborter is a warehouse whose statements outlive the worker that started them.
 type Aborter interface {
 	Abort(ctx context.Context, id string) error
+}
+
+// Evictor is a warehouse that goes on with the statements of a worker that is frozen or cut off, and cannot hand them to another.
+type Evictor interface {
+	// Evict ends the statements that earlier attempts at the context's step have left running.
+	Evict(ctx context.Context) error
 }

@@ -5,6 +5,7 @@ package warehouse
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -116,7 +117,12 @@ type Statement struct {
 	Args []Value `json:"args,omitempty"`
 	// Room, when it is set, is the most of an answer that the caller takes. A driver that cannot stream refuses more itself.
 	Room *Room `json:"-"`
+	// MostRows, when it is set, has a driver that holds a whole answer fail with ErrTooManyRows before it does. The rows may then come in any order.
+	MostRows int `json:"-"`
 }
+
+// ErrTooManyRows is the failure of a statement that has more than its MostRows.
+var ErrTooManyRows = errors.New("the answer has too many rows")
 
 // Room is a size of answer, in values and in bytes of text.
 type Room struct{ Cells, Bytes int }

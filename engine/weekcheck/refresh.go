@@ -29,19 +29,33 @@ const historyFile = "/history.parquet"
 // Folder is where the periods of the plan's query number i lie.
 func (c *Check) Folder(i int) string { return c.Queries[i].Folder(c.Identity.Text, c.Grain) }
 
-// stored returns a query's file. Until that is first written, the one filed under version 1 of the identity serves.
-func (c *Check) stored(ctx context.Context, i int) ([]byte, error) {
-	data, err := c.Store.Get(ctx, c.Folder(i)+historyFile)
-	if errors.Is(err, fs.ErrNotExist) && c.Identity.Version1Exact {
-		return c.Store.Get(ctx, c.Queries[i].Folder(c.Identity.Version1, c.Grain)+historyFile)
+// inherited returns the file that version 1 of the identity had for a query. That version could not tell every
+// role from every other, so its file answers only while the warehouse cannot, and is never added to.
+func (c *Check) inherited(ctx context.Context, i int) ([]byte, error) {
+	if !c.Identity.Version1Exact {
+		return nil, fs.ErrNotExist
 	}
-	return data, err
+	return c.Store.Get(ctx, c.Queries[i].Folder(c.Identity.Version1, c.Grain)+historyFile)
 }
 
-// load returns a query's stored history, which is empty when there is none or it is damaged.
+// load returns the history that answers for a query: its own, or else an inherited one.
 func (c *Check) load(ctx context.Context, i int, rows bool) (*periods.History, error) {
+	h, err := c.loadOwn(ctx, i, rows)
+	if err != nil || len(h.Periods) > 0 {
+		return h, err
+	}
+	data, err := c.inherited(ctx, i)
+	return c.decode(i, rows, data, err)
+}
+
+func (c *Check) loadOwn(ctx context.Context, i int, rows bool) (*periods.History, error) {
+	data, err := c.Store.Get(ctx, c.Folder(i)+historyFile)
+	return c.decode(i, rows, data, err)
+}
+
+// decode reads what the store gave for a query. The history is empty when there is none or it is damaged.
+func (c *Check) decode(i int, rows bool, data []byte, err error) (*periods.History, error) {
 	var h *periods.History
-	data, err := c.stored(ctx, i)
 	if err == nil {
 		h, err = periods.Decode(data, rows)
 	}
@@ -87,17 +101,27 @@ func (c *Check) Need(ctx context.Context, i int) (periods.Need, error) {
 	if c.Queries[i].History == nil {
 		return periods.Need{}, nil
 	}
-	h, err := c.load(ctx, i, false)
+	own, err := c.loadOwn(ctx, i, false)
 	if err != nil {
 		return periods.Need{}, err
 	}
-	return c.need(ctx, i, h)
+	need, err := c.need(ctx, i, own)
+	if err != nil || len(own.Periods) > 0 {
+		return need, err
+	}
+	inherited, err := c.load(ctx, i, false)
+	if err != nil || len(inherited.Periods) == 0 {
+		return need, err
+	}
+	fallback, err := c.need(ctx, i, inherited)
+	need.Optional = fallback.Optional || len(fallback.Ranges) == 0
+	return need, err
 }
 
 // Read reads what a query needs and stores it. It calls open only if there is something
 // to read, and tells of restated values before it stores them, so that a crash cannot lose them.
 func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runner) error) error, tell func(periods.Restated) error) error {
-	h, err := c.load(ctx, i, true)
+	h, err := c.loadOwn(ctx, i, true)
 	if err != nil {
 		return err
 	}

@@ -1,33 +1,47 @@
 package weekcheck
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
-func TestPeriodsUnderVersion1OfAnIdentityServeOnlyWhenItWasExact(t *testing.T) {
-	plan := &Plan{}
-	plan.Grain, plan.Queries = calendar.Week, []Query{{History: &compile.History{}}}
+func TestPeriodsUnderVersion1OfAnIdentityAnswerOnlyWhileTheWarehouseCannot(t *testing.T) {
+	before := time.Date(2025, 3, 3, 0, 0, 0, 0, time.UTC)
+	plan := &Plan{Grain: calendar.Week, Before: before, After: before.AddDate(0, 0, 7), Queries: []Query{{History: &compile.History{}}}}
 	data := store.Folder(t.TempDir())
-	put := func(identity, text string) {
-		if err := data.Put(t.Context(), plan.Queries[0].Folder(identity, plan.Grain)+historyFile, []byte(text)); err != nil {
+	put := func(identity string, weeks int) {
+		h := periods.History{Grain: plan.Grain, Start: before.AddDate(0, 0, -7*(weeks-2)), Fields: []string{"n"}}
+		h.Periods = slices.Repeat([]periods.Period{{ReadAt: time.Now().UnixMilli(), Parts: 7}}, weeks)
+		h.Rows = []periods.Row{{Values: make([]float64, weeks), Presence: slices.Repeat([]periods.Presence{periods.Shown}, weeks)}}
+		encoded, err := h.Encode()
+		if err == nil {
+			err = data.Put(t.Context(), plan.Queries[0].Folder(identity, plan.Grain)+historyFile, encoded)
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	expect := func(exact bool, want string) {
+	expect := func(exact bool, weeks int, reads, optional bool) {
 		t.Helper()
-		c := &Check{Plan: plan, Store: data, Identity: provider.Identity{Text: "now", Version1: "then", Version1Exact: exact}}
-		if got, _ := c.stored(t.Context(), 0); string(got) != want {
-			t.Errorf("found %q, want %q", got, want)
+		c := &Check{Plan: plan, Store: data, Connection: &content.Connection{Zone: time.UTC}, Began: time.Now()}
+		c.Identity = provider.Identity{Text: "now", Version1: "then", Version1Exact: exact}
+		h, _ := c.load(t.Context(), 0, true)
+		need, err := c.Need(t.Context(), 0)
+		if err != nil || len(h.Periods) != weeks || (len(need.Ranges) > 0) != reads || need.Optional != optional {
+			t.Errorf("found %d weeks, and needs %+v: %v", len(h.Periods), need, err)
 		}
 	}
-	put("then", "old periods")
-	expect(true, "old periods")
-	expect(false, "")
-	put("now", "new periods")
-	expect(true, "new periods")
+	put("then", 300)
+	expect(true, 300, true, true)
+	expect(false, 0, true, false)
+	put("now", 400)
+	expect(true, 400, false, true)
 }

@@ -29,18 +29,18 @@ func (l Limit) most() int {
 
 // Answer is where a job stands, with its result once it has one.
 type Answer[Result any] struct {
-	Job      string        `json:"job"`
-	Kind     jobs.Kind     `json:"kind"`
-	State    session.State `json:"state" jsonschema:"running, succeeded, failed or cancelled. While it is running, call job with its id"`
-	Progress string        `json:"progress,omitempty"`
-	AppURL   string        `json:"app_url,omitempty" jsonschema:"opens the job in a browser, while kater serve runs"`
-	Error    *diag.Error   `json:"error,omitempty"`
-	Result   *Result       `json:"result,omitzero"`
+	Job      string      `json:"job"`
+	Kind     jobs.Kind   `json:"kind"`
+	State    jobs.State  `json:"state" jsonschema:"running, succeeded, failed or cancelled. While it is running, call job with its id"`
+	Progress string      `json:"progress,omitempty"`
+	AppURL   string      `json:"app_url,omitempty" jsonschema:"opens the job in a browser, while kater serve runs"`
+	Error    *diag.Error `json:"error,omitempty"`
+	Result   *Result     `json:"result,omitzero"`
 	// Truncated is set when the limit left something out.
 	Truncated bool `json:"truncated,omitzero" jsonschema:"the limit left part of the result out"`
 }
 
-func (a Answer[Result]) failed() bool { return a.Error != nil && a.State == session.Failed }
+func (a Answer[Result]) failed() bool { return a.Error != nil && a.State == jobs.Failed }
 
 // shape picks a result out of an outcome. It returns nil when the outcome has none of that kind.
 type shape[Result any] func(o session.Outcome, most int) (result *Result, truncated bool)

@@ -8,6 +8,8 @@ import (
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/model/selector"
 	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // Runs is what a tool that starts a job takes.
@@ -22,14 +24,14 @@ func (r Runs) runs() Runs { return r }
 func addJob[In interface {
 	connection() string
 	runs() Runs
-}, Result any](s server, name, title, about string, does effect, pick shape[Result], prepare func(In, context.Context, *session.Session) (*session.Submission, error)) {
+}, Result any](s server, name, title, about string, does effect, pick shape[Result], prepare func(In, context.Context, *session.Session) (*planning.Submission, error)) {
 	add(s, name, title, about, does, func(ctx context.Context, opened *session.Session, in In) (none Answer[Result], err error) {
 		sub, err := prepare(in, ctx, opened)
 		if err != nil {
 			return none, err
 		}
 		sub.Command = "kater mcp: " + name
-		o, err := opened.Run(ctx, sub, in.runs().patience())
+		o, err := opened.StartAndAwait(ctx, sub, in.runs().patience())
 		if err != nil {
 			return none, err
 		}
@@ -89,7 +91,7 @@ func (in syncInput) options(revisions *datasync.Revisions) datasync.Options {
 	}
 }
 
-func (in syncInput) prepare(_ context.Context, s *session.Session) (*session.Submission, error) {
+func (in syncInput) prepare(_ context.Context, s *session.Session) (*planning.Submission, error) {
 	return s.Sync(in.options(nil))
 }
 
@@ -98,7 +100,7 @@ type saveInput struct {
 	Revisions datasync.Revisions `json:"revisions" jsonschema:"the revisions of the plan, from sync_plan"`
 }
 
-func (in saveInput) prepare(_ context.Context, s *session.Session) (*session.Submission, error) {
+func (in saveInput) prepare(_ context.Context, s *session.Session) (*planning.Submission, error) {
 	return s.Sync(in.options(&in.Revisions))
 }
 
@@ -109,7 +111,7 @@ type buildInput struct {
 	State string `json:"state,omitempty" jsonschema:"what state:modified compares with, such as git:main"`
 }
 
-func (in buildInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+func (in buildInput) prepare(ctx context.Context, s *session.Session) (*planning.Submission, error) {
 	request, err := s.Request(project.RunArgs{Which: build.Build, Select: in.Select, Exclude: in.Exclude, State: in.State, Parameters: in.Parameters, Filters: in.Filters, Threads: build.Threads})
 	if err != nil {
 		return nil, err
@@ -128,9 +130,9 @@ type showInput struct {
 	Statement string `json:"statement,omitempty" jsonschema:"in place of select: one statement, in Kater SQL or the warehouse's SQL"`
 }
 
-func (in showInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
+func (in showInput) prepare(ctx context.Context, s *session.Session) (*planning.Submission, error) {
 	// One row more than the limit shows whether there are more.
-	request := session.ShowRequest{Statement: in.Statement, Parameters: in.Parameters, Filters: in.Filters, Limit: in.most() + 1}
+	request := planning.ShowRequest{Statement: in.Statement, Parameters: in.Parameters, Filters: in.Filters, Limit: in.most() + 1}
 	if in.Select != "" {
 		request.Select = []string{in.Select}
 	}
@@ -152,8 +154,8 @@ type compareInput struct {
 	Precision  *int     `json:"precision,omitempty" jsonschema:"the decimal places at which numbers are compared"`
 }
 
-func (in compareInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
-	return s.Compare(ctx, session.CompareRequest{Left: in.Left, Right: in.Right, State: in.State, Keys: in.Keys, Columns: in.Columns, Parameters: in.Parameters, Precision: in.Precision})
+func (in compareInput) prepare(ctx context.Context, s *session.Session) (*planning.Submission, error) {
+	return s.Compare(ctx, planning.CompareRequest{Left: in.Left, Right: in.Right, State: in.State, Keys: in.Keys, Columns: in.Columns, Parameters: in.Parameters, Precision: in.Precision})
 }
 
 type checkInput struct {
@@ -166,8 +168,8 @@ type checkInput struct {
 	Refresh   bool     `json:"refresh,omitempty" jsonschema:"first read the recent periods from the warehouse again"`
 }
 
-func (in checkInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
-	return s.Check(ctx, session.CheckRequest{App: in.App, Workspace: in.Workspace, Query: in.Query, Grain: in.Grain, Periods: in.Periods, Refresh: in.Refresh})
+func (in checkInput) prepare(ctx context.Context, s *session.Session) (*planning.Submission, error) {
+	return s.Check(ctx, planning.CheckRequest{App: in.App, Workspace: in.Workspace, Query: in.Query, Grain: in.Grain, Periods: in.Periods, Refresh: in.Refresh})
 }
 
 type backtestInput struct {
@@ -178,8 +180,8 @@ type backtestInput struct {
 	Sensitivity string `json:"sensitivity,omitempty" jsonschema:"low, normal or high, in place of the app's own"`
 }
 
-func (in backtestInput) prepare(ctx context.Context, s *session.Session) (*session.Submission, error) {
-	return s.Backtest(ctx, session.BacktestRequest{CheckRequest: session.CheckRequest{App: in.App, Grain: in.Grain}, Count: in.Periods, Sensitivity: in.Sensitivity})
+func (in backtestInput) prepare(ctx context.Context, s *session.Session) (*planning.Submission, error) {
+	return s.Backtest(ctx, planning.BacktestRequest{CheckRequest: planning.CheckRequest{App: in.App, Grain: in.Grain}, Count: in.Periods, Sensitivity: in.Sensitivity})
 }
 
 type trendInput struct {
@@ -188,7 +190,7 @@ type trendInput struct {
 	Refresh   bool   `json:"refresh,omitempty" jsonschema:"first read the recent periods from the warehouse again"`
 }
 
-func (in trendInput) prepare(_ context.Context, s *session.Session) (*session.Submission, error) {
+func (in trendInput) prepare(_ context.Context, s *session.Session) (*planning.Submission, error) {
 	return s.Trend(in.SeriesKey, in.Refresh)
 }
 
@@ -199,7 +201,7 @@ type jobInput struct {
 
 func (in jobInput) await(ctx context.Context, s *session.Session, cancel bool) (none Answer[Any], err error) {
 	job, err := s.Job(ctx, in.Job)
-	if err == nil && cancel && job.State == session.Running {
+	if err == nil && cancel && job.State == jobs.Running {
 		err = s.Cancel(ctx, job)
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // This file serves the front ends that look at a job again and again, where a command would wait for it.
@@ -39,16 +40,16 @@ type Outcome struct {
 func (s *Session) Await(ctx context.Context, job *Job, patience time.Duration) (o Outcome, err error) {
 	o.Job = job
 	waiting := ctx
-	if job.State == Running {
+	if job.State == jobs.Running {
 		var cancel context.CancelFunc
 		waiting, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
 	// The server may give up a moment before the context does.
-	if err := s.Wait(waiting, job); err != nil && (job.State != Running || sleep(waiting, time.Second) == nil || ctx.Err() != nil) {
+	if err := s.Wait(waiting, job); err != nil && (job.State != jobs.Running || sleep(waiting, time.Second) == nil || ctx.Err() != nil) {
 		return o, err
 	}
-	if job.State == Running {
+	if job.State == jobs.Running {
 		events, err := s.Events(ctx, job)
 		if len(events) > 0 {
 			o.Progress = events[len(events)-1]
@@ -87,8 +88,8 @@ func (s *Session) Await(ctx context.Context, job *Job, patience time.Duration) (
 	return o, nil
 }
 
-// Run starts a job, and awaits it.
-func (s *Session) Run(ctx context.Context, sub *Submission, patience time.Duration) (Outcome, error) {
+// StartAndAwait starts a job, and awaits it.
+func (s *Session) StartAndAwait(ctx context.Context, sub *planning.Submission, patience time.Duration) (Outcome, error) {
 	job, err := s.Start(ctx, sub)
 	if err != nil {
 		return Outcome{}, err

@@ -3,31 +3,33 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // ScheduleState says whether a schedule runs.
 type ScheduleState string
 
-// The states. NotDeclared is that of a schedule which the file no longer has.
+// The states.
 const (
-	Active      ScheduleState = "active"
-	Paused      ScheduleState = "paused"
-	NotApplied  ScheduleState = "not_applied"
+	Active ScheduleState = "active"
+	Paused ScheduleState = "paused"
+	// Running has a run in progress. Overdue has had a time come due for which no run has begun.
+	Running ScheduleState = "running"
+	Overdue ScheduleState = "overdue"
+	// NotApplied has no schedule yet, or has been edited since it was applied.
+	NotApplied ScheduleState = "not_applied"
+	// NotDeclared is the state of a schedule that the file no longer has.
 	NotDeclared ScheduleState = "not_declared"
 )
 
@@ -45,18 +47,23 @@ type Schedule struct {
 	Owner   string     `json:"owner,omitempty"`
 	NextRun *time.Time `json:"next_run"`
 	// LastRun, LastJob and LastState are known on the checkout that runs it.
-	LastRun   *time.Time `json:"last_run"`
-	LastJob   string     `json:"last_job,omitempty"`
-	LastState string     `json:"last_state,omitempty"`
+	LastRun   *time.Time       `json:"last_run"`
+	LastJob   string           `json:"last_job,omitempty"`
+	LastState schedule.Outcome `json:"last_state,omitempty"`
+	// RunningJob is the id of the run in progress, and SkippedRuns counts the times that have come due since that, or the last run, began.
+	RunningJob  string `json:"running_job,omitempty"`
+	SkippedRuns int    `json:"skipped_runs"`
 
-	applied, declared bool
+	// Scheduled says that Temporal has its schedule.
+	Scheduled bool `json:"-"`
+	declared  bool
 }
 
 // Schedules lists the project's declared jobs and its Temporal schedules.
 func (s *Session) Schedules(ctx context.Context) ([]Schedule, error) {
-	return call(ctx, s, func(ctx context.Context, temporal client.Client) ([]Schedule, error) {
+	return call(ctx, s, func(ctx context.Context, temporal *jobs.Server) ([]Schedule, error) {
 		// Temporal's list lags behind a change, so it is only one source of names.
-		names, prefix := append(s.Root.JobNames(), strings.Fields(s.State.Get(state.Schedules))...), schedule.ID(s.Root.Project, "")
+		names, prefix := append(s.Root.JobNames(), s.Book().Names()...), schedule.ID(s.Root.Project, "")
 		listed, err := temporal.ScheduleClient().List(ctx, client.ScheduleListOptions{})
 		for err == nil && listed.HasNext() {
 			var entry *client.ScheduleListEntry
@@ -71,7 +78,7 @@ func (s *Session) Schedules(ctx context.Context) ([]Schedule, error) {
 			if err == nil {
 				one, err = s.describe(ctx, temporal, name)
 			}
-			if one.applied || one.declared {
+			if one.Scheduled || one.declared {
 				all = append(all, one)
 			}
 		}
@@ -79,112 +86,117 @@ func (s *Session) Schedules(ctx context.Context) ([]Schedule, error) {
 	})
 }
 
-func (s *Session) describe(ctx context.Context, temporal client.Client, name string) (Schedule, error) {
-	job, declared := s.Root.Job(name)
-	one := Schedule{Name: name, ID: schedule.ID(s.Root.Project, name), Command: job.Command, Schedule: job.Schedule, After: job.After, State: NotApplied, declared: declared}
+// Book returns what the checkout remembers of its schedules.
+func (s *Session) Book() schedule.Book { return schedule.Book{Dir: s.State} }
+
+func (s *Session) describe(ctx context.Context, temporal *jobs.Server, name string) (Schedule, error) {
+	declared, undeclared := schedule.Declared(s.Root, s.State, name)
+	job := declared.Job
+	one := Schedule{Name: name, ID: schedule.ID(s.Root.Project, name), Command: job.Command, Schedule: job.Schedule, After: job.After, State: NotApplied, declared: undeclared == nil}
 	if job.Schedule != "" {
-		one.Timezone = schedule.Zone(s.Root, job)
+		one.Timezone = declared.Zone
 	}
-	var last string
-	_, _ = fmt.Sscan(s.State.Get(state.LastRun(name)), &last, &one.LastJob, &one.LastState) // a job that has not run has none
-	if at, err := time.Parse(time.RFC3339, last); err == nil {
-		one.LastRun = &at
+	last := s.Book().LastRun(name)
+	if !last.Ended.IsZero() {
+		one.LastRun, one.LastJob, one.LastState = &last.Ended, last.Job, last.Outcome
 	}
+
 	about, err := temporal.ScheduleClient().GetHandle(ctx, one.ID).Describe(ctx)
 	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
 		return one, nil
 	} else if err != nil {
 		return one, err
 	}
-	one.applied, one.Paused, one.State = true, about.Schedule.State.Paused, Active
+	one.Scheduled = true
+	one.Paused = about.Schedule.State.Paused
 	if action, ok := about.Schedule.Action.(*client.ScheduleWorkflowAction); ok && action.TaskQueue != jobs.Queue(s.checkout) {
 		one.Owner = action.StaticSummary
 	}
-	switch next := about.Info.NextActionTimes; {
-	case !declared:
+	applied, hasEntry, err := s.Book().Get(ctx, name)
+	if err != nil {
+		return one, err
+	}
+	if !hasEntry {
+		applied = declared
+	}
+	if !one.Paused && applied.Job.After == "" {
+		one.NextRun = nextRun(applied, about.Info.NextActionTimes)
+	}
+	overdue, err := s.noteRuns(ctx, temporal, &one, applied, last)
+
+	switch {
+	case !one.declared:
 		one.State = NotDeclared
+	case one.Owner == "" && !applied.SameJob(declared):
+		one.State = NotApplied
 	case one.Paused:
 		one.State = Paused
-	case len(next) > 0 && job.After == "":
-		one.NextRun = &next[0]
+	case overdue:
+		one.State = Overdue
+	case one.RunningJob != "":
+		one.State = Running
+	default:
+		one.State = Active
 	}
-	return one, nil
+	return one, err
 }
 
-// Applied says what kater schedule apply did.
-type Applied struct {
-	Created []string `json:"created"`
-	Updated []string `json:"updated"`
-	Removed []string `json:"removed"`
-}
-
-// ApplySchedules makes Temporal's schedules match the declared jobs, and keeps those that are paused so.
-// A job that follows another gets a schedule with no times, which holds whether it is paused.
-func (s *Session) ApplySchedules(ctx context.Context, takeOver bool) (done Applied, err error) {
-	temporal, err := s.fresh(ctx, &Submission{})
-	if err != nil {
-		return done, err
-	}
-	all, err := s.Schedules(ctx)
-	if err != nil {
-		return done, err
-	}
-	if i := slices.IndexFunc(all, func(one Schedule) bool { return one.Owner != "" }); i >= 0 && !takeOver {
-		return done, diag.Errorf("schedules_owned", "the schedules of %s belong to the checkout at %s. Apply them there, or move them here with --take-over", s.Root.Project, all[i].Owner)
-	}
-	for _, one := range all {
-		handle := temporal.ScheduleClient().GetHandle(ctx, one.ID)
-		if !one.declared {
-			err, done.Removed = handle.Delete(ctx), append(done.Removed, one.Name)
-		} else if one.applied {
-			err, done.Updated = s.apply(ctx, temporal, one), append(done.Updated, one.Name)
-		} else {
-			err, done.Created = s.apply(ctx, temporal, one), append(done.Created, one.Name)
-		}
-		if err != nil {
-			return done, diag.Errorf("invalid_job", "applying %s: %v", one.Name, err)
+func nextRun(applied schedule.Applied, times []time.Time) *time.Time {
+	for _, due := range times {
+		if !applied.Repeats(due) {
+			return &due
 		}
 	}
-	return done, s.State.Set(state.Schedules, strings.Join(s.Root.JobNames(), "\n"))
+	return nil
 }
 
-func (s *Session) apply(ctx context.Context, temporal client.Client, one Schedule) error {
-	request, err := s.scheduleRequest(one.Name)
-	if err != nil {
-		return err
-	}
-	host, _ := os.Hostname()
-	spec := client.ScheduleSpec{CronExpressions: schedule.Crons(one.Schedule), TimeZoneName: one.Timezone}
-	action := &client.ScheduleWorkflowAction{
-		ID: one.ID, Workflow: jobs.Tick, Args: []any{request}, TaskQueue: request.Files, WorkflowTaskTimeout: jobs.TaskTimeout, StaticSummary: host + ":" + s.Root.Dir,
-	}
-	if !one.applied {
-		// With runs that overlap skipped, all the times missed while Temporal was down make one run.
-		_, err := temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
-			ID: one.ID, Spec: spec, Action: action, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: 365 * 24 * time.Hour,
-		})
-		return err
-	}
-	return temporal.ScheduleClient().GetHandle(ctx, one.ID).Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(input client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
-		next := input.Description.Schedule
-		next.Spec, next.Action = &spec, action
-		return &client.ScheduleUpdate{Schedule: &next}, nil
-	}})
-}
+// startGrace is how long a run may take to begin before it counts as overdue.
+const startGrace = time.Minute
 
-func (s *Session) scheduleRequest(name string) (jobs.Request, error) {
-	key, err := s.State.CheckoutKey()
-	if err != nil {
-		return jobs.Request{}, err
+// noteRuns fills in the run in progress and the times that it has kept from running, and reports whether a run is overdue.
+func (s *Session) noteRuns(ctx context.Context, temporal *jobs.Server, one *Schedule, applied schedule.Applied, last schedule.LastRun) (overdue bool, err error) {
+	var run *jobs.Info
+	if id := s.Book().Begun(one.Name); id != "" {
+		if run, err = jobs.Find(ctx, temporal, id); err != nil {
+			return false, err
+		}
 	}
-	return jobs.ScheduleRequest(name, jobs.Queue(s.checkout), key)
+	running := run != nil && run.State == jobs.Running
+	if running {
+		one.RunningJob = run.ID
+	}
+	if one.Paused || one.Owner != "" {
+		return false, nil
+	}
+	active := s.Book().ActiveSince(one.Name)
+	dueBetween := func(from, to time.Time) int {
+		if from.Before(active) {
+			from = active
+		}
+		if from.IsZero() || err != nil {
+			return 0
+		}
+		var times []time.Time
+		times, err = jobs.DueTimes(ctx, temporal, one.ID, from, to)
+		return len(slices.DeleteFunc(times, applied.Repeats))
+	}
+	if running {
+		one.SkippedRuns = dueBetween(run.StartedAt, time.Now())
+		return one.SkippedRuns > 0, err
+	}
+	free := last.Ended
+	if run != nil {
+		one.SkippedRuns = dueBetween(run.StartedAt, run.EndedAt)
+		free = run.EndedAt
+	}
+	return dueBetween(free, time.Now().Add(-startGrace)) > 0, err
 }
 
 func (s *Session) schedule(ctx context.Context, name string) (Schedule, error) {
-	one, err := call(ctx, s, func(ctx context.Context, temporal client.Client) (Schedule, error) {
+	one, err := call(ctx, s, func(ctx context.Context, temporal *jobs.Server) (Schedule, error) {
 		return s.describe(ctx, temporal, name)
 	})
-	if err == nil && !one.declared && !one.applied {
+	if err == nil && !one.declared && !one.Scheduled {
 		err = diag.Errorf("unknown_schedule", "%s declares no job %s.%s", content.ConfigFile, name, diag.Suggest(name, s.Root.JobNames()))
 	}
 	return one, err
@@ -193,17 +205,17 @@ func (s *Session) schedule(ctx context.Context, name string) (Schedule, error) {
 // PauseSchedule pauses a schedule, or resumes it. The times that pass while it is paused never run.
 func (s *Session) PauseSchedule(ctx context.Context, name string, pause bool) (Schedule, error) {
 	one, err := s.schedule(ctx, name)
-	if err == nil && !one.applied {
+	if err == nil && !one.Scheduled {
 		err = diag.Errorf("not_applied", "%s has no schedule yet. Run kater schedule apply", name)
 	}
 	if err != nil {
 		return one, err
 	}
-	return call(ctx, s, func(ctx context.Context, temporal client.Client) (Schedule, error) {
+	return call(ctx, s, func(ctx context.Context, temporal *jobs.Server) (Schedule, error) {
 		if handle := temporal.ScheduleClient().GetHandle(ctx, one.ID); pause {
 			err = handle.Pause(ctx, client.SchedulePauseOptions{})
 		} else {
-			err = handle.Unpause(ctx, client.ScheduleUnpauseOptions{})
+			err = errors.Join(s.Book().Activate(name), handle.Unpause(ctx, client.ScheduleUnpauseOptions{}))
 		}
 		if err != nil {
 			return one, err
@@ -213,10 +225,10 @@ func (s *Session) PauseSchedule(ctx context.Context, name string, pause bool) (S
 }
 
 // RunSchedule prepares one run of a declared job, now.
-func (s *Session) RunSchedule(ctx context.Context, name string) (*Submission, error) {
+func (s *Session) RunSchedule(ctx context.Context, name string) (*planning.Submission, error) {
 	one, err := s.schedule(ctx, name)
 	if err == nil && one.Owner != "" {
 		err = diag.Errorf("schedules_owned", "%s belongs to the checkout at %s, so it runs there. Here, run its command: %s", name, one.Owner, one.Command)
 	}
-	return &Submission{Kind: jobs.Schedule, Command: "kater schedule run " + name, content: name, schedule: name}, err
+	return planning.RunOf(name), err
 }

@@ -1,38 +1,36 @@
 // Package session is what every front end of kater calls: it finds the root,
-// makes each job's plan, starts the worker unseen, and starts and follows jobs. It prints nothing.
+// has each job's plan made, starts the worker unseen, and starts and follows jobs. It prints nothing.
 package session
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
-	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
+	"github.com/kater/kater/workflows/stored"
 )
 
 // Session works on one content root. It is safe for use by several goroutines.
 type Session struct {
-	Root  *content.Root
-	State state.Dir
-	// Scope is what --scope said, or "".
-	Scope string
-	// Here is the folder of the root from which relative paths are read.
-	Here string
+	planning.Planner
 
 	mu       sync.Mutex
 	checkout string
 	use      *flock.Flock
 	worker   *state.Worker
-	temporal client.Client
-	store    store.Store
+	temporal *jobs.Server
+	// store is the one at storeLocation.
+	store         store.Store
+	storeLocation string
 }
 
 // Open finds the root. rootDir and scope are the global options, and may be empty.
@@ -41,7 +39,7 @@ func Open(rootDir, scope string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Root: root, Scope: scope}
+	s := &Session{Planner: planning.Planner{Root: root, Scope: scope}}
 	if here, inside := root.Rel("."); inside && rootDir == "" {
 		s.Here = here
 	}
@@ -62,53 +60,31 @@ func (s *Session) Close() {
 	}
 }
 
-// ConnectionName returns the name of the connection that commands work on.
-func (s *Session) ConnectionName() (string, error) {
-	return s.Root.ChooseConnection(s.Scope, s.State.Get(state.Scope))
-}
-
-// Connection returns the connection that commands work on.
-func (s *Session) Connection() (*content.Connection, error) {
-	name, err := s.ConnectionName()
-	if err != nil {
-		return nil, err
-	}
-	return s.Root.Connection(name)
-}
-
-// Span returns the one connection that a command over models covers, or "" for all of them.
-// It is all of them when nothing chooses one, or when the words name connections themselves.
-func (s *Session) Span(words ...string) (string, error) {
-	if text := strings.Join(words, " "); s.Scope == "" && (strings.Contains(text, "connection:") || strings.Contains(text, "connections/")) {
-		return "", nil
-	}
-	name, err := s.ConnectionName()
-	if err != nil && diag.Classify(err).Code == content.CodeNoScope {
-		return "", nil
-	}
-	return name, err
-}
-
-// AbsoluteState returns --state in a form that means the same in any folder.
-func AbsoluteState(state string) string {
-	if absolute, err := filepath.Abs(state); err == nil && state != "" && !strings.HasPrefix(state, "git:") {
-		return absolute
-	}
-	return state
-}
-
 // Store returns the store that the root's jobs use.
 func (s *Session) Store(ctx context.Context) (store.Store, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var err error
-	if s.store == nil {
-		// A worker that a person started may have been given a store that this terminal does not know.
-		location := s.State.StoreLocation()
-		if w := s.State.Worker(); w != nil && !w.Managed && os.Getenv("KATER_STORE") == "" {
-			location = w.Store
-		}
-		s.store, err = store.Open(ctx, location)
+	location := s.State.StoreLocation(nil)
+	// The worker may have a store that this terminal does not know.
+	if w := cmp.Or(s.worker, s.State.Worker()); w != nil && (w.Managed || os.Getenv("KATER_STORE") == "") {
+		location = w.Store
 	}
-	return s.store, err
+	if location != s.storeLocation {
+		opened, err := store.Open(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		s.store, s.storeLocation = opened, location
+	}
+	return s.store, nil
+}
+
+// Survey returns what finds the things that the root's jobs have stored.
+func (s *Session) Survey(ctx context.Context) (stored.Survey, error) {
+	checkout, err := s.State.Prepare(s.Root)
+	if err != nil {
+		return stored.Survey{}, err
+	}
+	data, err := s.Store(ctx)
+	return stored.Survey{Root: s.Root, State: s.State, Store: data, Readers: []string{jobs.Queue(checkout)}, Now: time.Now()}, err
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/starter/page"
 	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // This file starts jobs and shows them: checks and syncs.
@@ -17,15 +19,15 @@ import (
 func (v visit) toJob(job *session.Job) reply { return reply{goTo: v.Link("/jobs/" + job.ID)} }
 
 // run starts a job. A page that only reads shows a quick answer at its own address, so loading it again asks again.
-func (v visit) run(sub *session.Submission, unprepared error) (reply, error) {
+func (v visit) run(sub *planning.Submission, unprepared error) (reply, error) {
 	if unprepared != nil {
 		return reply{}, unprepared
 	}
-	o, err := v.session.Run(v.Context(), sub, patience)
+	o, err := v.session.StartAndAwait(v.Context(), sub, patience)
 	switch {
 	case err != nil:
 		return reply{}, err
-	case o.State == session.Running || v.Method == http.MethodPost:
+	case o.State == jobs.Running || v.Method == http.MethodPost:
 		return v.toJob(o.Job), nil
 	}
 	return reply{page: page.ForOutcome(v.Site, o, nil, page.Listing{})}, nil
@@ -37,7 +39,7 @@ func (v visit) apps() (reply, error) {
 }
 
 func (v visit) check() (reply, error) {
-	request := session.CheckRequest{
+	request := planning.CheckRequest{
 		App: v.FormValue("app"), Workspace: v.FormValue("workspace"), Query: v.FormValue("query"), Grain: v.FormValue("grain"), Refresh: v.Method == http.MethodPost,
 	}
 	if after := v.FormValue("after"); after != "" {
@@ -77,11 +79,11 @@ func (v visit) sync() (reply, error) {
 }
 
 func (v visit) jobs() (reply, error) {
-	jobs, err := v.session.Jobs(v.Context(), 100)
+	all, err := v.session.Jobs(v.Context(), 100)
 	return show(v, "jobs", "Jobs", "/jobs", struct {
 		Jobs    []*session.Job
 		Running bool
-	}{jobs, slices.ContainsFunc(jobs, func(job *session.Job) bool { return job.State == session.Running })}), err
+	}{all, slices.ContainsFunc(all, func(job *session.Job) bool { return job.State == jobs.Running })}), err
 }
 
 func (v visit) job() (reply, error) {

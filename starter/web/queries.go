@@ -15,6 +15,8 @@ import (
 	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/starter/page"
 	"github.com/kater/kater/starter/session"
+	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // mostPoints is the most rows that a chart is drawn from.
@@ -66,7 +68,7 @@ type part struct {
 }
 
 // inputs reads the form that sets a query's parameters and filters.
-func (v visit) inputs(q *queryPage, m *compile.Model) (r session.ShowRequest) {
+func (v visit) inputs(q *queryPage, m *compile.Model) (r planning.ShowRequest) {
 	parameters, filters := m.Options()
 	for _, p := range parameters {
 		in := input{Name: p.Name, Label: cmp.Or(p.Label, p.Name), Value: strings.TrimSpace(v.FormValue("set." + p.Name))}
@@ -102,12 +104,12 @@ func (v visit) query() (reply, error) {
 	nodes = append(slices.DeleteFunc(slices.Clone(q.Node.Children), func(n *graph.Node) bool { return n.Kind != content.Chart }), q.Node)
 	q.Parts = make([]part, len(nodes))
 	// The address names the jobs once they have outlasted a request, so that looking again starts none.
-	known, started, jobs := v.URL.Query(), v.URL.Query(), make([]*session.Job, len(nodes))
+	known, started, running := v.URL.Query(), v.URL.Query(), make([]*session.Job, len(nodes))
 	for i, n := range nodes {
 		if q.Parts[i].Title, request.Limit = cmp.Or(n.Label, n.Name), mostPoints+1; n == q.Node {
 			q.Parts[i].Title, request.Limit = "Rows", page.MostRows+1
 		}
-		statement, err := session.StatementOf(c, n, request)
+		statement, err := planning.StatementOf(c, n, request)
 		if err != nil {
 			q.Parts[i].Fault = err.Error()
 			continue
@@ -115,13 +117,13 @@ func (v visit) query() (reply, error) {
 		if n == q.Node {
 			q.SQL = statement.SQL
 		}
-		if jobs[i], err = v.show(n, statement, known.Get("job."+n.ID)); err != nil {
+		if running[i], err = v.show(n, statement, known.Get("job."+n.ID)); err != nil {
 			return reply{}, err
 		}
-		started.Set("job."+n.ID, jobs[i].ID)
+		started.Set("job."+n.ID, running[i].ID)
 	}
 	deadline := time.Now().Add(patience)
-	for i, job := range jobs {
+	for i, job := range running {
 		if job == nil {
 			continue
 		}
@@ -129,7 +131,7 @@ func (v visit) query() (reply, error) {
 		if err != nil {
 			return reply{}, err
 		}
-		if q.Parts[i].fill(nodes[i], o); o.State == session.Running {
+		if q.Parts[i].fill(nodes[i], o); o.State == jobs.Running {
 			q.Running = &o
 		}
 	}

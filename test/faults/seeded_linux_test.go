@@ -18,8 +18,9 @@ import (
 )
 
 var (
-	runs = flag.Int("runs", 24, "how many jobs the seeded faults disturb")
-	seed = flag.Uint64("seed", 1, "decides each run's fault and moment")
+	runs   = flag.Int("runs", 24, "how many jobs the seeded faults disturb")
+	outage = flag.Duration("outage", 10*time.Second, "how long the warehouse is away")
+	seed   = flag.Uint64("seed", 1, "decides each run's fault and moment")
 )
 
 // lane is a root with servers of its own, in which one job runs again and again.
@@ -32,6 +33,8 @@ type lane struct {
 	// cluster is the outside Temporal server, in a lane that has one.
 	cluster *harness.Daemon
 	address string
+	// messages holds what the lane's scheduled runs have posted.
+	messages *harness.Output
 	// job is the running command, and usual how long it takes when left alone.
 	job   *harness.Process
 	usual time.Duration
@@ -60,7 +63,16 @@ var faults = []fault{
 	{"stall S3", false, func(l *lane) { l.stall(l.store) }},
 	{"fill the disk", true, (*lane).fillDisk},
 	{"edit a file", true, (*lane).editFile},
+	{"freeze the worker", false, (*lane).freezeWorker},
+	{"take the warehouse away", false, (*lane).takeWarehouseAway},
+	{"change the environment", false, (*lane).changeEnvironment},
 	{"race another job", true, func(l *lane) { l.anyMoment(); l.Start(l.rival...).Code() }},
+}
+
+// unattendedFaults strike a scheduled run, which must then succeed or say why it has not.
+var unattendedFaults = []fault{
+	{"break the config", true, (*lane).breakConfig},
+	{"hang a statement", true, (*lane).hangStatement},
 }
 
 func (l *lane) anyMoment() { time.Sleep(time.Duration(l.dice.Float64() * float64(l.usual))) }
@@ -163,6 +175,8 @@ func newLane(t *testing.T, number int) *lane {
 		l.cluster, l.Env = l.Temporal(l.address), append(l.Env, "TEMPORAL_ADDRESS="+l.address)
 	}
 	l.Run("sync")
+	l.postgres.SQL("CREATE DATABASE staging")
+	l.messages = l.Webhook()
 	l.subject = []func(*lane) subject{syncing, checking, applying}[number%3](l)
 	return l
 }
@@ -170,10 +184,15 @@ func newLane(t *testing.T, number int) *lane {
 // disturb runs the job once with a fault, and reports whether it took a second command.
 func (l *lane) disturb(run int, f fault) (stopped bool) {
 	l.prepare(run)
-	l.start()
-	f.strike(l)
+	if slices.ContainsFunc(unattendedFaults, func(other fault) bool { return other.name == f.name }) {
+		f.strike(l)
+	} else {
+		l.start()
+		f.strike(l)
+	}
 	// A command that finds no Temporal server says so, and starts nothing.
-	if stopped = l.job.Code() != 0; stopped && !f.mayStop && (l.cluster == nil || !strings.Contains(l.job.Out.String(), "temporal_unreachable")) {
+	stopped = l.job.Code() != 0
+	if stopped && !f.mayStop && (l.cluster == nil || !strings.Contains(l.job.Out.String(), "temporal_unreachable")) {
 		l.job.Exits(0)
 	}
 	l.Eventually("no job runs", func() bool { return !strings.Contains(l.Run("jobs", "list", "--json").Out.String(), `"running"`) })
@@ -195,6 +214,7 @@ func TestSeededFaults(t *testing.T) {
 			t.Parallel()
 			l, order, stops := newLane(t, number), []int(nil), 0
 			share := (*runs + lanes - 1) / lanes
+			faults := slices.Concat(faults, unattendedFaults)
 			for run := range share {
 				if run%len(faults) == 0 {
 					l.prepare(-run - 1)

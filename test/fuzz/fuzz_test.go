@@ -127,7 +127,7 @@ func FuzzShortValues(f *testing.F) {
 		root := &content.Root{Dir: dir, Config: content.Config{Jobs: map[string]content.Job{"j": {Command: text, Schedule: text}}}}
 		write(t, dir, content.ConfigFile, "")
 		wantPlaced(t, schedule.Check(root, func([]string) error { return nil }))
-		if len(schedule.Crons(text)) == 0 {
+		if len(schedule.Crons(text, time.UTC, time.Now())) == 0 {
 			t.Fatal("a schedule has no times")
 		}
 		if inputs, err := compile.ParseInputs([]string{text}, nil); err == nil && len(inputs.Parameters) != 1 {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -12,6 +13,7 @@ type Link struct {
 	Address string
 	flow    sync.RWMutex
 	open    sync.Map
+	down    atomic.Bool
 }
 
 // NewLink listens on loopback for a server that the test has started.
@@ -31,6 +33,10 @@ func NewLink(t testing.TB, server string) *Link {
 			far, err := net.Dial("tcp", server)
 			if err != nil {
 				_ = near.Close()
+				continue
+			}
+			if l.down.Load() {
+				_, _ = near.Close(), far.Close()
 				continue
 			}
 			l.open.Store(near, far)
@@ -69,4 +75,11 @@ func (l *Link) Cut() {
 	for near := range l.open.Range {
 		_ = near.(net.Conn).Close()
 	}
+}
+
+// Down drops every connection, and each new one until up is called.
+func (l *Link) Down() (up func()) {
+	l.down.Store(true)
+	l.Cut()
+	return func() { l.down.Store(false) }
 }

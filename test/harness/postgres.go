@@ -137,3 +137,11 @@ func (p *Postgres) Destination() provider.Destination {
 	p.must(err)
 	return destination
 }
+
+// Lock holds a table so that every statement on it hangs, until release is called.
+func (p *Postgres) Lock(table string) (release func()) {
+	conn, err := pgconn.Connect(context.Background(), p.URL())
+	p.must(err)
+	p.must(conn.Exec(context.Background(), "BEGIN; LOCK TABLE "+table).Close())
+	return func() { _ = conn.Close(context.Background()) }
+}

@@ -1,10 +1,6 @@
 package team
 
 import (
-	"encoding/json"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,25 +10,6 @@ import (
 
 	"github.com/kater/kater/test/harness"
 )
-
-// slack collects the messages posted to a webhook, which it puts in the root's environment. It turns the first post away.
-func slack(r *harness.Root) *harness.Output {
-	messages, posts := &harness.Output{}, make(chan bool, 1)
-	posts <- true
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		var body struct{ Text string }
-		select {
-		case <-posts:
-			w.WriteHeader(http.StatusTooManyRequests)
-		default:
-			_ = json.NewDecoder(request.Body).Decode(&body)
-			fmt.Fprintln(messages, body.Text)
-		}
-	}))
-	r.Cleanup(server.Close)
-	r.Env = append(r.Env, "HOOK="+server.URL+"/hush-hush")
-	return messages
-}
 
 func config(r *harness.Root, text string) {
 	r.Write("../../kater.config.yaml", "project: équipe\n"+text)
@@ -147,7 +124,7 @@ func TestANightlySyncPullsPushesItsOwnFilesAndTells(t *testing.T) {
 	t.Parallel()
 	r := harness.NewRoot(t, "CREATE TABLE sales AS SELECT current_date - CAST(i AS INTEGER) AS day, 70 AS n FROM range(200) AS r(i)")
 	r.SQL("UPDATE sales SET n = 7 WHERE day < date_trunc('week', current_date) - INTERVAL 7 DAY")
-	messages, remote := slack(r), filepath.Join(r.Home, "remote.git")
+	messages, remote := r.Webhook(), filepath.Join(r.Home, "remote.git")
 	config(r, `notify: ${HOOK}
 git: {pull: true, push: kater/sync}
 jobs:
@@ -168,8 +145,8 @@ jobs:
 	if files := git(r, "diff", "--name-only", "main", "origin/kater/sync"); strings.Count(files, "\n") != 3 || strings.Contains(files, "notes") {
 		t.Errorf("the branch holds %s", files)
 	}
-	r.Eventually("both jobs have told", func() bool { return strings.Contains(messages.String(), "total · total (w/q): Up 441") })
-	if told := messages.String(); !strings.Contains(told, "has drifted: 2 files") || !strings.Contains(told, "on the branch kater/sync") {
+	r.Eventually("both jobs have told", func() bool { return strings.Contains(messages.String(), "total · total (w/q): 49 → 490") })
+	if told := messages.String(); !strings.Contains(told, "has drifted: 2 differences") || !strings.Contains(told, "on the branch kater/sync") {
 		t.Errorf("it told %s", told)
 	}
 	// The branch is merged, and the next night starts from that.
@@ -179,7 +156,10 @@ jobs:
 	if files := git(r, "diff", "--name-only", "main", "origin/kater/sync"); strings.Count(files, "\n") != 2 || r.Files()["notes.txt"] != "mine" {
 		t.Errorf("the branch holds %s", files)
 	}
-	r.Eventually("the check has run again", func() bool { return strings.Count(messages.String(), "kater: check") == 2 })
+	r.Eventually("no job runs", func() bool { return !strings.Contains(r.Run("jobs", "list").Out.String(), "running") })
+	if told := messages.String(); strings.Count(told, "kater: check") != 1 {
+		t.Errorf("the same figure was told again: %s", told)
+	}
 	// An edit that is not committed stops the run before anything is taken back or pushed.
 	const dataset = "modeling/kater_objects/datasets/sales.sql"
 	files := r.Files()
@@ -191,10 +171,10 @@ jobs:
 	r.SQL(`ALTER TABLE "<!channel>" RENAME TO renamed`)
 	git(r, "push", "-q", "origin", "origin/kater/sync:main")
 	r.Start("schedule", "run", "night").Exits(1)
-	if told := messages.String(); !strings.Contains(told, "It failed.") || !strings.Contains(told, "&lt;!channel&gt; may now be") || schedules(r)["night"].LastState != "failed" {
+	if told := messages.String(); !strings.Contains(told, "It is still failing: 2 runs") || !strings.Contains(told, "&lt;!channel&gt; may now be") || schedules(r)["night"].LastState != "failed" {
 		t.Errorf("it told %s", told)
 	}
-	harness.StopWorkers(r.Home)
+	r.Run("worker", "stop")
 	r.Must(filepath.WalkDir(filepath.Join(r.Home, "state"), func(path string, _ os.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); strings.Contains(string(data), "hush-hush") {
 			t.Errorf("%s holds the webhook", path)
@@ -203,22 +183,11 @@ jobs:
 	}))
 }
 
-func TestAScheduledCheckScoresThePeriodThatItWasScheduledFor(t *testing.T) {
-	t.Parallel()
-	r := harness.NewRoot(t, sales)
-	r.Run("sync", "--no-profile")
-	workspace(r, "workspaces/w", "sales")
-	r.Env = []string{"KATER_SCHEDULED_FOR=2026-09-28T07:00:00Z"}
-	if got := harness.JSON[answer](r.Run("compare", "--query", "w/q", "--json")).Periods; fmt.Sprint(got) != "[2026-09-14 2026-09-21]" {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestAScheduledCheckTellsOfDataThatHasStopped(t *testing.T) {
 	t.Parallel()
 	// One week near the end is empty, so one more would be no news.
 	r := harness.NewRoot(t, "CREATE TABLE sales AS SELECT current_date - CAST(7 * i AS INTEGER) AS day, 5 AS n FROM range(20, 60) AS r(i) WHERE i <> 22")
-	messages := slack(r)
+	messages := r.Webhook()
 	r.Run("sync", "--no-profile")
 	workspace(r, "workspaces/w", "sales")
 	config(r, "notify: ${HOOK}\njobs: {check: {command: kater compare --query w/q, schedule: 0 2 1 1 *}}")

@@ -59,7 +59,7 @@ func TestOneTraceRunsFromTheCommandToEachStatement(t *testing.T) {
 		r.Run("worker", "stop")
 	}
 	for _, want := range []string{
-		trace + " kater sync", trace + " RunWorkflow:sync", trace + " RunActivity:ProfileColumns", trace + " warehouse list", trace + " warehouse sample",
+		trace + " kater sync", trace + " RunWorkflow:v2.sync", trace + " RunActivity:ProfileColumns", trace + " warehouse list", trace + " warehouse sample",
 		"metric kater.jobs", "metric kater.retries", "metric kater.warehouse.duration",
 	} {
 		if !strings.Contains(heard.String(), want+"\n") {

@@ -3,6 +3,8 @@ package upgrade
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"maps"
@@ -61,13 +63,20 @@ func filesIn(t *testing.T, sample fs.FS, folder string) map[string][]byte {
 	return files
 }
 
-func TestRecordedHistoriesReplay(t *testing.T) {
+// A job of an earlier protocol starts again from its request, which must therefore read back to the bytes that were signed. All else replays.
+func TestRecordedHistoriesReplayOrStartAgain(t *testing.T) {
 	eachRelease(t, func(t *testing.T, sample fs.FS) {
 		replayer := worker.NewWorkflowReplayer()
 		workflows.Register(replayer)
 		for name, text := range filesIn(t, sample, "histories") {
 			events, err := client.HistoryFromJSON(bytes.NewReader(text), client.HistoryJSONOptions{})
-			if _, id, _ := strings.Cut(strings.TrimSuffix(name, ".json"), " "); err == nil {
+			if err != nil {
+				t.Fatal(err)
+			}
+			kind, id, _ := strings.Cut(strings.TrimSuffix(name, ".json"), " ")
+			if jobs.Kind(kind).Describe() != nil {
+				err = readsBack(events.Events[0].GetWorkflowExecutionStartedEventAttributes().GetInput().GetPayloads()[0].GetData())
+			} else {
 				options := worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: strings.ReplaceAll(id, "|", "/")}}
 				err = replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), events, options)
 			}
@@ -76,6 +85,18 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 			}
 		}
 	})
+}
+
+func readsBack(recorded []byte) error {
+	var request jobs.Request
+	if err := json.Unmarshal(recorded, &request); err != nil {
+		return err
+	}
+	again, err := json.Marshal(request)
+	if err == nil && !bytes.Equal(again, recorded) {
+		err = fmt.Errorf("%s became %s", recorded, again)
+	}
+	return err
 }
 
 func opens[T any](name string, data []byte, filled func(T) bool) (bool, error) {

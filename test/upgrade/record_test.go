@@ -5,7 +5,6 @@ import (
 	"archive/zip"
 	"flag"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,8 +16,6 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kater/kater/engine/runtime/state"
-	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -46,9 +43,8 @@ func TestRecord(t *testing.T) {
 	r.Run("jobs", "cancel", endless.Job)
 
 	worker, sample := r.Worker(), t.TempDir()
-	temporal, err := jobs.Dial(t.Context(), state.Dir(worker.StateDir), worker.Address, slog.New(slog.DiscardHandler))
-	r.Must(err)
-	r.Must(temporal.ScheduleClient().GetHandle(t.Context(), schedule.ID("test", "nightly")).Trigger(t.Context(), client.ScheduleTriggerOptions{}))
+	temporal := r.Client()
+	r.Trigger("nightly")()
 	r.Eventually("both declared jobs have run", func() bool {
 		return strings.Count(r.Run("schedule", "list", "--json").Out.String(), `"succeeded"`) == 2
 	})

@@ -4,7 +4,6 @@ package embedded
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/url"
@@ -25,6 +24,7 @@ import (
 	"go.temporal.io/server/temporal"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -39,7 +39,7 @@ const (
 func Start(dir state.Dir) (address string, err error) {
 	file := (&url.URL{Path: dir.Path("temporal.db")}).EscapedPath()
 	if err := migrate(file); err != nil {
-		return "", fmt.Errorf("preparing %s: %w", dir.Path("temporal.db"), err)
+		return "", unusable(dir, err)
 	}
 	database := &config.SQL{
 		PluginName: sqliteplugin.PluginName, DatabaseName: file,
@@ -51,7 +51,7 @@ func Start(dir state.Dir) (address string, err error) {
 	}
 	namespace.Detail.Config.Retention = durationpb.New(jobs.Retention)
 	if err := sqlite.CreateNamespaces(database, namespace); err != nil {
-		return "", err
+		return "", unusable(dir, err)
 	}
 	if err := dir.NewCertificate(); err != nil {
 		return "", err
@@ -80,6 +80,16 @@ func Start(dir state.Dir) (address string, err error) {
 		return "", err
 	}
 	return address, server.Start()
+}
+
+// unusable says what to do about a file that the server cannot work with.
+func unusable(dir state.Dir, err error) error {
+	if known := diag.Classify(err); known.Code != diag.CodeUnknown {
+		return known
+	}
+	return diag.Errorf("damaged_state", "%s, which holds this root's list of jobs and its schedules, cannot be opened (%v). "+
+		"If the disk has room, the file is damaged: move temporal.db* out of that folder, then run kater schedule apply if you have schedules. Your files and stored periods are not in it",
+		dir.Path("temporal.db"), err)
 }
 
 // listenOn picks a free port for each of the server's services.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/telemetry"
 )
@@ -23,12 +25,18 @@ func Outside() bool {
 	return os.Getenv("TEMPORAL_ADDRESS") != "" || os.Getenv("TEMPORAL_PROFILE") != ""
 }
 
+// Server is a Temporal server, and a client of it.
+type Server struct {
+	client.Client
+	Namespace string
+}
+
 // Dial connects to the embedded server at an address, or with no address to the one that Temporal's standard settings name.
-func Dial(ctx context.Context, dir state.Dir, address string, logger *slog.Logger) (client.Client, error) {
+func Dial(ctx context.Context, dir state.Dir, address string, settings environ.Values, logger *slog.Logger) (*Server, error) {
 	options := client.Options{HostPort: address, Namespace: Namespace}
 	var err error
 	if address == "" {
-		options, err = envconfig.LoadDefaultClientOptions()
+		options, err = envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{EnvLookup: lookup{settings}})
 	} else {
 		options.ConnectionOptions.TLS, err = dir.ClientTLS()
 	}
@@ -40,5 +48,11 @@ func Dial(ctx context.Context, dir state.Dir, address string, logger *slog.Logge
 	if err != nil {
 		return nil, diag.Passingf("temporal_unreachable", "Temporal at %s cannot be reached: %v", options.HostPort, err)
 	}
-	return c, nil
+	return &Server{Client: c, Namespace: cmp.Or(options.Namespace, Namespace)}, nil
 }
+
+// lookup gives Temporal's library some variables in place of this process's.
+type lookup struct{ environ.Values }
+
+func (l lookup) Environ() []string                    { return l.Entries() }
+func (l lookup) LookupEnv(name string) (string, bool) { return l.Env().Lookup(name) }

@@ -5,16 +5,12 @@ package jobs
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
+	"fmt"
 	"strings"
 	"time"
-
-	"go.temporal.io/sdk/temporal"
-
-	"github.com/kater/kater/engine/base/diag"
 )
 
-// Kind is a kind of job, and the name of its workflow.
+// Kind is a kind of job.
 type Kind string
 
 // The kinds of job.
@@ -34,28 +30,14 @@ const (
 	CatalogPull  Kind = "catalog_pull"
 )
 
-// MemoKey is where a workflow's memo holds its About.
-const MemoKey = "kater"
+// Protocol is the version of the workflows' steps and arguments. A job that an earlier one started begins again from its plan.
+const Protocol = 2
 
-// About describes a job to those who list it or attach to it.
-type About struct {
-	Kind Kind `json:"kind"`
-	// Identity is the same for two requests that ask for the same work.
-	Identity    string   `json:"identity"`
-	Command     string   `json:"command"`
-	Connections []string `json:"connections"`
-	// By is who says that they started it, on a fleet.
-	By string `json:"by,omitempty"`
-}
-
-// Memo returns the memo of the job's workflow.
-func (a About) Memo() map[string]any { return map[string]any{MemoKey: a} }
+// Workflow returns the name of a kind's workflow. In version 1 that was the kind itself.
+func (k Kind) Workflow() string { return fmt.Sprintf("v%d.%s", Protocol, k) }
 
 // Tick names the workflow that a Temporal schedule starts. It is no job itself.
 const Tick = "tick"
-
-// ScheduledFor is the variable that tells a scheduled command the time that it runs for.
-const ScheduledFor = "KATER_SCHEDULED_FOR"
 
 // TaskTimeout is how long a workflow task that a crash cut short delays its job.
 const TaskTimeout = 5 * time.Second
@@ -81,6 +63,8 @@ const (
 	SeenKey  = "/seen"
 	// Statements holds, for each connection, the warehouse's ids of the job's statements.
 	Statements = "/statements"
+	// ReachedKey, once it exists, says that the job has been connected to a warehouse.
+	ReachedKey = "/reached"
 	// Work holds what only the running job needs.
 	Work = "/work"
 )
@@ -111,37 +95,3 @@ func NextID(identity, previous string) string {
 
 // ValidID reports whether text has the form of a job's id.
 func ValidID(text string) bool { return len(text) == 6 && strings.Trim(text, "0123456789abcdef") == "" }
-
-// CodeLocked marks a job that was refused because another holds its connection.
-const CodeLocked = "sync_running"
-
-// CodeCancelled marks a job that was cancelled.
-const CodeCancelled = "cancelled"
-
-// CodeAnswered marks a job that failed, and whose stored answer says how.
-const CodeAnswered = "answered"
-
-// Answered returns the error that ends such a job.
-func Answered(message string) error {
-	return temporal.NewNonRetryableApplicationError(message, CodeAnswered, nil)
-}
-
-// Fault turns a workflow's or an activity's error back into the one that the engine gave.
-func Fault(err error) *diag.Error {
-	if fault, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return &diag.Error{Code: fault.Type(), Message: fault.Message()}
-	}
-	switch {
-	case temporal.IsCanceledError(err), temporal.IsTerminatedError(err):
-		return diag.Errorf(CodeCancelled, "the job was cancelled")
-	case temporal.IsTimeoutError(err):
-		return diag.Errorf("worker_lost", "the job's worker kept stopping, or never took its work (%v). See kater worker logs", err)
-	}
-	return diag.Errorf("failed", "%v", err)
-}
-
-// HasCode reports whether a workflow's or an activity's error has a code.
-func HasCode(err error, code string) bool {
-	var fault *temporal.ApplicationError
-	return errors.As(err, &fault) && fault.Type() == code
-}

@@ -2,14 +2,18 @@ package jobs
 
 import (
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/engine/runtime/state"
 )
 
 // Request is the envelope that starts every job. It holds no secret and nothing large.
@@ -22,6 +26,16 @@ type Request struct {
 	Plan string `json:"plan"`
 	// Files is the task queue of the worker beside the checkout's files.
 	Files string `json:"files"`
+	// Environment names the job's variables in the checkout's private state.
+	Environment string `json:"environment,omitzero"`
+	// Detached says that nobody waits for the job, so it can wait for a warehouse that is away.
+	Detached bool `json:"detached,omitzero"`
+	// Scheduled says that a schedule's run started the job, which then waits its turn for a lock.
+	Scheduled bool `json:"scheduled,omitzero"`
+	// ByHand marks a run that a person asked for, which takes the job as the file declares it now.
+	ByHand bool `json:"by_hand,omitzero"`
+	// Cluster says that Temporal is an outside server, where heartbeats are billed and so are few.
+	Cluster bool `json:"cluster,omitzero"`
 	// Checkout is the checkout's grant for the request, which its own worker checks. Person is the signed-in person's, which a fleet checks.
 	Checkout string `json:"checkout_grant"`
 	Person   string `json:"person_grant,omitempty"`
@@ -51,9 +65,35 @@ func (r Request) Sign(job string, checkout access.Key, person *access.Key, owner
 // Digest names a plan by its stored bytes, so that a grant covers exactly those.
 func Digest(kind Kind, plan []byte) string { return string(kind) + "-" + content.Hash(string(plan)) }
 
-// ScheduleRequest returns the request that runs a declared job. It has no stored plan: the job is read from the checkout when it runs.
-func ScheduleRequest(name, files string, checkout access.Key) (Request, error) {
-	return Request{Plan: schedulePrefix + name, Files: files}.Sign("", checkout, nil, nil)
+// SchedulePlan returns what stands for the plan in the request that runs a declared job.
+func SchedulePlan(name string) string { return schedulePrefix + name }
+
+// Kind returns the kind of job that the request's plan was made for.
+func (r Request) Kind() Kind {
+	if _, isRun := r.ScheduleName(); isRun {
+		return Schedule
+	}
+	kind, _, _ := strings.Cut(r.Plan, "-")
+	return Kind(kind)
+}
+
+// Unattended reports whether nobody waits for the job.
+func (r Request) Unattended() bool { return r.Detached || r.Kind() == Schedule && !r.ByHand }
+
+// Launch is all that it takes to start a job's workflow.
+type Launch struct {
+	ID      string  `json:"id"`
+	Queue   string  `json:"queue"`
+	About   About   `json:"about"`
+	Request Request `json:"request"`
+}
+
+// Options returns those with which a client starts the workflow.
+func (l Launch) Options() client.StartWorkflowOptions {
+	return client.StartWorkflowOptions{
+		ID: WorkflowID(l.ID), TaskQueue: l.Queue, Memo: l.About.Memo(), WorkflowTaskTimeout: TaskTimeout,
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE, WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}
 }
 
 const schedulePrefix = "schedule:"
@@ -68,8 +108,8 @@ func FleetQueue(project string) string { return "kater-project-" + url.PathEscap
 func OnFleet(root *content.Root) bool { return root.Fleet && Outside() }
 
 // NeedsSharedStore is the error of a fleet's worker or user that has only a store of its own.
-func NeedsSharedStore() error {
-	if os.Getenv("KATER_STORE") != "" {
+func NeedsSharedStore(dir state.Dir) error {
+	if dir.StoreLocation(nil) != dir.StoreLocation(environ.Values{}.Env()) {
 		return nil
 	}
 	return diag.Errorf(CodeStoreNotShared, "a fleet's workers and users pass plans and answers through one store, and this process has only its own. Set KATER_STORE to the same s3://bucket/prefix everywhere")
@@ -77,3 +117,13 @@ func NeedsSharedStore() error {
 
 // CodeStoreNotShared marks a worker and a command that do not see one store.
 const CodeStoreNotShared = "store_not_shared"
+
+// RunRequest returns the signed request that runs a declared job.
+func RunRequest(name string, like Request, checkout access.Key) (Request, error) {
+	like.Plan = SchedulePlan(name)
+	like.Cluster = Outside()
+	return like.Sign("", checkout, nil, nil)
+}
+
+// NextRunID is NextID for the run of a declared job that a workflow starts.
+func NextRunID(parent, name, previous string) string { return NextID(parent+name, previous) }

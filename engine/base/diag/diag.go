@@ -17,6 +17,9 @@ import (
 // CodeUsage marks a command that is not valid, which exits 2.
 const CodeUsage = "usage"
 
+// CodeUnknown marks a failure that kater has no name for.
+const CodeUnknown = "failed"
+
 // Error is a failure that trying again cannot mend, unless Passing is set.
 type Error struct {
 	Code    string `json:"code"`
@@ -52,9 +55,9 @@ func Classify(err error) *Error {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return Errorf("disk_full", "the disk is full (%v). Free some space and run the command again", err)
 	case errors.Is(err, syscall.EACCES), errors.Is(err, syscall.EROFS):
-		return Errorf("permission_denied", "%v", err)
+		return Errorf("permission_denied", "%v. Give this user access to that place, or work in a copy that it can write to", err)
 	}
-	return Passingf("failed", "%v", err)
+	return Passingf(CodeUnknown, "%v", err)
 }
 
 // Diagnostic is one finding at one place. Line and Column count from 1.

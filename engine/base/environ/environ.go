@@ -2,9 +2,11 @@
 package environ
 
 import (
+	"maps"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Env looks a variable up, and reports whether it is set. The nil Env is this process's own.
@@ -12,6 +14,29 @@ type Env func(name string) (value string, set bool)
 
 // Values holds variables by name.
 type Values map[string]string
+
+// Parse reads entries of the form NAME=VALUE, as os.Environ gives them.
+func Parse(entries []string) Values {
+	values := Values{}
+	for _, entry := range entries {
+		if name, value, found := strings.Cut(entry, "="); found {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// Names lists the variables in order.
+func (v Values) Names() []string { return slices.Sorted(maps.Keys(v)) }
+
+// Entries undoes Parse.
+func (v Values) Entries() []string {
+	var entries []string
+	for _, name := range v.Names() {
+		entries = append(entries, name+"="+v[name])
+	}
+	return entries
+}
 
 // Env returns the environment that has these variables and no others.
 func (v Values) Env() Env {
@@ -33,6 +58,27 @@ func (e Env) Lookup(name string) (string, bool) {
 func (e Env) Get(name string) string {
 	value, _ := e.Lookup(name)
 	return value
+}
+
+// Or returns an environment in which another supplies the variables that this one lacks.
+func (e Env) Or(other Env) Env {
+	return func(name string) (string, bool) {
+		if value, set := e.Lookup(name); set {
+			return value, true
+		}
+		return other.Lookup(name)
+	}
+}
+
+// Pick returns those of the named variables that are set.
+func (e Env) Pick(names ...string) Values {
+	values := Values{}
+	for _, name := range names {
+		if value, set := e.Lookup(name); set {
+			values[name] = value
+		}
+	}
+	return values
 }
 
 // Watch returns the same environment, which tells seen the name of each variable that is looked up.

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/kater/kater/engine/base/diag"
 )
@@ -16,7 +17,8 @@ import (
 // Repo is the repository around a folder. Its paths are from that folder.
 type Repo struct {
 	Dir string
-	env []string
+	// Env holds variables, as NAME=VALUE, beside those of this process.
+	Env []string
 }
 
 // A remote's address may hold a token.
@@ -27,8 +29,13 @@ func (r Repo) Run(ctx context.Context, input string, args ...string) ([]byte, er
 	command := exec.CommandContext(ctx, "git", args...)
 	var complaint bytes.Buffer
 	command.Dir, command.Stdin, command.Stderr = r.Dir, strings.NewReader(input), &complaint
-	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1"), r.env...)
+	command.Env = append(append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1"), r.Env...)
+	// A helper such as ssh may outlive git, and keep its output open.
+	command.WaitDelay = time.Second
 	out, err := command.Output()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	if err != nil {
 		return nil, diag.Errorf("git_failed", "git %s: %s", args[0], credentials.ReplaceAllString(strings.TrimSpace(complaint.String()+" "+err.Error()), "://"))
 	}
@@ -54,6 +61,21 @@ func (r Repo) paths(ctx context.Context, args ...string) ([]string, error) {
 
 // Head returns the checkout's commit, or "" outside a repository.
 func (r Repo) Head(ctx context.Context) string { return r.lookup(ctx, "rev-parse", "--verify", "HEAD") }
+
+// Branch names what is checked out: a branch, else a commit, else "" outside a repository.
+func (r Repo) Branch(ctx context.Context) string {
+	branch := r.lookup(ctx, "rev-parse", "--abbrev-ref", "HEAD")
+	if branch == "HEAD" {
+		return r.Head(ctx)
+	}
+	return branch
+}
+
+// Variables lists the variables with which git finds its author and signs in to a remote.
+var Variables = []string{
+	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "GIT_CONFIG_GLOBAL",
+	"GIT_ASKPASS", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "SSH_AUTH_SOCK", "GH_TOKEN", "GITHUB_TOKEN", "GITLAB_TOKEN",
+}
 
 // Dirty lists the files that differ from the checkout's commit, new ones too.
 func (r Repo) Dirty(ctx context.Context) ([]string, error) {

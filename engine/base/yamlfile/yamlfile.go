@@ -146,9 +146,23 @@ func (r *reader) check(n *yaml.Node, t reflect.Type) {
 				r.check(item, t.Elem())
 			}
 		}
-	default:
-		r.expect(n, yaml.ScalarNode, "a single value")
+	case r.expect(n, yaml.ScalarNode, "a single value"):
+		r.checkNumber(n, t)
 	}
+}
+
+// checkNumber says how to write a number, where the library would name a Go type.
+func (r *reader) checkNumber(n *yaml.Node, t reflect.Type) {
+	zero := reflect.Zero(t)
+	if !zero.CanFloat() && !zero.CanInt() || n.Decode(reflect.New(t).Interface()) == nil {
+		return
+	}
+	example := "a number, such as 1000 or 0.5"
+	if zero.CanInt() {
+		example = "a whole number, such as 1000"
+	}
+	r.misshapen = true
+	r.add(n.Line, n.Column, "invalid_yaml", "expected %s, not %s. Write it with no comma, space, quotes or unit", example, n.Value)
 }
 
 // merges reports whether a key is <<, and if so checks what it merges into a value of type t.
@@ -172,6 +186,9 @@ func (r *reader) checkKeys(n *yaml.Node, owner reflect.Type, keys map[string]ref
 		} else if !r.merges(key, n.Content[i+1], owner) {
 			known := slices.Sorted(maps.Keys(keys))
 			hint := diag.Suggest(key.Value, known)
+			if _, err := strconv.ParseFloat(key.Value, 64); err == nil {
+				hint = " Between { and }, a comma ends a value: write a number such as 1000 without one."
+			}
 			if hint == "" {
 				hint = " The keys here are " + strings.Join(known, ", ") + "."
 			}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/yamlfile"
 )
 
@@ -18,10 +16,12 @@ type Config struct {
 	// Fleet sends warehouse work to the project's workers, when Temporal is an outside server.
 	Fleet bool           `yaml:"fleet"`
 	Jobs  map[string]Job `yaml:"jobs"`
-	// Notify and Git are the defaults for every job.
-	Notify *Notify       `yaml:"notify"`
-	Git    *Git          `yaml:"git"`
-	Meta   yamlfile.Meta `yaml:"meta"`
+	// Notify, Git, Timeout and Ping are the defaults for every job.
+	Timeout string        `yaml:"timeout"`
+	Ping    string        `yaml:"ping"`
+	Notify  *Notify       `yaml:"notify"`
+	Git     *Git          `yaml:"git"`
+	Meta    yamlfile.Meta `yaml:"meta"`
 }
 
 // Job is a command that runs unattended: on a schedule, or after another has succeeded.
@@ -33,6 +33,10 @@ type Job struct {
 	After      string  `yaml:"after"`
 	Notify     *Notify `yaml:"notify"`
 	Git        *Git    `yaml:"git"`
+	// Timeout is how long a run may take, such as 2h.
+	Timeout string `yaml:"timeout"`
+	// Ping is an address that is fetched after each run that succeeds.
+	Ping string `yaml:"ping"`
 }
 
 // Notify says where an unattended job tells someone, and of what. No events means all of them.
@@ -63,16 +67,9 @@ func (c Config) JobNames() []string { return slices.Sorted(maps.Keys(c.Jobs)) }
 // Job returns a declared job with the defaults filled in.
 func (c Config) Job(name string) (Job, bool) {
 	job, declared := c.Jobs[name]
-	job.Notify, job.Git = cmp.Or(job.Notify, c.Notify, &Notify{}), cmp.Or(job.Git, c.Git, &Git{})
+	job.Notify = cmp.Or(job.Notify, c.Notify, &Notify{})
+	job.Git = cmp.Or(job.Git, c.Git, &Git{})
+	job.Timeout = cmp.Or(job.Timeout, c.Timeout)
+	job.Ping = cmp.Or(job.Ping, c.Ping)
 	return job, declared
-}
-
-// Variables lists the environment variables that the webhooks name.
-func (c Config) Variables() []string {
-	var webhooks []string
-	for name := range c.Jobs {
-		job, _ := c.Job(name)
-		webhooks = append(webhooks, job.Notify.Webhook)
-	}
-	return environ.NamesIn(strings.Join(webhooks, " "))
 }

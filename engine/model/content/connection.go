@@ -179,6 +179,9 @@ func (c *Connection) patterns(key string, texts []string) ([]warehouse.Pattern, 
 		if err != nil {
 			return nil, err
 		}
+		if strings.ContainsAny(text, "“”‘’") && !strings.Contains(text, `"`) {
+			return nil, c.Faultf(key, "%s has curly quotes, which would be taken as part of a name. Type straight ones", text)
+		}
 		if patterns[i], err = c.Traits().Pattern(text); err != nil {
 			return nil, c.Faultf(key, "%v", err)
 		}

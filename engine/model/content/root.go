@@ -84,21 +84,37 @@ func FuturePath(path string) (string, error) {
 	return resolved, err
 }
 
-// OpenRoot opens the root at exactly dir.
+// OpenRoot opens the root at exactly dir. When only its config is at fault, it returns the root too, with an empty one.
 func OpenRoot(dir string) (*Root, error) {
 	root := &Root{}
 	var err error
 	if root.Dir, err = RealPath(dir); err == nil {
-		err = ReadYAML(root, ConfigFile, &root.Config)
+		root.Config, err = root.ReadConfig()
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.Errorf("no_root", "%s is not a content root: it has no %s. Make one with kater init", dir, ConfigFile)
 	}
-	if err != nil {
+	if err != nil && diag.Listed(err) == nil {
 		return nil, err
 	}
-	root.Project = cmp.Or(root.Project, filepath.Base(root.Dir))
-	return root, nil
+	return root, err
+}
+
+// ReadConfig reads the root's config as it is now.
+func (r *Root) ReadConfig() (Config, error) {
+	var config Config
+	if err := ReadYAML(r, ConfigFile, &config); err != nil {
+		return Config{}, err
+	}
+	config.Project = cmp.Or(config.Project, filepath.Base(r.Dir))
+	return config, nil
+}
+
+// In returns the same root, with its variables taken from another environment.
+func (r *Root) In(env environ.Env) *Root {
+	other := *r
+	other.Env = env
+	return &other
 }
 
 // Abs returns the place on disk of a path in the root.

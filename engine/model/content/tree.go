@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -102,6 +103,7 @@ func (l *Loader) remember(tree *Tree) {
 const CatalogDir = "modeling/catalog"
 
 // Walk visits every file below a folder, except in hidden folders. A folder that is not there has none.
+// A link to a folder is followed, unless it leads back to a folder that holds the link.
 func (r *Root) Walk(folder string, visit func(path string)) error {
 	if r.snapshot != nil {
 		r.snapshot.walk(folder, visit)
@@ -112,14 +114,34 @@ func (r *Root) Walk(folder string, visit func(path string)) error {
 		return nil
 	}
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case !entry.IsDir():
-			visit(folder + "/" + name)
-		case !strings.HasPrefix(name, "."):
-			err = errors.Join(err, r.Walk(folder+"/"+name, visit))
+		file := folder + "/" + entry.Name()
+		isFolder, circular := entry.IsDir(), false
+		if entry.Type()&fs.ModeSymlink != 0 {
+			isFolder, circular = r.followLink(file)
+		}
+		switch {
+		case !isFolder:
+			visit(file)
+		case !circular && !strings.HasPrefix(entry.Name(), "."):
+			err = errors.Join(err, r.Walk(file, visit))
 		}
 	}
 	return err
+}
+
+// followLink says whether a link leads to a folder, and whether that is one on the way to the link.
+func (r *Root) followLink(link string) (isFolder, circular bool) {
+	target, err := os.Stat(r.Abs(link))
+	if err != nil || !target.IsDir() {
+		return false, false
+	}
+	for place := r.Abs(link); place != filepath.Dir(place); {
+		place = filepath.Dir(place)
+		if above, err := os.Stat(place); err == nil && os.SameFile(above, target) {
+			return true, true
+		}
+	}
+	return true, false
 }
 
 func isSQL(file string) bool { return strings.EqualFold(path.Ext(file), ".sql") }

@@ -40,6 +40,7 @@ type Writer struct {
 
 	mu      sync.Mutex
 	waiting []Event
+	last    Event
 
 	writing sync.Mutex
 	next    int // -1 until the log's end is known
@@ -60,6 +61,14 @@ func (w *Writer) Add(e Event) {
 		w.waiting = w.waiting[:n-1]
 	}
 	w.waiting = append(w.waiting, e)
+	w.last = e
+}
+
+// Progress returns the counts of the last event.
+func (w *Writer) Progress() (done, total int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.last.Done, w.last.Total
 }
 
 // Status records what the job is doing.

@@ -1,4 +1,4 @@
-// Package notify posts a message to a Slack-compatible webhook. The webhook's address is a secret, so no error holds it.
+// Package notify posts a message to a Slack-compatible webhook, and pings a monitor. Their addresses are secrets, so no error holds one.
 package notify
 
 import (
@@ -32,16 +32,28 @@ func Post(ctx context.Context, webhook, text string) error {
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, bytes.NewReader(body))
-	if err != nil || request.URL.Host == "" {
-		return diag.Errorf(code, "the webhook is not an address")
-	}
-	request.Header.Set("Content-Type", "application/json")
 	// A redirect would turn the post into a GET, and lose the message without an error.
 	client := http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return send(ctx, client, "the webhook", http.MethodPost, webhook, body)
+}
+
+// Ping fetches a monitor's address.
+func Ping(ctx context.Context, address string) error {
+	return send(ctx, http.Client{Timeout: patience}, "the ping", http.MethodGet, address, nil)
+}
+
+// send makes one request. what names the address in an error.
+func send(ctx context.Context, client http.Client, what, method, address string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return diag.Errorf(code, "%s is not an http or https address", what)
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return diag.Passingf(code, "the webhook did not answer: %v", failure.Err)
+		return diag.Passingf(code, "%s did not answer: %v", what, failure.Err)
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {
@@ -55,7 +67,7 @@ func Post(ctx context.Context, webhook, text string) error {
 		}
 		fallthrough
 	case status >= 500:
-		return diag.Passingf(code, "the webhook answered %s", response.Status)
+		return diag.Passingf(code, "%s answered %s", what, response.Status)
 	}
-	return diag.Errorf(code, "the webhook answered %s", response.Status)
+	return diag.Errorf(code, "%s answered %s", what, response.Status)
 }

@@ -3,9 +3,9 @@ package state
 import (
 	"errors"
 	"io/fs"
-	"os"
 
 	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/runtime/access"
 )
 
@@ -31,9 +31,12 @@ func (d Dir) CheckoutKey() (access.Key, error) {
 	return access.ParseKey(d.Get(checkoutKey))
 }
 
+// KeyVariable holds a person's key, in place of kater login.
+const KeyVariable = "KATER_KEY"
+
 // Login returns the person who is signed in on this machine: by $KATER_KEY, or else by kater login. It is nil when nobody is.
-func Login() (*access.Key, error) {
-	secret := os.Getenv("KATER_KEY")
+func Login(env environ.Env) (*access.Key, error) {
+	secret := env.Get(KeyVariable)
 	if secret == "" {
 		home, err := Home()
 		if secret = Dir(home).Get(personKey); err != nil || secret == "" {

@@ -4,7 +4,6 @@ package state
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
 )
@@ -62,10 +62,13 @@ func (d Dir) Set(name, value string) error {
 const (
 	// Scope is the connection chosen with kater scope set.
 	Scope = "scope"
-	// Schedules lists the jobs that this checkout has applied.
-	Schedules = "schedules"
-	rootPath  = "root"
-	checkout  = "checkout"
+	// Version1Schedules lists the jobs that version 1 applied, and that have no saved variables yet.
+	Version1Schedules = "schedules"
+	// CompileCache holds what the last build compiled.
+	CompileCache = "compile-cache"
+	rootPath     = "root"
+	checkout     = "checkout"
+	format       = "format"
 )
 
 // Prepare makes the folder and returns the checkout's id: random, so that a copy of a root is another checkout.
@@ -73,7 +76,7 @@ func (d Dir) Prepare(root *content.Root) (string, error) {
 	if id := d.Get(checkout); id != "" {
 		return id, nil
 	}
-	if err := d.Set(rootPath, root.Dir); err != nil {
+	if err := errors.Join(d.Set(rootPath, root.Dir), d.MarkCurrent()); err != nil {
 		return "", err
 	}
 	err := disk.Create(d.Path(checkout), []byte(strings.ToLower(rand.Text()[:16])), 0o600)
@@ -83,37 +86,59 @@ func (d Dir) Prepare(root *content.Root) (string, error) {
 	return d.Get(checkout), disk.Flush([]string{d.Path(checkout), string(d)})
 }
 
+// FromVersion1 reports whether the folder was last used by version 1, whose jobs brought no variables along.
+func (d Dir) FromVersion1() bool { return d.Get(checkout) != "" && d.Get(format) == "" }
+
+// MarkCurrent notes that the folder is in the present format.
+func (d Dir) MarkCurrent() error { return d.Set(format, "2") }
+
 // StoreLocation returns $KATER_STORE, or else a folder of the root's own.
-func (d Dir) StoreLocation() string {
-	location := cmp.Or(os.Getenv("KATER_STORE"), d.Path("store"))
+func (d Dir) StoreLocation(env environ.Env) string {
+	location := cmp.Or(env.Get("KATER_STORE"), d.Path("store"))
 	if absolute, err := filepath.Abs(location); err == nil && !strings.Contains(location, "://") {
 		return absolute
 	}
 	return location
 }
 
-// Store opens the root's store.
-func (d Dir) Store(ctx context.Context) (store.Store, error) {
-	return store.Open(ctx, d.StoreLocation())
-}
-
 // JobMarker names the file that says that this root started a job.
 func JobMarker(id string) string { return filepath.Join("jobs", filepath.Base(id)) }
 
-// RootOfJob returns the root on this machine that started a job, or "".
-func RootOfJob(id string) string {
+// All lists the folder of every root that has been used on this machine.
+func All() []Dir {
 	home, err := Home()
 	if err != nil {
-		return ""
+		return nil
 	}
-	roots, _ := os.ReadDir(filepath.Join(home, "roots"))
-	for _, entry := range roots {
-		if dir := Dir(filepath.Join(home, "roots", entry.Name())); dir.Get(JobMarker(id)) != "" {
-			return dir.Get(rootPath)
+	var all []Dir
+	entries, _ := os.ReadDir(filepath.Join(home, "roots")) // there may be none yet
+	for _, entry := range entries {
+		all = append(all, Dir(filepath.Join(home, "roots", entry.Name())))
+	}
+	return all
+}
+
+// Root returns the place of the root that the folder belongs to.
+func (d Dir) Root() string { return d.Get(rootPath) }
+
+// RootOfJob returns the root on this machine that started a job, or "".
+func RootOfJob(id string) string {
+	for _, dir := range All() {
+		if dir.Get(JobMarker(id)) != "" {
+			return dir.Root()
 		}
 	}
 	return ""
 }
+
+// Uncollected names the file that says that a command left before a job's answer came.
+func Uncollected(id string) string { return JobMarker(id) + "-uncollected" }
+
+// Private returns the folder itself as a store, for values that must never reach a shared one.
+func (d Dir) Private() store.Store { return store.Folder(d) }
+
+// Local returns the store of what only this checkout's running jobs need, such as the files that a sync is about to save.
+func (d Dir) Local() store.Store { return store.Folder(d.Path("local")) }
 
 // Unset forgets a saved value.
 func (d Dir) Unset(name string) error { return os.RemoveAll(d.Path(name)) }
@@ -125,6 +150,3 @@ func LastSync(connection string, step content.Kind) string {
 
 // ConnectionLock names the saved id of the job that holds a connection.
 func ConnectionLock(connection string) string { return filepath.Join("locks", connection) }
-
-// LastRun names the saved time, job and outcome of a declared job's last run.
-func LastRun(name string) string { return filepath.Join("runs", filepath.Base(name)) }

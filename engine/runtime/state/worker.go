@@ -1,15 +1,10 @@
 package state
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -44,8 +39,10 @@ type Worker struct {
 	Managed bool `json:"managed"`
 	// Program identifies the file that the worker was started from.
 	Program string `json:"program"`
-	// Environment holds a keyed hash of each of the worker's variables.
-	Environment map[string]string `json:"environment"`
+	// Protocol is the version of the jobs that it runs. Version 1 did not say.
+	Protocol int `json:"protocol"`
+	// Supplies names the variables of a worker that a person started, which a job may leave to it.
+	Supplies []string `json:"supplies,omitempty"`
 }
 
 // Lock returns one of the folder's locks. The system frees it when its holder dies.
@@ -91,41 +88,6 @@ func FileStamp(path string) string {
 	return fmt.Sprint(info.Size(), "-", info.ModTime().UnixNano())
 }
 
-// Environment hashes this process's variables, so that a change shows without any value being kept.
-func (d Dir) Environment() map[string]string {
-	key, hashes := []byte(d.Get(checkout)), map[string]string{}
-	for _, entry := range os.Environ() {
-		name, _, _ := strings.Cut(entry, "=")
-		hash := hmac.New(sha256.New, key)
-		hash.Write([]byte(entry))
-		hashes[name] = hex.EncodeToString(hash.Sum(nil)[:8])
-	}
-	return hashes
-}
-
-// workerPrefixes start the variables that a worker reads for itself or through a library.
-var workerPrefixes = []string{"KATER_STORE", "TEMPORAL_", "AWS_", "OTEL_", "KATER_KEY", "PG", "SNOWFLAKE_"}
-
-// Stale reports whether the worker's program, or a variable that matters to it, differs from this process's.
-func (d Dir) Stale(w *Worker, program string, variables []string) bool {
-	if !w.Managed {
-		return false
-	}
-	if w.Program != FileStamp(program) || w.Store != d.StoreLocation() {
-		return true
-	}
-	ours := d.Environment()
-	for _, hashes := range []map[string]string{ours, w.Environment} {
-		for name := range hashes {
-			matters := slices.Contains(variables, name) || slices.ContainsFunc(workerPrefixes, func(p string) bool { return strings.HasPrefix(name, p) })
-			if matters && name != "KATER_STORE" && ours[name] != w.Environment[name] {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // Program finds one of the two programs: beside this program, or else on the PATH.
 func Program(name string) (string, error) {
 	if self, err := os.Executable(); err == nil {
@@ -140,4 +102,19 @@ func Program(name string) (string, error) {
 		return "", diag.Errorf("missing_program", "%s is neither beside this program nor on the PATH. Install kater and kater-worker in one folder", name)
 	}
 	return program, nil
+}
+
+// longestLog is the size past which the worker's log is set aside at the next launch.
+const longestLog = 8 << 20
+
+// OpenLog opens the worker's log for a worker that is about to start.
+func (d Dir) OpenLog() (*os.File, error) {
+	path := d.Path(WorkerLog)
+	if info, err := os.Stat(path); err == nil && info.Size() > longestLog {
+		_ = os.Rename(path, path+".1") // otherwise it only grows on
+	}
+	if err := os.MkdirAll(d.Path(), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }

@@ -50,7 +50,7 @@ func (f Folder) List(_ context.Context, folder string) ([]Object, error) {
 		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
-				objects = append(objects, Object{key, info.ModTime(), fmt.Sprint(info.ModTime().UnixNano(), "-", info.Size())})
+				objects = append(objects, Object{Key: key, Modified: info.ModTime(), Version: fmt.Sprint(info.ModTime().UnixNano(), "-", info.Size()), Size: info.Size()})
 			}
 		}
 		if errors.Is(err, fs.ErrNotExist) {

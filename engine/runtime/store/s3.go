@@ -115,7 +115,8 @@ func (s *s3Store) List(ctx context.Context, folder string) ([]Object, error) {
 			return nil, s.fault(folder, err)
 		}
 		for _, object := range page.Contents {
-			objects = append(objects, Object{folder + "/" + strings.TrimPrefix(aws.ToString(object.Key), below), aws.ToTime(object.LastModified), aws.ToString(object.ETag)})
+			key := folder + "/" + strings.TrimPrefix(aws.ToString(object.Key), below)
+			objects = append(objects, Object{Key: key, Modified: aws.ToTime(object.LastModified), Version: aws.ToString(object.ETag), Size: aws.ToInt64(object.Size)})
 		}
 	}
 	return objects, nil

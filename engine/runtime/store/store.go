@@ -33,6 +33,7 @@ type Object struct {
 	Modified time.Time
 	// Version changes whenever the object is written with other content.
 	Version string
+	Size    int64
 }
 
 // Open returns the store at a location: s3://bucket/prefix, or a folder.
@@ -49,6 +50,12 @@ func Open(ctx context.Context, location string) (Store, error) {
 // header starts each saved value, and holds the format's version.
 const header = "kater-value 1\n"
 
+// The codes of a value that cannot be decoded.
+const (
+	CodeUnknownVersion = "unknown_version"
+	CodeDamaged        = "damaged_store"
+)
+
 // Encode writes a value as Save stores it.
 func Encode[T any](value T) ([]byte, error) {
 	out := bytes.NewBufferString(header)
@@ -61,10 +68,10 @@ func Decode[T any](key string, data []byte) (T, error) {
 	var value T
 	body, known := bytes.CutPrefix(data, []byte(header))
 	if !known {
-		return value, diag.Errorf("unknown_version", "%s in the store is damaged, or was written by a newer kater", key)
+		return value, diag.Errorf(CodeUnknownVersion, "%s in the store is damaged, or was written by a newer kater", key)
 	}
 	if err := gob.NewDecoder(bytes.NewReader(body)).Decode(&value); err != nil {
-		return value, diag.Errorf("damaged_store", "%s in the store cannot be read: %v", key, err)
+		return value, diag.Errorf(CodeDamaged, "%s in the store is damaged (%v)", key, err)
 	}
 	return value, nil
 }

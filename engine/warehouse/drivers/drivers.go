@@ -23,6 +23,8 @@ type Host struct {
 	Scratch string
 	// Confined keeps queries from reading the worker's own files.
 	Confined bool
+	// Memory is how much such a warehouse may hold before it spills, such as 4GB. It is "" for the default.
+	Memory string
 }
 
 // Open connects for reading.
@@ -54,7 +56,7 @@ func (h Host) OpenWriter(ctx context.Context, destination provider.Destination) 
 }
 
 func (h Host) options(d duckdb.Destination) duckdbdriver.Options {
-	return duckdbdriver.Options{Destination: d, Scratch: filepath.Join(h.Scratch, rand.Text()), Confined: h.Confined}
+	return duckdbdriver.Options{Destination: d, Scratch: filepath.Join(h.Scratch, rand.Text()), Confined: h.Confined, Memory: h.Memory}
 }
 
 func noDriver(destination provider.Destination) error {

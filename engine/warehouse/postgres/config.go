@@ -67,7 +67,8 @@ func (c *Config) Resolve(around provider.Surroundings) (provider.Destination, er
 	// Version 1 knew only the address as written, so what that left to the environment could have been anything.
 	d.version1 = provider.IdentityText(name, d.Zone, address, "", "", "", "", "", c.User, "")
 	alone, err := given.complete(environ.Values{}.Env())
-	d.version1Exact = err == nil && given[database] != "" && given[user] != "" && slices.Equal(alone.identity(), all.identity())
+	saysAll := given[database] != "" && given[user] != "" && given[service] == ""
+	d.version1Exact = err == nil && saysAll && slices.Equal(alone.identity(), all.identity())
 	return d, nil
 }
 

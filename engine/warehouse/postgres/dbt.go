@@ -21,6 +21,10 @@ func (c *Config) FollowProfile(target *dbtproject.Target) error {
 	if mode := target.Text("sslmode"); mode != "" {
 		query.Set("sslmode", mode)
 	}
+	// dbt sets this role once it has signed in, and the role decides which rows are seen.
+	if role := target.Text("role"); role != "" {
+		query.Set("options", "-crole="+strings.NewReplacer(`\`, `\\`, " ", `\ `).Replace(role))
+	}
 	for _, key := range []string{"sslcert", "sslkey", "sslrootcert"} {
 		if file := target.File(key); file != "" {
 			query.Set(key, file)

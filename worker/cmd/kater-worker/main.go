@@ -30,6 +30,7 @@ func main() {
 	flag.IntVar(&options.MaxQueries, "max-queries", 0, "how many statements run at once on each connection (default 16, or 64 when kater starts the worker)")
 	flag.DurationVar(&options.Drain, "drain", 0, "how long running work may go on after a stop is asked for (default 10s)")
 	flag.BoolVar(&options.Managed, "managed", false, "leave when idle, and let kater replace this worker")
+	flag.BoolVar(&options.Service, "service", false, "use the settings that kater service install saved")
 	sample := flag.String("write-demo", "", "write the sample warehouse to this DuckDB file, and exit")
 	showVersion := flag.Bool("version", false, "print the version")
 	flag.Parse()
@@ -50,13 +51,25 @@ func main() {
 	case *sample != "":
 		err = drivers.CreateSample(ctx, *sample, demo.Script(time.Now().UTC()))
 	default:
-		if options.Root, err = content.FindRoot(*root); err == nil {
-			err = worker.Run(ctx, options)
-		}
+		err = serve(ctx, *root, &options)
 	}
 	if stop(); err != nil {
 		fault := diag.Classify(err)
 		options.Logger.Error("worker failed", "code", fault.Code, "message", fault.Message)
 		os.Exit(1)
 	}
+}
+
+func serve(ctx context.Context, rootDir string, options *worker.Options) (err error) {
+	options.Root, err = content.FindRoot(rootDir)
+	// With a typo in its config a root still has schedules, whose runs must report it. A fleet cannot even name its queue.
+	if options.Root == nil || err != nil && options.AccessFile != "" {
+		return err
+	}
+	if options.Service {
+		if err := options.EnterService(ctx); err != nil {
+			return err
+		}
+	}
+	return worker.Run(ctx, *options)
 }

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,21 +15,23 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kater/kater/engine/warehouse/duckdb"
-
 	duck "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/duckdb"
 )
 
 var traits = duckdb.Dialect{}.Traits()
 
 // DuckDB keeps each block that it has read until it nears its memory limit.
-const (
-	littleMemory = "SET memory_limit = '32MB'"
-	usualMemory  = "RESET memory_limit"
-)
+const littleMemory = "SET memory_limit = '32MB'"
+
+// usualMemory returns the statement that sets the limit past which a query spills to disk.
+// DuckDB's own default of 80% leaves too little for the worker, and for a second file.
+func (o Options) usualMemory() string {
+	return "SET memory_limit = " + traits.String(cmp.Or(o.Memory, "40%"))
+}
 
 // Options says which file to open, and how.
 type Options struct {
@@ -37,15 +40,18 @@ type Options struct {
 	Scratch string
 	// Confined keeps queries from reading any other file.
 	Confined bool
+	// Memory is a size such as 4GB, or "" for the default.
+	Memory string
 }
 
 // Warehouse is an open DuckDB file.
 type Warehouse struct {
-	db      *sql.DB
-	name    string
-	zone    *time.Location
-	scratch string
-	release func()
+	db          *sql.DB
+	name        string
+	zone        *time.Location
+	scratch     string
+	release     func()
+	usualMemory string
 	// Each statement holds running for reading, and each sample holds sampling too.
 	running, sampling sync.RWMutex
 	samples           atomic.Int64
@@ -60,7 +66,7 @@ func open(ctx context.Context, options Options, mode string) (*Warehouse, error)
 	if _, err := os.Stat(options.Path); errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.Errorf("database_missing", "there is no DuckDB file at %s. Check the connection's path", options.Path)
 	}
-	w := &Warehouse{zone: options.Zone, scratch: options.Scratch}
+	w := &Warehouse{zone: options.Zone, scratch: options.Scratch, usualMemory: options.usualMemory()}
 	err := os.MkdirAll(options.Scratch, 0o700)
 	if err != nil {
 		return nil, err
@@ -87,11 +93,12 @@ func attach(ctx context.Context, options Options, mode string) (*sql.DB, string,
 	statement := "ATTACH " + traits.String(options.Path) + " (TYPE duckdb, " + mode + ")"
 	// The catalog's blocks are read once. Only a log to replay needs more memory.
 	if _, err := os.Stat(options.Path + ".wal"); err != nil {
-		statement = littleMemory + "; " + statement + "; " + usualMemory
+		statement = littleMemory + "; " + statement
 	}
 	setup := []string{
 		"SET temp_directory = " + traits.String(options.Scratch),
 		statement,
+		options.usualMemory(),
 		"SET GLOBAL TimeZone = " + traits.String(options.Zone.String()),
 		"SET GLOBAL file_search_path = " + traits.String(filepath.Dir(options.Path)),
 	}
@@ -136,6 +143,10 @@ func classify(err error) error {
 		return err
 	}
 	message, _, _ := strings.Cut(fault.Msg, "\n\nLINE ")
+	if fault.Type == duck.ErrorTypeOutOfMemory {
+		message, _, _ = strings.Cut(message, "\n")
+		message += ". The query needs more memory than DuckDB may use. Make it smaller, or set KATER_DUCKDB_MEMORY and run kater worker stop"
+	}
 	return diag.Errorf(warehouse.CodeQuery, "%s", strings.TrimSpace(message))
 }
 

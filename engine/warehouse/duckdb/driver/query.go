@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+
+	duck "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/internal/sqlrows"
@@ -18,8 +21,6 @@ var errNeedsText = errors.New("the driver cannot read this answer")
 
 // Query implements warehouse.Warehouse.
 func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
-	w.running.RLock()
-	defer w.running.RUnlock()
 	unreadable := false
 	describe := func(column *sql.ColumnType) (*warehouse.Type, sqlrows.Converter) {
 		t, convert := w.describe(column)
@@ -43,12 +44,26 @@ func (w *Warehouse) query(ctx context.Context, statement warehouse.Statement, de
 	if statement.Room != nil {
 		statement.SQL = within(*statement.Room, statement.SQL)
 	}
-	outcome, err := sqlrows.Query(ctx, w.db, statement, describe, visit)
+	if statement.MostRows > 0 {
+		statement.SQL = counted(statement.MostRows, statement.SQL)
+	}
+	run := func(turn sync.Locker) (warehouse.Outcome, error) {
+		turn.Lock()
+		defer turn.Unlock()
+		return sqlrows.Query(ctx, w.db, statement, describe, visit)
+	}
+	outcome, err := run(w.running.RLocker())
+	// The memory may have gone to another job's query, so this one gets a try by itself. The driver gives no row before it has them all.
+	if fault, ok := errors.AsType[*duck.Error](err); ok && fault.Type == duck.ErrorTypeOutOfMemory {
+		outcome, err = run(&w.running)
+	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return outcome, ctx.Err()
 	case err != nil && statement.Room != nil && strings.HasSuffix(err.Error(), noRoom):
 		return outcome, statement.Room.Exceeded()
+	case err != nil && statement.MostRows > 0 && strings.HasSuffix(err.Error(), noRoom):
+		return outcome, warehouse.ErrTooManyRows
 	}
 	return outcome, classify(err)
 }
@@ -61,4 +76,9 @@ SELECT *, len([%[1]s]) AS kater__cells, strlen(concat(%[1]s)) AS kater__bytes FR
 )) WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
 QUALIFY CASE WHEN sum(kater__cells) OVER so_far > %[3]d OR sum(kater__bytes) OVER so_far > %[4]d THEN error(%[5]s) ELSE true END`,
 		"UNPACK(COLUMNS(*)::VARCHAR)", query, room.Cells, room.Bytes, traits.String(noRoom))
+}
+
+// counted makes a query fail before its first row when it has too many. Until then DuckDB holds them within its memory limit.
+func counted(mostRows int, query string) string {
+	return fmt.Sprintf("SELECT * FROM (%s\n) QUALIFY CASE WHEN count(*) OVER () > %d THEN error(%s) ELSE true END", query, mostRows, traits.String(noRoom))
 }

@@ -32,7 +32,7 @@ func (w *Warehouse) dropBlocks(ctx context.Context) {
 	defer w.running.Unlock()
 	// A limit that cannot be set changes nothing.
 	if _, err := w.db.ExecContext(context.WithoutCancel(ctx), littleMemory); err == nil {
-		_, _ = w.db.ExecContext(context.WithoutCancel(ctx), usualMemory)
+		_, _ = w.db.ExecContext(context.WithoutCancel(ctx), w.usualMemory)
 	}
 }
 

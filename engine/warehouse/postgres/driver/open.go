@@ -80,8 +80,10 @@ func classify(ctx context.Context, err error) error {
 	switch {
 	case !refused && connecting:
 		return diag.Passingf(warehouse.CodeUnreachable, "PostgreSQL cannot be reached: %v", err)
+	case !refused && err != nil:
+		return diag.Passingf(warehouse.CodeUnreachable, "the connection to PostgreSQL was lost: %v", err)
 	case !refused:
-		return err
+		return nil
 	case strings.HasPrefix(fault.Code, "08"), strings.HasPrefix(fault.Code, "40"), strings.HasPrefix(fault.Code, "57P"), fault.Code == "53300", fault.Code == "55P03":
 		return diag.Passingf(warehouse.CodeUnreachable, "PostgreSQL: %s", fault.Message)
 	case connecting && fault.Code == "42501":
@@ -118,10 +120,11 @@ type step struct {
 // The settings are the transaction's own, so they hold behind a pooler and no statement can change them for the next.
 const settings = `SELECT pg_catalog.set_config('application_name', $1, true), pg_catalog.set_config('TimeZone', $2, true),
 	pg_catalog.set_config('DateStyle', 'ISO', true), pg_catalog.set_config('extra_float_digits', '3', true), pg_catalog.set_config('jit', 'off', true),
-	pg_catalog.set_config('IntervalStyle', 'postgres', true)`
+	pg_catalog.set_config('IntervalStyle', 'postgres', true), pg_catalog.pg_try_advisory_xact_lock_shared(CAST($3 AS bigint))`
 
 func (w *Warehouse) settings(ctx context.Context) warehouse.Statement {
-	return warehouse.Statement{SQL: settings, Args: []warehouse.Value{warehouse.TextValue(warehouse.JobOf(ctx).Tag()), warehouse.TextValue(w.zone.String())}}
+	job := warehouse.JobOf(ctx)
+	return warehouse.Statement{SQL: settings, Args: []warehouse.Value{warehouse.TextValue(job.Tag()), warehouse.TextValue(w.zone.String()), markOf(job)}}
 }
 
 // read runs statements on one snapshot and in one round trip, and describes the last. searchPath may be "".

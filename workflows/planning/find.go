@@ -1,4 +1,4 @@
-package session
+package planning
 
 import (
 	"context"
@@ -22,18 +22,18 @@ type App struct {
 }
 
 // Apps lists the apps of the connection that --scope names, or of every connection.
-func (s *Session) Apps() ([]App, error) {
-	names, err := s.Root.ConnectionNames()
-	if s.Scope != "" && err == nil {
+func (pl *Planner) Apps() ([]App, error) {
+	names, err := pl.Root.ConnectionNames()
+	if pl.Scope != "" && err == nil {
 		names = make([]string, 1)
-		names[0], err = s.ConnectionName()
+		names[0], err = pl.ConnectionName()
 	}
 	if err != nil {
 		return nil, err
 	}
 	var all []App
 	for _, name := range names {
-		conn, err := s.Root.Connection(name)
+		conn, err := pl.Root.Connection(name)
 		if err != nil {
 			return nil, err
 		}
@@ -49,8 +49,8 @@ func (s *Session) Apps() ([]App, error) {
 }
 
 // App returns the app with an id, or else with a name or a folder.
-func (s *Session) App(wanted string) (App, error) {
-	apps, err := s.Apps()
+func (pl *Planner) App(wanted string) (App, error) {
+	apps, err := pl.Apps()
 	if err != nil {
 		return App{}, err
 	}
@@ -77,12 +77,12 @@ func (s *Session) App(wanted string) (App, error) {
 }
 
 // Workspace returns the queries of the workspace in a folder, or with a name.
-func (s *Session) Workspace(p *project.Project, span, wanted string) (folder string, queries []*graph.Node, err error) {
-	inRoot, _ := s.Root.Rel(wanted)
+func (pl *Planner) Workspace(p *project.Project, span, wanted string) (folder string, queries []*graph.Node, err error) {
+	inRoot, _ := pl.Root.Rel(pl.locate(wanted))
 	var known []string
 	for _, matches := range []func(*graph.Node) bool{
 		func(n *graph.Node) bool {
-			return slices.Contains([]string{path.Clean(wanted), path.Join(s.Here, wanted), inRoot, n.Graph.Connection().Path(wanted)}, n.Workspace)
+			return slices.Contains([]string{path.Clean(wanted), path.Join(pl.Here, wanted), inRoot, n.Graph.Connection().Path(wanted)}, n.Workspace)
 		},
 		func(n *graph.Node) bool {
 			return strings.EqualFold(n.Graph.Connection().Path("workspaces", wanted), n.Workspace)
@@ -109,13 +109,13 @@ func (s *Session) Workspace(p *project.Project, span, wanted string) (folder str
 }
 
 // Query returns the query in a file, or at WORKSPACE/NAME.
-func (s *Session) Query(ctx context.Context, p *project.Project, span, wanted string) (*graph.Node, error) {
-	if _, queries, err := s.Workspace(p, span, path.Dir(wanted)); err == nil {
+func (pl *Planner) Query(ctx context.Context, p *project.Project, span, wanted string) (*graph.Node, error) {
+	if _, queries, err := pl.Workspace(p, span, path.Dir(wanted)); err == nil {
 		if i := slices.IndexFunc(queries, func(n *graph.Node) bool { return strings.EqualFold(n.Name, path.Base(wanted)) }); i >= 0 {
 			return queries[i], nil
 		}
 	}
-	nodes, err := s.Pick(ctx, p, span, selector.Selection{Select: []string{wanted}})
+	nodes, err := pl.Pick(ctx, p, span, selector.Selection{Select: []string{wanted}})
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +126,9 @@ func (s *Session) Query(ctx context.Context, p *project.Project, span, wanted st
 }
 
 // Pick returns the nodes that a selection names, without their tests.
-func (s *Session) Pick(ctx context.Context, p *project.Project, span string, words selector.Selection) ([]*graph.Node, error) {
-	words.Here, words.State = s.Here, AbsoluteState(words.State)
-	return (&selector.Picker{Selection: words, Root: s.Root, Nodes: p.Nodes(span)}).Pick(ctx)
+func (pl *Planner) Pick(ctx context.Context, p *project.Project, span string, words selector.Selection) ([]*graph.Node, error) {
+	words.Here, words.State = pl.Here, pl.AbsoluteState(words.State)
+	return (&selector.Picker{Selection: words, Root: pl.Root, Nodes: p.Nodes(span)}).Pick(ctx)
 }
 
 // One returns the only node of a selection. A Kater dataset and its table share a name, which then means the dataset.

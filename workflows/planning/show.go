@@ -1,4 +1,4 @@
-package session
+package planning
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
@@ -27,8 +29,8 @@ type ShowRequest struct {
 }
 
 // Statement compiles what a ShowRequest asks for, and returns it with the name of its connection.
-func (s *Session) Statement(ctx context.Context, r ShowRequest) (*compile.Query, string, error) {
-	c, n, err := s.shown(ctx, r)
+func (pl *Planner) Statement(ctx context.Context, r ShowRequest) (*compile.Query, string, error) {
+	c, n, err := pl.shown(ctx, r)
 	if err != nil {
 		return nil, "", err
 	}
@@ -61,26 +63,26 @@ func StatementOf(c *compile.Compiler, n *graph.Node, r ShowRequest) (*compile.Qu
 }
 
 // Show prepares the job that runs a compiled statement.
-func (s *Session) Show(q *compile.Query, connection string) (*Submission, error) {
-	sub, err := Submit(jobs.Show, jobs.ShowPlan{Query: *q}, connection)
+func (pl *Planner) Show(q *compile.Query, connection string) (*Submission, error) {
+	sub, err := submit(jobs.ShowJob, jobs.ShowPlan{Query: *q}, connection)
 	if err == nil {
 		sub.Paths = q.Paths
 	}
 	return sub, err
 }
 
-func (s *Session) shown(ctx context.Context, r ShowRequest) (*compile.Compiler, *graph.Node, error) {
+func (pl *Planner) shown(ctx context.Context, r ShowRequest) (*compile.Compiler, *graph.Node, error) {
 	number, notNumber := strconv.Atoi(r.Statement)
 	if inline := r.Statement != "" && notNumber != nil; inline == (len(r.Select) > 0) {
 		return nil, nil, diag.Usagef("give either --select with one query, model or scratch file, or --statement with the text of one statement")
 	} else if inline {
-		return s.inline(r.Statement)
+		return pl.inline(r.Statement)
 	}
-	p, span, err := s.Project(r.Select...)
+	p, span, err := pl.Project(r.Select...)
 	if err != nil {
 		return nil, nil, err
 	}
-	nodes, err := s.Pick(ctx, p, span, r.Selection)
+	nodes, err := pl.Pick(ctx, p, span, r.Selection)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,8 +99,8 @@ func (s *Session) shown(ctx context.Context, r ShowRequest) (*compile.Compiler, 
 }
 
 // inline reads a statement as if it were a scratch file of the connection.
-func (s *Session) inline(text string) (*compile.Compiler, *graph.Node, error) {
-	conn, err := s.Connection()
+func (pl *Planner) inline(text string) (*compile.Compiler, *graph.Node, error) {
+	conn, err := pl.Connection()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -113,4 +115,71 @@ func (s *Session) inline(text string) (*compile.Compiler, *graph.Node, error) {
 		return nil, nil, diag.Errorf("not_read_only", "kater runs one read-only query at a time, and this text holds %s", diag.Count(len(nodes), "statement"))
 	}
 	return compile.New(g), nodes[0], nil
+}
+
+// TableRows is how many rows a terminal shows when --limit does not say.
+const TableRows = 100
+
+// ShowCommand is kater show.
+type ShowCommand struct {
+	Selecting
+	// SQL and CSV say how the answer is printed.
+	SQL, CSV bool
+	request  ShowRequest
+	flags    *pflag.FlagSet
+}
+
+// Bind implements Command.
+func (c *ShowCommand) Bind(flags *pflag.FlagSet) {
+	c.flags = flags
+	c.Selecting.Bind(flags)
+	bindInputs(flags, &c.request.Parameters, &c.request.Filters)
+	flags.IntVar(&c.request.Limit, "limit", TableRows, "the most rows to return, or -1 for all; --json and --csv return all unless it is given")
+	flags.StringVar(&c.request.Statement, "statement", "", "which statement of a scratch file, counting from 0; or the text of a statement")
+	flags.BoolVar(&c.SQL, "sql", false, "print the compiled SQL instead of running it; or, before the text of a statement, run that")
+	flags.BoolVar(&c.CSV, "csv", false, "print CSV")
+}
+
+// TakeWords implements Command. The one word is a statement after --sql, and otherwise what to select.
+func (c *ShowCommand) TakeWords(words []string) error {
+	switch {
+	case len(words) == 0:
+	case len(words) > 1:
+		return c.plain.TakeWords(words[1:])
+	case c.SQL && len(c.Select) == 0 && strings.ContainsAny(words[0], " \n"):
+		c.request.Statement = words[0]
+		c.SQL = false
+	default:
+		c.Select = append(c.Select, words[0])
+	}
+	return nil
+}
+
+// Check implements Command.
+func (c *ShowCommand) Check() error {
+	if c.request.Limit == 0 || c.request.Limit < -1 {
+		return diag.Usagef("--limit is a number of rows, or -1 for all")
+	}
+	return nil
+}
+
+// Request returns what the command asks for. Its Limit is zero unless --limit gives one.
+func (c *ShowCommand) Request() (r ShowRequest, limitGiven bool) {
+	r = c.request
+	r.Selection = c.Selection
+	limitGiven = c.flags.Changed("limit")
+	if !limitGiven || r.Limit < 0 {
+		r.Limit = 0
+	}
+	return r, limitGiven
+}
+
+// Submission implements Command.
+func (c *ShowCommand) Submission(ctx context.Context, pl *Planner) (*Submission, error) {
+	request, _ := c.Request()
+	q, connection, err := pl.Statement(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return pl.Show(q, connection)
 }

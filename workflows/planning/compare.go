@@ -1,4 +1,4 @@
-package session
+package planning
 
 import (
 	"cmp"
@@ -51,7 +51,7 @@ func (r CompareRequest) options() (compare.Options, error) {
 }
 
 // Compare prepares the job that compares two sides.
-func (s *Session) Compare(ctx context.Context, r CompareRequest) (*Submission, error) {
+func (pl *Planner) Compare(ctx context.Context, r CompareRequest) (*Submission, error) {
 	options, err := r.options()
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (s *Session) Compare(ctx context.Context, r CompareRequest) (*Submission, e
 	if err != nil {
 		return nil, err
 	}
-	left, right, err := s.sides(ctx, r)
+	left, right, err := pl.sides(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -70,30 +70,30 @@ func (s *Session) Compare(ctx context.Context, r CompareRequest) (*Submission, e
 		return nil, err
 	}
 	plan.ExitOnDifference = r.ExitOnDifference
-	sub, err := Submit(jobs.Compare, plan, conn.Name)
+	sub, err := submit(jobs.CompareJob, plan, conn.Name)
 	if err == nil {
 		sub.Paths = plan.Paths()
 	}
 	return sub, err
 }
 
-func (s *Session) sides(ctx context.Context, r CompareRequest) (left, right compare.Side, err error) {
-	p, err := s.project("")
+func (pl *Planner) sides(ctx context.Context, r CompareRequest) (left, right compare.Side, err error) {
+	p, err := pl.project("")
 	if err != nil {
 		return left, right, err
 	}
-	span, err := s.Span(r.Left, r.Right)
+	span, err := pl.Span(r.Left, r.Right)
 	if err != nil {
 		return left, right, err
 	}
-	if right, err = s.side(ctx, p, span, cmp.Or(r.Right, r.Left)); err != nil {
+	if right, err = pl.side(ctx, p, span, cmp.Or(r.Right, r.Left)); err != nil {
 		return left, right, err
 	}
 	if r.State == "" {
-		left, err = s.side(ctx, p, span, r.Left)
+		left, err = pl.side(ctx, p, span, r.Left)
 		return left, right, err
 	}
-	then, err := project.AtCommit(ctx, s.Root, strings.TrimPrefix(r.State, "git:"))
+	then, err := project.AtCommit(ctx, pl.Root, strings.TrimPrefix(r.State, "git:"))
 	if err != nil {
 		return left, right, err
 	}
@@ -109,12 +109,12 @@ func (s *Session) sides(ctx context.Context, r CompareRequest) (left, right comp
 
 // side resolves a file, FILE#N, a workspace's folder or a query's address. A path that starts with connections/
 // is from the root; any other is from the current folder, or else from the connection's.
-func (s *Session) side(ctx context.Context, p *project.Project, span, wanted string) (compare.Side, error) {
-	places := []string{path.Join(s.Here, filepath.ToSlash(wanted)), path.Join(content.ConnectionDir(span), wanted)}
+func (pl *Planner) side(ctx context.Context, p *project.Project, span, wanted string) (compare.Side, error) {
+	places := []string{path.Join(pl.Here, filepath.ToSlash(wanted)), path.Join(content.ConnectionDir(span), wanted)}
 	if strings.HasPrefix(wanted, "connections/") {
 		places = []string{path.Clean(wanted)}
 	} else if filepath.IsAbs(wanted) {
-		places[0], _ = s.Root.Rel(wanted)
+		places[0], _ = pl.Root.Rel(pl.locate(wanted))
 	}
 	for _, place := range places {
 		nodes := slices.DeleteFunc(p.Nodes(""), func(n *graph.Node) bool { return n.File.Path != place && n.Address() != place })
@@ -125,10 +125,10 @@ func (s *Session) side(ctx context.Context, p *project.Project, span, wanted str
 			return compare.Side{}, diag.Usagef("%s holds %d statements or blocks. Name one, such as %s", wanted, len(nodes), nodes[0].Address())
 		}
 	}
-	if folder, queries, err := s.Workspace(p, "", wanted); err == nil {
+	if folder, queries, err := pl.Workspace(p, "", wanted); err == nil {
 		return compare.Side{Name: folder, Compiler: p.Compiler(strings.Split(folder, "/")[1]), Nodes: queries, Workspace: true}, nil
 	}
-	n, err := s.Query(ctx, p, span, wanted)
+	n, err := pl.Query(ctx, p, span, wanted)
 	if err != nil {
 		for _, c := range p.Compilers {
 			if i := slices.IndexFunc(c.Graph.Faults, func(d diag.Diagnostic) bool { return slices.Contains(places, d.File) }); i >= 0 {

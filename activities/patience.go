@@ -1,0 +1,65 @@
+package activities
+
+import (
+	"context"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/kater/kater/engine/base/diag"
+)
+
+// This file decides whether a step that has failed is tried again. The waits between tries are the workflow's retry policy.
+
+// Patience is counted in tries, not in time, so that a laptop's sleep uses none of it up.
+const (
+	// QuickTries take about 6 seconds.
+	QuickTries = 6
+	// PatientTries take at least 70 minutes.
+	PatientTries = 290
+	// remindEvery is after how many tries, about 5 minutes, the log says again what the job waits for.
+	remindEvery = 20
+)
+
+// triesFor returns how often a fault is tried in all. waits says whether the job can wait out an outage.
+func triesFor(fault *diag.Error, waits func() bool) int {
+	switch {
+	case !fault.Passing:
+		return 1
+	case fault.Code != diag.CodeUnknown && waits():
+		return PatientTries
+	}
+	return QuickTries
+}
+
+// canWait reports whether nobody waits for the job, or its settings are known to work because it has reached its warehouse.
+func (j *job) canWait(ctx context.Context) bool {
+	return j.Unattended() || j.Warehouses.hasReached(ctx, j.folder)
+}
+
+// report turns a step's error into the one that Temporal gets, and says in the log what the job is waiting for.
+func (j *job) report(ctx context.Context, err error, failures int) error {
+	fault := diag.Classify(err)
+	tries := triesFor(fault, func() bool { return j.canWait(ctx) })
+	retry := failures < tries
+	switch {
+	case retry && tries == PatientTries && failures%remindEvery == 1:
+		j.log.Say("Waiting, for up to an hour: %s", fault.Message)
+	case retry && failures == 1:
+		j.log.Say("Trying again for a few seconds: %s", fault.Message)
+	case !retry && tries == PatientTries:
+		fault.Message += ". kater tried for over an hour"
+	}
+	j.flushLog(ctx)
+	return temporal.NewApplicationErrorWithOptions(clip(fault.Message), fault.Code, temporal.ApplicationErrorOptions{NonRetryable: !retry})
+}
+
+// clip keeps a message within what Temporal stores of a failure, and makes it the valid UTF-8 that Temporal insists on.
+func clip(message string) string {
+	const mostBytes = 3000
+	message = strings.ToValidUTF8(message, "\uFFFD")
+	if len(message) <= mostBytes {
+		return message
+	}
+	return strings.ToValidUTF8(message[:mostBytes], "") + "…"
+}

@@ -1,0 +1,83 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/kater/kater/engine/base/diag"
+)
+
+// Result is what a job's workflow returns. Its answer is in the store.
+type Result struct {
+	// Failure says why the job's command exits 1 although the job ran to its end: drift, a failing test or a difference.
+	Failure string `json:"failure,omitempty"`
+}
+
+// CodeAnswered marks a job whose stored answer says what failed.
+const CodeAnswered = "answered"
+
+// CodeTimeout marks a run that took longer than it may.
+const CodeTimeout = "timeout"
+
+// CodeLocked marks a job that was refused because another holds its connection.
+const CodeLocked = "sync_running"
+
+// CodeCancelled marks a job that was cancelled.
+const CodeCancelled = "cancelled"
+
+// Fault turns a workflow's or an activity's error back into the one that the engine gave.
+func Fault(err error) *diag.Error {
+	if fault, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return &diag.Error{Code: fault.Type(), Message: fault.Message()}
+	}
+	switch {
+	case temporal.IsCanceledError(err), temporal.IsTerminatedError(err):
+		return diag.Errorf(CodeCancelled, "the job was cancelled")
+	case temporal.IsTimeoutError(err):
+		return diag.Errorf(CodeWorkerLost, "the job's worker never took its work (%v). See kater worker logs", err)
+	}
+	return diag.Errorf(diag.CodeUnknown, "%v", err)
+}
+
+// HasCode reports whether a workflow's or an activity's error has a code.
+func HasCode(err error, code string) bool {
+	var fault *temporal.ApplicationError
+	return errors.As(err, &fault) && fault.Type() == code
+}
+
+// CodeWorkerLost marks a job whose worker kept dying, or never came.
+const CodeWorkerLost = "worker_lost"
+
+// Await waits for a job to close, and returns why it did not succeed, or nil.
+func Await(ctx context.Context, c client.Client, id string) (*diag.Error, error) {
+	_, fault, err := AwaitFrom(ctx, c, id, "")
+	return fault, err
+}
+
+// AwaitFrom is Await for one run of a job's workflow. It follows a job that an upgrade has started again, and returns the run that it came to.
+func AwaitFrom(ctx context.Context, c client.Client, id, runID string) (lastRun string, fault *diag.Error, err error) {
+	cancelled := diag.Errorf(CodeCancelled, "job %s was cancelled", id)
+	for {
+		var result Result
+		err := c.GetWorkflow(ctx, WorkflowID(id), runID).Get(ctx, &result)
+		_, closed := errors.AsType[*temporal.WorkflowExecutionError](err)
+		switch {
+		case err == nil && result.Failure != "":
+			return runID, diag.Errorf(CodeAnswered, "%s", result.Failure), nil
+		case !closed:
+			return runID, nil, err
+		case temporal.IsCanceledError(err):
+			return runID, cancelled, nil
+		case !temporal.IsTerminatedError(err):
+			return runID, Fault(err), nil
+		}
+		latest, err := Find(ctx, c, id)
+		if err != nil || latest == nil || latest.RunID == runID {
+			return runID, cancelled, err
+		}
+		runID = latest.RunID
+	}
+}

@@ -1,0 +1,23 @@
+package workflows
+
+import (
+	"testing"
+	"time"
+
+	"github.com/kater/kater/activities"
+	"github.com/kater/kater/workflows/jobs"
+)
+
+func TestTheTriesOfAPatientStepOutlastAnHour(t *testing.T) {
+	policy := patient(jobs.Request{}, queue).RetryPolicy
+	waited := func(tries int) (total time.Duration) {
+		for wait := policy.InitialInterval; tries > 1; tries-- {
+			total += wait
+			wait = min(2*wait, policy.MaximumInterval)
+		}
+		return total
+	}
+	if long, short := waited(activities.PatientTries), waited(activities.QuickTries); long < 70*time.Minute || short > 7*time.Second {
+		t.Errorf("they take %s, and a person's %s", long, short)
+	}
+}
