@@ -20,7 +20,7 @@ func TestPeriodsUnderVersion1OfAnIdentityAnswerOnlyWhileTheWarehouseCannot(t *te
 	put := func(identity string, weeks int) {
 		h := periods.History{Grain: plan.Grain, Start: before.AddDate(0, 0, -7*(weeks-2)), Fields: []string{"n"}}
 		h.Periods = slices.Repeat([]periods.Period{{ReadAt: time.Now().UnixMilli(), Parts: 7}}, weeks)
-		h.Rows = []periods.Row{{Values: make([]float64, weeks), Presence: slices.Repeat([]periods.Presence{periods.Shown}, weeks)}}
+		h.Rows = []periods.Row{{Values: make([]float64, weeks), Presence: slices.Repeat([]byte{periods.Shown}, weeks)}}
 		encoded, err := h.Encode()
 		if err == nil {
 			err = data.Put(t.Context(), plan.Queries[0].Folder(identity, plan.Grain)+historyFile, encoded)
