@@ -3,7 +3,6 @@ package activities
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -90,11 +89,15 @@ type Due struct {
 func (a *Schedule) LatestDue(ctx context.Context, in RunInput) (Due, error) {
 	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (Due, error) {
 		later, err := jobs.DueTimes(ctx, r.Temporal, schedule.ID(r.Project, r.Name), in.Due, time.Now())
-		times := slices.DeleteFunc(append([]time.Time{in.Due}, later...), r.Repeats)
-		if len(times) == 0 {
-			return Due{Skip: true}, err
+		if err != nil {
+			return Due{}, err
 		}
-		return Due{Time: times[len(times)-1]}, err
+		times := r.Runs(r.book.LastDue(r.Name), append([]time.Time{in.Due}, later...))
+		if len(times) == 0 {
+			return Due{Skip: true}, nil
+		}
+		latest := times[len(times)-1]
+		return Due{Time: latest}, r.book.SetDue(r.Name, latest)
 	})
 }
 

@@ -64,6 +64,7 @@ const (
 	lastRunFolder      = "runs"
 	runningFolder      = "running"
 	sinceFolder        = "active-since"
+	dueFolder          = "due"
 	toldFolder         = "told"
 )
 
@@ -128,7 +129,7 @@ func (b Book) dropUnadopted(name string) error {
 // Delete forgets a job, with its secrets.
 func (b Book) Delete(name string) error {
 	err := b.dropUnadopted(name)
-	for _, folder := range []string{appliedFolder, destinationsFolder, lastRunFolder, runningFolder, sinceFolder, toldFolder} {
+	for _, folder := range []string{appliedFolder, destinationsFolder, lastRunFolder, runningFolder, sinceFolder, dueFolder, toldFolder} {
 		err = errors.Join(err, b.Dir.Unset(entry(folder, name)))
 	}
 	return err
@@ -160,16 +161,27 @@ func (b Book) Moves(name string, destinations map[string]string) bool {
 	return false
 }
 
-// Activate notes that a job's times count from now on.
-func (b Book) Activate(name string) error {
-	return b.Dir.Set(entry(sinceFolder, name), time.Now().UTC().Format(time.RFC3339))
+func (b Book) setTime(folder, name string, t time.Time) error {
+	return b.Dir.Set(entry(folder, name), t.UTC().Format(time.RFC3339Nano))
 }
 
-// ActiveSince returns when a job was last applied or resumed, or zero when that is not known.
-func (b Book) ActiveSince(name string) time.Time {
-	since, _ := time.Parse(time.RFC3339, b.Dir.Get(entry(sinceFolder, name)))
-	return since
+// time returns zero when none was set.
+func (b Book) time(folder, name string) time.Time {
+	t, _ := time.Parse(time.RFC3339, b.Dir.Get(entry(folder, name)))
+	return t
 }
+
+// Activate notes that a job's times count from now on.
+func (b Book) Activate(name string) error { return b.setTime(sinceFolder, name, time.Now()) }
+
+// ActiveSince returns when a job was last applied or resumed.
+func (b Book) ActiveSince(name string) time.Time { return b.time(sinceFolder, name) }
+
+// SetDue notes the time that a job's schedule has started a run for.
+func (b Book) SetDue(name string, due time.Time) error { return b.setTime(dueFolder, name, due) }
+
+// LastDue returns the latest such time.
+func (b Book) LastDue(name string) time.Time { return b.time(dueFolder, name) }
 
 // Begin notes the id of the run that has begun.
 func (b Book) Begin(name, run string) error { return b.Dir.Set(entry(runningFolder, name), run) }
@@ -209,6 +221,3 @@ func (b Book) Told(ctx context.Context, name string) Told {
 func (b Book) SetTold(ctx context.Context, name string, told Told) error {
 	return store.Save(ctx, b.Dir.Private(), entry(toldFolder, name), told)
 }
-
-// Repeats reports whether the job is due only because the clocks went back, and show one of its times again.
-func (a Applied) Repeats(due time.Time) bool { return repeats(a.Job.Schedule, a.Location(), due) }

@@ -110,11 +110,31 @@ func madeUp(expression string, zone *time.Location, now time.Time) []time.Time {
 	}
 }
 
-func repeats(expression string, zone *time.Location, due time.Time) bool {
-	change, _ := due.In(zone).ZoneBounds()
-	if change.IsZero() || !atSetHours(expression) {
+// Runs returns those of Temporal's due times at which the job runs, given the time of its last run.
+func (a Applied) Runs(last time.Time, due []time.Time) []time.Time {
+	var runs []time.Time
+	for _, t := range due {
+		if !a.repeats(last, t) {
+			runs = append(runs, t)
+			last = t
+		}
+	}
+	return runs
+}
+
+// repeats reports whether a time is due only because the clocks go back. Depending on the zone, Temporal then gives
+// a time that comes twice once or twice, and may give a time in the hour before again an hour later.
+func (a Applied) repeats(last, due time.Time) bool {
+	zone := a.Location()
+	times, err := parseCron(a.Job.Schedule)
+	_, lastOffset := last.In(zone).Zone()
+	_, laterOffset := due.Add(time.Hour).In(zone).Zone()
+	clocksGoBack := laterOffset < lastOffset && due.After(last) && due.Sub(last) <= 2*time.Hour
+	if err != nil || !clocksGoBack || !atSetHours(a.Job.Schedule) {
 		return false
 	}
-	lastBefore := calendar.Wall(change.Add(-time.Second), zone)
-	return !calendar.Wall(due, zone).After(lastBefore)
+	wall := calendar.Wall(due, zone)
+	shownBefore := !wall.After(calendar.Wall(last, zone))
+	asked := times.Next(wall.Add(-time.Second)).Equal(wall)
+	return shownBefore || !asked
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/content"
 )
 
 func zoneOf(t *testing.T, name string) *time.Location {
@@ -18,7 +19,7 @@ func zoneOf(t *testing.T, name string) *time.Location {
 	return zone
 }
 
-// The oracle walks a year minute by minute, as Temporal matches a wall clock.
+// The oracle walks a year by half hours, and matches the wall clock.
 func TestADailyJobRunsOnceOnEachDay(t *testing.T) {
 	for _, name := range []string{"Europe/Paris", "America/New_York", "Australia/Lord_Howe", "America/Santiago", "Asia/Tokyo"} {
 		zone := zoneOf(t, name)
@@ -26,12 +27,16 @@ func TestADailyJobRunsOnceOnEachDay(t *testing.T) {
 		for _, at := range [][2]int{{0, 0}, {1, 30}, {2, 0}, {2, 30}, {3, 0}, {23, 30}} {
 			expression := fmt.Sprintf("%d %d * * *", at[1], at[0])
 			extra := madeUp(expression, zone, start)
-			runs := map[int]int{}
+			var due []time.Time
 			for now := start; now.Year() == 2027; now = now.Add(30 * time.Minute) {
 				matches := now.Hour() == at[0] && now.Minute() == at[1] || slices.ContainsFunc(extra, now.Equal)
-				if matches && !repeats(expression, zone, now) {
-					runs[now.YearDay()]++
+				if matches {
+					due = append(due, now)
 				}
+			}
+			runs := map[int]int{}
+			for _, run := range (Applied{Job: content.Job{Schedule: expression}, Zone: name}).Runs(time.Time{}, due) {
+				runs[run.YearDay()]++
 			}
 			for day := 1; day <= 365; day++ {
 				if runs[day] != 1 {
@@ -57,8 +62,9 @@ func TestCronsSpellOutWhatTemporalWouldMiss(t *testing.T) {
 			t.Errorf("%s gives %q", expression, got)
 		}
 	}
-	if second := time.Date(2027, 10, 31, 1, 30, 0, 0, time.UTC); repeats("30 * * * *", paris, second) || !repeats("30 2 * * *", paris, second) {
-		t.Error("only a job with set hours skips the hour that comes twice")
+	first := time.Date(2027, 10, 31, 0, 30, 0, 0, time.UTC)
+	if hourly := (Applied{Job: content.Job{Schedule: "30 * * * *"}, Zone: "Europe/Paris"}); len(hourly.Runs(first, []time.Time{first.Add(time.Hour)})) != 1 {
+		t.Error("a job for every hour skips the hour that comes twice")
 	}
 }
 

@@ -117,11 +117,11 @@ type Statement struct {
 	Args []Value `json:"args,omitempty"`
 	// Room, when it is set, is the most of an answer that the caller takes. A driver that cannot stream refuses more itself.
 	Room *Room `json:"-"`
-	// MostRows, when it is set, has a driver that holds a whole answer fail with ErrTooManyRows before it does. The rows may then come in any order.
-	MostRows int `json:"-"`
+	// RefusedAbove, when it is set, is a number of rows. A driver that holds a whole answer fails with ErrTooManyRows before it holds more, and may give the rows in any order.
+	RefusedAbove int `json:"-"`
 }
 
-// ErrTooManyRows is the failure of a statement that has more than its MostRows.
+// ErrTooManyRows is the failure of a statement that has more rows than RefusedAbove.
 var ErrTooManyRows = errors.New("the answer has too many rows")
 
 // Room is a size of answer, in values and in bytes of text.

@@ -119,8 +119,8 @@ func (s *Session) describe(ctx context.Context, temporal *jobs.Server, name stri
 	if !hasEntry {
 		applied = declared
 	}
-	if !one.Paused && applied.Job.After == "" {
-		one.NextRun = nextRun(applied, about.Info.NextActionTimes)
+	if next := applied.Runs(s.Book().LastDue(name), about.Info.NextActionTimes); len(next) > 0 && !one.Paused && applied.Job.After == "" {
+		one.NextRun = &next[0]
 	}
 	overdue, err := s.noteRuns(ctx, temporal, &one, applied, last)
 
@@ -139,15 +139,6 @@ func (s *Session) describe(ctx context.Context, temporal *jobs.Server, name stri
 		one.State = Active
 	}
 	return one, err
-}
-
-func nextRun(applied schedule.Applied, times []time.Time) *time.Time {
-	for _, due := range times {
-		if !applied.Repeats(due) {
-			return &due
-		}
-	}
-	return nil
 }
 
 // startGrace is how long a run may take to begin before it counts as overdue.
@@ -178,7 +169,7 @@ func (s *Session) noteRuns(ctx context.Context, temporal *jobs.Server, one *Sche
 		}
 		var times []time.Time
 		times, err = jobs.DueTimes(ctx, temporal, one.ID, from, to)
-		return len(slices.DeleteFunc(times, applied.Repeats))
+		return len(applied.Runs(s.Book().LastDue(one.Name), times))
 	}
 	if running {
 		one.SkippedRuns = dueBetween(run.StartedAt, time.Now())

@@ -128,3 +128,18 @@ func TestASnowflakeCatalogThatShowCutsShortIsRefused(t *testing.T) {
 	}
 	refuses(r, "catalog sync --check", "stops at 10000 rows")
 }
+
+func TestACheckOfTooManyValuesIsRefusedBeforeTheRead(t *testing.T) {
+	t.Parallel()
+	r := harness.NewRoot(t, "CREATE VIEW sales AS SELECT current_date - CAST(7 * (i % 100) AS INTEGER) AS day, i // 100 AS item FROM range(1500000) AS r(i)")
+	r.Run("sync", "--no-profile")
+	r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM kater_dataset.sales")
+	measures := ""
+	for i := range 50 {
+		measures += fmt.Sprintf(", MEASURE('m%d', COUNT(*) + %[1]d)", i)
+	}
+	r.Model("workspaces/w/q.sql", "query", "", "SELECT item"+measures+" FROM workspace.w GROUP BY item")
+	if said := r.Start("compare", "--query", "w/q").Exits(1).Out.String(); !strings.Contains(said, "the query has over 60000000 values") {
+		t.Errorf("it said %s", said)
+	}
+}

@@ -1,9 +1,9 @@
 package team
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -131,19 +131,24 @@ func TestAGitRemoteThatHangsIsTold(t *testing.T) {
 	}
 }
 
-func TestTemporalAgreesOnTheDayThatTheClocksChange(t *testing.T) {
+func TestTemporalRunsADailyJobOnceOnTheDaysThatTheClocksChange(t *testing.T) {
 	t.Parallel()
 	r := harness.NewRoot(t, sales)
-	r.Write("../../kater.config.yaml", "project: test\njobs: {night: {command: kater sync, schedule: 30 2 * * *, timezone: Europe/Paris}}")
-	r.Run("schedule", "apply")
-	applied := schedule.Applied{Job: content.Job{Schedule: "30 2 * * *"}, Zone: "Europe/Paris"}
-	start := time.Date(time.Now().Year()+1, 1, 1, 0, 0, 0, 0, time.UTC)
-	times, err := jobs.DueTimes(t.Context(), r.Client(), schedule.ID("test", "night"), start, start.AddDate(0, 0, 365))
-	r.Must(err)
-	times = slices.DeleteFunc(times, applied.Repeats)
-	for day, due := range times {
-		if due.YearDay() != day+1 || len(times) != 365 {
-			t.Fatalf("run %d of %d is at %s", day+1, len(times), due)
+	for _, zone := range []string{"Europe/Paris", "America/New_York", "America/Santiago", "Australia/Sydney"} {
+		for _, at := range []string{"0 0", "30 1", "0 2", "30 2", "30 23"} {
+			applied := schedule.Applied{Job: content.Job{Schedule: at + " * * *"}, Zone: zone}
+			r.Write("../../kater.config.yaml", fmt.Sprintf("project: test\njobs: {night: {command: kater sync, schedule: %s, timezone: %s}}", applied.Job.Schedule, zone))
+			r.Run("schedule", "apply")
+			start := time.Date(time.Now().Year()+1, 1, 1, 0, 0, -1, 0, applied.Location())
+			times, err := jobs.DueTimes(t.Context(), r.Client(), schedule.ID("test", "night"), start, start.AddDate(0, 0, 365))
+			r.Must(err)
+			runs := applied.Runs(time.Time{}, times)
+			for day, due := range runs {
+				if due = due.In(applied.Location()); due.YearDay() != day+1 || len(runs) != 365 {
+					t.Errorf("%s in %s: run %d of %d is at %s", at, zone, day+1, len(runs), due)
+					break
+				}
+			}
 		}
 	}
 }

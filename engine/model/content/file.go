@@ -154,8 +154,8 @@ func (f *File) parts() []part {
 	if len(parts) > 0 {
 		before.Span.End = parts[0].start
 	}
-	if len(parts) == 0 && strings.Contains(f.Text, "---\r") && !strings.Contains(f.Text, "\n") {
-		f.Faults = append(f.Faults, f.At(0, "encoding", "this file's lines end in CR alone. Save it with LF or CRLF line ends"))
+	if len(parts) == 0 && linesEndInCR(f.Text) {
+		f.Faults = append(f.Faults, f.At(0, "encoding", bareCR))
 	} else if len(parts) == 0 && !before.Empty() && startsFrontmatter(f.Text) {
 		f.Faults = append(f.Faults, f.At(0, "missing_frontmatter", unclosed))
 	} else if !before.Empty() {
@@ -270,4 +270,10 @@ func startsYAML(text string) bool {
 		}
 	}
 	return false
+}
+
+const bareCR = "this file's lines end in CR alone. Save it with LF or CRLF line ends"
+
+func linesEndInCR(text string) bool {
+	return strings.Count(text, "---\r") > strings.Count(text, "---\r\n")
 }

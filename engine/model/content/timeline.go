@@ -45,7 +45,9 @@ func (r *Root) entry(file string) *Entry {
 	e := &Entry{Document: r.document(file)}
 	parts := split(e.Text)
 	if len(parts) == 0 {
-		if strings.HasPrefix(strings.TrimLeft(e.Text, "\ufeff \r\n"), "---") {
+		if linesEndInCR(e.Text) {
+			e.Faults = append(e.Faults, diag.At(file, "", 0, "encoding", bareCR))
+		} else if strings.HasPrefix(strings.TrimLeft(e.Text, "\ufeff \r\n"), "---") {
 			e.Faults = append(e.Faults, diag.At(file, "", 0, "missing_frontmatter", unclosed))
 		}
 		if len(e.Faults) == 0 {

@@ -55,7 +55,7 @@ func (h *History) Read(ctx context.Context, runner *answer.Runner, traits *diale
 	}
 	began := time.Now().UnixMilli()
 	statement := query.For(ranges, func(t time.Time) string { return traits.Instant(h.Grain, t) })
-	statement.MostRows = MaxValues / max(len(h.Fields), 1)
+	statement.RefusedAbove = MaxValues / max(len(h.Fields), 1)
 	outcome, err := runner.Stream(ctx, &statement, fresh.collector(len(query.Dimensions)))
 	if errors.Is(err, warehouse.ErrTooManyRows) {
 		err = diag.Errorf("limit", "the query has over %d values of history. Group by fewer dimensions", MaxValues)

@@ -44,8 +44,8 @@ func (w *Warehouse) query(ctx context.Context, statement warehouse.Statement, de
 	if statement.Room != nil {
 		statement.SQL = within(*statement.Room, statement.SQL)
 	}
-	if statement.MostRows > 0 {
-		statement.SQL = counted(statement.MostRows, statement.SQL)
+	if statement.RefusedAbove > 0 {
+		statement.SQL = counted(statement.RefusedAbove, statement.SQL)
 	}
 	run := func(turn sync.Locker) (warehouse.Outcome, error) {
 		turn.Lock()
@@ -62,7 +62,7 @@ func (w *Warehouse) query(ctx context.Context, statement warehouse.Statement, de
 		return outcome, ctx.Err()
 	case err != nil && statement.Room != nil && strings.HasSuffix(err.Error(), noRoom):
 		return outcome, statement.Room.Exceeded()
-	case err != nil && statement.MostRows > 0 && strings.HasSuffix(err.Error(), noRoom):
+	case err != nil && statement.RefusedAbove > 0 && strings.HasSuffix(err.Error(), noRoom):
 		return outcome, warehouse.ErrTooManyRows
 	}
 	return outcome, classify(err)
