@@ -170,3 +170,17 @@ func TestASeriesKeepsItsKeyWhenItsLabelIsRespelled(t *testing.T) {
 	}
 	contains(t, check("plain", "2025-09-22,2025-09-29").String(), "revenue[Acme] 70 0", "revenue[ACME] 0 70")
 }
+
+func TestGivenRowsAndExpectedValuesFollowADatabasesOwnTypes(t *testing.T) {
+	p, r := syncedPostgres(t, `CREATE EXTENSION citext; CREATE TYPE mood AS ENUM ('sad'); CREATE DOMAIN stamp AS timestamp;
+		CREATE TABLE notes (who citext, m mood, seen stamp, fee money, body jsonb, sizes numeric[], took interval)`)
+	r.Model("modeling/kater_objects/tests/own.sql", "test", `given: [{table: notes, rows: [{who: Acme, m: sad, seen: "2026-06-30 12:00:00", fee: 1.5, body: '{"a": 1.0}', sizes: "{1.0}", took: 24 hours}]}]
+expect: {rows: [[sad, 1.5, '{"a":1}', "[1]", 1 day]]}
+`, "SELECT m, fee, body, sizes, took FROM kater_dataset.notes WHERE who = 'ACME' AND seen = DATE '2026-06-30' AND fee > 1")
+	r.Run("test")
+	p.SQL("ALTER TYPE mood ADD VALUE 'ok'")
+	r.Run("sync")
+	if text := file(r, "public/notes.sql"); !strings.Contains(text, "-- @type public.mood AS ENUM ('sad', 'ok')\n  m public.mood,") || strings.Count(text, "@type") != 3 {
+		t.Errorf("sync wrote:\n%s", text)
+	}
+}

@@ -213,17 +213,23 @@ func againstDay(moment, op, sign, start, next string) string {
 	return moment + sign + start
 }
 
-// askingComparison writes SQL that is right whatever the types are. Any type can be cast to text, and text to a date.
+// askingComparison writes SQL that is right whatever the types are.
 func (g *generator) askingComparison(left side, sign string, right side) string {
-	var isDate, days []string
+	var dateTests []string
 	for _, s := range []side{left, right} {
-		if s.class() == warehouse.ClassTimestamp {
-			days = append(days, g.dayOf(s.sql))
-			continue
+		if s.class() != warehouse.ClassTimestamp {
+			dateTests = append(dateTests, g.dialect.IsDate(s.sql))
 		}
-		isDate, days = append(isDate, g.dialect.IsDate(s.sql)), append(days, g.dialect.AsDate(s.sql))
 	}
-	return "CASE WHEN " + strings.Join(isDate, " OR ") + " THEN " + days[0] + sign + days[1] + " ELSE " + left.sql + sign + right.sql + " END"
+	anyDate := strings.Join(dateTests, " OR ")
+	day := func(s side) string {
+		if s.class() == warehouse.ClassTimestamp {
+			return g.dayOf(s.sql)
+		}
+		// A warehouse may work out a branch that is not taken, so a value that is no date must not reach the cast.
+		return g.dialect.AsDate("CASE WHEN " + anyDate + " THEN " + s.sql + " END")
+	}
+	return "CASE WHEN " + anyDate + " THEN " + day(left) + sign + day(right) + " ELSE " + left.sql + sign + right.sql + " END"
 }
 
 // oneOf writes IN or NOT IN. The dates among the choices are held against the value's day, and the rest against the value.

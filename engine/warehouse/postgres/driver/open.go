@@ -103,8 +103,9 @@ func (w *Warehouse) Close() error {
 }
 
 // Query implements warehouse.Warehouse.
-func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (warehouse.Outcome, error) {
-	outcome, err := w.read(ctx, "", step{statement, visit})
+func (w *Warehouse) Query(ctx context.Context, statement warehouse.Statement, visit func([]warehouse.Value) error) (outcome warehouse.Outcome, err error) {
+	defer warehouse.Recover(&err)
+	outcome, err = w.read(ctx, "", step{statement, visit})
 	if err != nil {
 		return outcome, err
 	}
