@@ -131,6 +131,11 @@ func (t *Type) Holds(test func(*Type) bool) bool {
 	return test(t) || slices.ContainsFunc(t.Members, func(member *Type) bool { return member.Holds(test) })
 }
 
+// HoldsClass reports whether the type, or one inside it, is of a class.
+func (t *Type) HoldsClass(class Class) bool {
+	return t.Holds(func(inner *Type) bool { return inner.Class == class })
+}
+
 // Bytewise reports whether two texts of the type are equal only when their bytes are.
 func (t *Type) Bytewise() bool { return !t.CaseBlind && !t.Padded && t.Collation == "" }
 

@@ -33,7 +33,15 @@ func TestConformanceOfWholeDays(t *testing.T) {
 			"KATER__IS_EQUAL_TO(ts, ?)", "KATER__IS_EQUAL_TO(?, ts)", "NOT KATER__IS_NOT_EQUAL_TO(ts, ?)", "KATER__IS_AT_MOST(ts, ?)", "KATER__IS_AT_LEAST(?, ts)",
 			"NOT KATER__IS_GREATER_THAN(ts, ?)", "NOT KATER__IS_LESS_THAN(?, ts)", "KATER__IS_BETWEEN(ts, ?, ?)", "KATER__IS_ONE_OF(ts, ?, NULL)", "NOT KATER__IS_NOT_ONE_OF(ts, ?)",
 		}
-		plain := []string{"ts = ?", "NOT ts <> ?", "? >= ts", "ts BETWEEN ? AND ?", "NOT ts NOT BETWEEN ? AND ?", "ts IN (?)", "ts IS NOT DISTINCT FROM ?"}
+		plain := []string{
+			"ts = ?", "NOT ts <> ?", "? >= ts", "ts BETWEEN ? AND ?", "NOT ts NOT BETWEEN ? AND ?", "ts IN (?)", "ts IS NOT DISTINCT FROM ?",
+			"CASE ts WHEN NULL THEN FALSE WHEN ? THEN TRUE ELSE FALSE END", "CASE ? WHEN ts THEN TRUE END", "NULLIF(ts, ?) IS NULL",
+			"(ts, 1) = (?, 1)", "(1, ?) IN ((2, ts), (1, ts))", "NOT (ts, 1) NOT IN ((?, 1))",
+		}
+		plain = append(plain, map[string][]string{
+			"duckdb":   {"ts IN [?]", "NOT ts NOT IN [?]", "ts = ANY([?])", "(ts, 1) <= (?, 1)"},
+			"postgres": {"ts <= ALL(ARRAY[CAST(? AS DATE)])", "ts = ANY(CAST(ARRAY[?] AS DATE[]))", "ROW(ts, 1) <= ROW(?, 1)"},
+		}[b.kind]...)
 		for from, conditions := range map[string][]string{"kater_dataset.events": append(plain, holds...), "kater_dataset.opaque": holds} {
 			for _, day := range days {
 				var fields []string
@@ -45,6 +53,16 @@ func TestConformanceOfWholeDays(t *testing.T) {
 			b.answers(t, from, map[string]string{
 				"KATER__IS_EQUAL_TO(ts, DATE '2026-06-29'), KATER__IS_AT_MOST(ts, DATE '2026-06-29'), KATER__IS_LESS_THAN(ts, due)":          "false false false",
 				"KATER__IS_AT_MOST(ts, TIMESTAMP '2026-06-30 00:00:00'), KATER__IS_EQUAL_TO(ts, ts), KATER__IS_EQUAL_TO(note, '2026-06-30')": "false true true",
+			})
+		}
+		b.answers(t, "kater_dataset.events", map[string]string{
+			"ts = '2026/06/30', ts <= '20260630', ts IN ('30 Jun 2026'), ts > 'June 30, 2026', note = '2026/06/30'": "true true true false false",
+			"CASE ts WHEN due - 1 THEN 1 ELSE 2 END, NULLIF(ts, due - 1), (ts, 1) IN ((due, 2), (due - 1, 1))":      `2 "2026-06-30 12:00:00" false`,
+		})
+		if b.kind == "postgres" {
+			b.answers(t, "kater_dataset.events", map[string]string{
+				"ts <= '06/30/2026', ts = LOWER(DATERANGE(due, NULL)), DATE_TRUNC('hour', CAST(ts AS TIMESTAMPTZ), 'UTC') = due": "true true true",
+				"KATER__SUM(UPPER(NUMRANGE(1, 2.5)))": "2.5",
 			})
 		}
 		b.answers(t, "kater_dataset.opaque", map[string]string{"KATER__IS_AT_MOST(n, n), KATER__IS_EQUAL_TO(note, note)": "true true"})
@@ -68,6 +86,27 @@ func TestConformanceOfArithmetic(t *testing.T) {
 		}
 		b.answers(t, "kater_dataset.n", map[string]string{"KATER__MIN(b), KATER__MAX(b), KATER__SUM(b), KATER__COUNT_DISTINCT(b)": "false true 2 2"})
 	})
+}
+
+func TestAYearIsTwelveMonths(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		if b.kind == "snowflake" {
+			t.Skip("the driver cannot read an interval")
+		}
+		b.sql("CREATE TABLE @.plans (term INTERVAL);\nINSERT INTO @.plans VALUES ('1 year'), ('6 months'), ('-2 years')")
+		b.Run("sync")
+		b.answers(t, "kater_dataset.plans", map[string]string{
+			"MAX(term / INTERVAL '1 month'), KATER__SUM(term), KATER__AVG(term), KATER__MEDIAN(term)": `12 "-4320:00:00" "-1440:00:00" "4320:00:00"`,
+		})
+	})
+}
+
+func TestCollationsOnDuckDB(t *testing.T) {
+	b := duckBackend(t)
+	b.sql("CREATE TABLE @.names (a VARCHAR COLLATE NOCASE, b VARCHAR COLLATE NOACCENT);\nINSERT INTO @.names VALUES ('Acme', 'é')")
+	b.answers(t, "@.names", map[string]string{"a, b": `"Acme" "é"`})
+	b.Write("brainstorm/s.sql", fmt.Sprintf("SELECT [a] AS v FROM %s.names; SELECT [UPPER(a)] AS v FROM %[1]s.names", b.schema))
+	contains(t, b.Run("compare", "--json", "--left", "brainstorm/s.sql#0", "--right", "brainstorm/s.sql#1").Out.String(), `"different"`)
 }
 
 func TestConformanceOfExactNumbers(t *testing.T) {

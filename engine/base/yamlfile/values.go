@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
 )
 
@@ -53,7 +54,6 @@ func (d *Date) UnmarshalYAML(n *yaml.Node) error {
 }
 
 var timeLayouts = []string{
-	"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
 	"2006-1-2 15:04:05", "2006-1-2T15:04:05", "2006-1-2 15:04", "2006-1-2T15:04", "2006-1-2T15",
 	time.RFC3339, "2006-1-2 15:04:05Z07:00", "2006-1-2 15:04:05Z07",
 }
@@ -61,6 +61,9 @@ var timeLayouts = []string{
 // ParseTime reads a date or a time in any spelling that has one meaning. One with no zone comes back in UTC.
 func ParseTime(text string) (time.Time, error) {
 	text = strings.TrimSpace(text)
+	if day, isDay := calendar.ParseDay(text); isDay {
+		return day, nil
+	}
 	for _, layout := range timeLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil

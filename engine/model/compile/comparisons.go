@@ -32,12 +32,27 @@ func (b *binder) dateLiteral(day time.Time) *term {
 	return t
 }
 
+// readDay turns a string that holds a day and no time into a date, in any spelling.
+func (b *binder) readDay(text *term) *term {
+	spelling := strings.TrimSpace(text.bare().value)
+	if day, isDay := calendar.ParseDay(spelling); isDay {
+		return b.dateLiteral(day)
+	}
+	// Only the warehouse knows whether the day or the month comes first in these.
+	for _, layout := range []string{"1/2/2006", "2/1/2006", "1-2-2006", "2-1-2006", "1.2.2006", "2.1.2006"} {
+		if _, err := time.Parse(layout, spelling); err == nil {
+			return b.cast(text, warehouse.DateType)
+		}
+	}
+	return text
+}
+
 // against returns a value in the form in which it is compared with another.
 func (b *binder) against(value, other *term) *term {
 	day, isDay := value.spelledDay()
 	switch {
-	case isDay && other.class().Temporal():
-		return b.dateLiteral(day)
+	case other.class().Temporal() && value.bare().name == opString:
+		return b.readDay(value)
 	case isDay && other.class() == warehouse.ClassUnknown:
 		// The other side may be text, so this stays a string, whose type the warehouse chooses.
 		spelled := literal(b.traits.String(day.Format(time.DateOnly)))
@@ -88,6 +103,7 @@ func (b *binder) comparison(t *term, ours bool) *term {
 		return t
 	}
 	left, right := b.against(t.args[0], t.args[1]), b.against(t.args[1], t.args[0])
+	left, right = b.byDays(left, right), b.byDays(right, left)
 	t.args = []*term{left, right}
 	rule := dayRuleOf(left, right)
 	if rule == noDay {
@@ -113,11 +129,7 @@ func (b *binder) compare(value *term, op string, other *term, ours bool) *term {
 // between finishes a BETWEEN. It becomes two comparisons when one of them needs more than the warehouse's own.
 func (b *binder) between(t *term, e *katersql.Expr) *term {
 	value, low, high := t.args[0], t.args[1], t.args[2]
-	needsMore := func(bound *term) bool {
-		c := b.compare(value, "<=", bound, false)
-		return c.kind == termDayComparison || c.args[0].bare() != value.bare() || c.args[1].bare() != bound.bare()
-	}
-	if !needsMore(low) && !needsMore(high) {
+	if !b.needsMore(value, "<=", low) && !b.needsMore(value, "<=", high) {
 		return t
 	}
 	within := func(low, high *term) *term {
@@ -155,6 +167,9 @@ func (b *binder) oneOf(op string, args []*katersql.Expr, ours bool) *term {
 			choice, t.args[0] = b.against(choice, value), b.against(t.args[0], choice)
 		}
 		t.args, t.level = append(t.args, choice), t.level|choice.level
+	}
+	if value.bare().isRow() {
+		return b.rowAmong(t)
 	}
 	return t
 }

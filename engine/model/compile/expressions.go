@@ -41,6 +41,9 @@ func (b *binder) term(e *katersql.Expr) *term {
 	default:
 		t = b.passThrough(e, e.Span.End, e.Args)
 		b.describe(t, e)
+		if e.Simple {
+			t = b.simpleCase(t, e)
+		}
 	}
 	t.at = e.Span.Start
 	return t
@@ -83,6 +86,9 @@ func (b *binder) operator(e *katersql.Expr) *term {
 	}
 	if t.name == "BETWEEN" || t.name == "NOT BETWEEN" {
 		return b.between(t, e)
+	}
+	if strings.TrimPrefix(t.name, "NOT ") == "IN LIST" {
+		t.args[0] = b.byElements(t.args[0], t.args[1])
 	}
 	return b.takeExactNumbers(t, t.name)
 }
@@ -129,6 +135,9 @@ func (b *binder) call(e *katersql.Expr) *term {
 			return b.median(e, b.term(args[0]))
 		}
 		return b.aggregateCall(e, args)
+	}
+	if e.Text == "NULLIF" {
+		return b.nullIf(b.windowed(e))
 	}
 	return b.windowed(e)
 }

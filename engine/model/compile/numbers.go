@@ -35,8 +35,12 @@ func (b *binder) withoutMoney(t *term) *term {
 	return t
 }
 
+// yearSurplus is how many seconds longer a year is in a warehouse's count of seconds than the 12 months of 30 days that it equals.
+const yearSurplus = "453600"
+
+// seconds returns the length of a duration, by which the warehouse also compares it.
 func (b *binder) seconds(duration *term) *term {
-	t := b.template(b.dialect.Seconds(hole(0)), duration)
+	t := b.template("("+b.dialect.Seconds(hole(0))+" - "+yearSurplus+" * EXTRACT(YEAR FROM "+hole(0)+"))", duration)
 	t.typ = warehouse.FloatType
 	return t
 }
@@ -88,8 +92,7 @@ func (b *binder) alignAggregate(t *term, e *katersql.Expr) (finish func(*term) *
 	adds, picks := t.call == "SUM" || t.call == "AVG", t.call == "MIN" || t.call == "MAX"
 	switch class := input.class(); {
 	case ours && adds && class == warehouse.ClassInterval:
-		wrapInput(t, b.dialect.Seconds(hole(0)))
-		t.typ = warehouse.FloatType
+		t.args[0], t.typ = b.seconds(input), warehouse.FloatType
 		return b.duration
 	case ours && picks && class == warehouse.ClassBoolean:
 		wrapInput(t, "CAST("+hole(0)+" AS INTEGER)")
@@ -165,7 +168,8 @@ func (b *binder) median(e *katersql.Expr, value *term) *term {
 		t.typ = warehouse.TimestampType
 		return t
 	case class == warehouse.ClassInterval:
-		return b.duration(of(b.dialect.Seconds(hole(0))))
+		value = b.seconds(value)
+		return b.duration(of(hole(0)))
 	case class == warehouse.ClassBoolean:
 		return of("CAST(" + hole(0) + " AS INTEGER)")
 	case strings.HasPrefix(e.Text, katerPrefix):

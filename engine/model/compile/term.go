@@ -34,6 +34,8 @@ const (
 	opString   = "''"
 	opInterval = "INTERVAL"
 	opDistinct = "IS DISTINCT"
+	opRow      = "ROW"
+	opList     = "[]"
 )
 
 // ownField is the source of a field of the same SELECT.

@@ -56,6 +56,12 @@ func (b *binder) describe(t *term, e *katersql.Expr) {
 		t.typ = warehouse.Common(typesOf(t.results)...)
 	case katersql.Keyword:
 		b.describeKeyword(t, e.Text)
+	case katersql.Other:
+		if e.Row {
+			t.name = opRow
+		} else if e.Text == katersql.ListText {
+			t.name = opList
+		}
 	}
 }
 

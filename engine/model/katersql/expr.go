@@ -239,7 +239,9 @@ func (p *parser) primary() *Expr {
 		if len(args) == 1 {
 			return p.node(Paren, start, "", args...)
 		}
-		return p.node(Other, start, ListText, args...)
+		row := p.node(Other, start, ListText, args...)
+		row.Row = true
+		return row
 	case p.take("["):
 		return p.node(Other, start, ListText, p.list("]")...)
 	case p.take("{"):

@@ -68,10 +68,12 @@ type Expr struct {
 	Distinct, Window bool
 	// Symmetric says that a BETWEEN takes its bounds in either order, and Simple that a Case starts with a value to match.
 	Symmetric, Simple bool
-	Span              Span
-	Text              string
-	Path              Path
-	Args              []*Expr
+	// Row says that a list stands in round brackets.
+	Row  bool
+	Span Span
+	Text string
+	Path Path
+	Args []*Expr
 	// Filter is the condition of a Call's FILTER clause. It is also in Args.
 	Filter *Expr
 	// CallEnd is where a Call ends if its FILTER and OVER clauses are left out.

@@ -83,10 +83,13 @@ func changedText(c Call) *warehouse.Type {
 
 // truncated is a timestamp, whether it starts from a date or from a timestamp.
 func truncated(c Call) *warehouse.Type {
-	if warehouse.ClassOf(c.Arg(-1)) == warehouse.ClassDate {
+	switch class := warehouse.ClassOf(c.Arg(1)); {
+	case c.Arg(2) != nil: // the zone to truncate in
+		return warehouse.InstantType
+	case class == warehouse.ClassDate, class == warehouse.ClassText:
 		return warehouse.TimestampType
 	}
-	return c.Arg(-1)
+	return c.Arg(1)
 }
 
 // StandardFunctions are those whose result has the same type on each warehouse that has them.

@@ -61,11 +61,12 @@ const CanonicalJSON = "kater_canonical_json"
 // ByValue implements dialect.Dialect. DuckDB compares JSON as text, and a map in the order of its entries.
 func (Dialect) ByValue(t *warehouse.Type, alike bool) dialect.Comparable {
 	unordered := func(t *warehouse.Type) bool { return t.Class == warehouse.ClassJSON || t.Class == warehouse.ClassMap }
-	collated := func(t *warehouse.Type) bool { return !t.Bytewise() }
+	// An answer does not tell the collation of the text inside a value, and JSON sheds it. But JSON holds a duration as text.
+	mayBeCollated := t.HoldsClass(warehouse.ClassText) && !t.HoldsClass(warehouse.ClassInterval)
 	switch {
 	case !t.Class.Structured():
 		return dialect.Comparable{Read: "CAST(%s AS VARCHAR)"}
-	case alike && !t.Holds(unordered) && !t.Holds(collated):
+	case alike && !t.Holds(unordered) && !mayBeCollated:
 		return dialect.Comparable{Read: "%s"}
 	}
 	return dialect.Comparable{Read: "CAST(CAST(%s AS JSON) AS VARCHAR)", Normalize: CanonicalJSON + "(%s)"}

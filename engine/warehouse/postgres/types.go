@@ -41,7 +41,17 @@ var types = &dialect.Types{
 	},
 }
 
-var functions = dialect.StandardFunctions.With(`TO_JSON`, dialect.Always(warehouse.JSONType))
+// textOrBound is for LOWER and UPPER, which change the case of text, and give a bound of a range.
+func textOrBound(c dialect.Call) *warehouse.Type {
+	if warehouse.ClassOf(c.Arg(0)) == warehouse.ClassText {
+		return c.Arg(0)
+	}
+	return nil
+}
+
+var functions = dialect.StandardFunctions.
+	With(`TO_JSON`, dialect.Always(warehouse.JSONType)).
+	With(`LOWER UPPER`, textOrBound)
 
 // ByValue implements dialect.Dialect. jsonb compares by value, but has no MAX.
 func (Dialect) ByValue(t *warehouse.Type, alike bool) dialect.Comparable {

@@ -43,8 +43,11 @@ func (Dialect) Shift(value, n string, unit calendar.Grain) string {
 func (Dialect) IsDate(value string) string { return "IS_DATE(TO_VARIANT(" + value + "))" }
 
 // AsDate implements dialect.Dialect. Text would follow the account's output format.
+// A VARIANT that holds a date cannot become a timestamp, nor one that holds a timestamp a date.
 func (Dialect) AsDate(value string) string {
-	return "CAST(CAST(TO_VARIANT(" + value + ") AS TIMESTAMP_LTZ) AS DATE)"
+	variant := "TO_VARIANT(" + value + ")"
+	moment := "TO_TIMESTAMP_LTZ(CASE WHEN NOT IS_DATE(" + variant + ") THEN " + variant + " END)"
+	return "COALESCE(AS_DATE(" + variant + "), CAST(" + moment + " AS DATE))"
 }
 
 // Median implements dialect.Dialect.

@@ -40,9 +40,9 @@ var types = &dialect.Types{
 	},
 }
 
-// moved is a date or a timestamp after DATEADD. A date stays one unless it moves by less than a day.
+// moved is a date or a timestamp after DATEADD. A date stays one unless it moves by less than a day, and text is read as a timestamp.
 func moved(c dialect.Call) *warehouse.Type {
-	if warehouse.ClassOf(c.Arg(-1)) == warehouse.ClassDate && c.WithinDay {
+	if class := warehouse.ClassOf(c.Arg(-1)); class == warehouse.ClassText || class == warehouse.ClassDate && c.WithinDay {
 		return warehouse.TimestampType
 	}
 	return c.Arg(-1)

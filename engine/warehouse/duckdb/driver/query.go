@@ -75,7 +75,7 @@ func within(room warehouse.Room, query string) string {
 SELECT *, len([%[1]s]) AS kater__cells, strlen(concat(%[1]s)) AS kater__bytes FROM (%[2]s
 )) WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
 QUALIFY CASE WHEN sum(kater__cells) OVER so_far > %[3]d OR sum(kater__bytes) OVER so_far > %[4]d THEN error(%[5]s) ELSE true END`,
-		"UNPACK(COLUMNS(*)::VARCHAR)", query, room.Cells, room.Bytes, traits.String(noRoom))
+		`UNPACK(COLUMNS(*)::VARCHAR COLLATE "C")`, query, room.Cells, room.Bytes, traits.String(noRoom))
 }
 
 // counted makes a query fail before its first row when it has too many. Until then DuckDB holds them within its memory limit.
