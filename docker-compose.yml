@@ -5,6 +5,8 @@ x-check: &check {interval: 3s, timeout: 5s, retries: 40}
 
 x-worker: &worker
   build: .
+  # Docker publishes the port on loopback only, which stands in for a proxy here.
+  command: [--listen, ":8440", --behind-proxy]
   restart: unless-stopped
   stop_grace_period: 20s
   environment:
@@ -86,7 +88,6 @@ services:
     environment: {ROOT_ACCESS_KEY_ID: kater, ROOT_SECRET_ACCESS_KEY: *s3-secret}
     # Each folder in /data is a bucket.
     volumes: [store:/data/kater]
-    ports: ["127.0.0.1:7070:7070"]
     healthcheck: {<<: *check, test: [CMD, nc, -z, 127.0.0.1, "7070"]}
 
   jaeger:
@@ -94,8 +95,8 @@ services:
     ports: ["127.0.0.1:16686:16686", "127.0.0.1:4318:4318"]
     healthcheck: {<<: *check, test: [CMD, wget, -qO-, "http://127.0.0.1:13133/status"]}
 
-  worker-1: *worker
-  worker-2: *worker
+  worker-1: {<<: *worker, ports: ["127.0.0.1:8440:8440"]}
+  worker-2: {<<: *worker, ports: ["127.0.0.1:8441:8440"]}
 
 configs:
   # The server does not start without this file, which its image lacks.

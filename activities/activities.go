@@ -21,6 +21,7 @@ import (
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -35,8 +36,8 @@ type Worker struct {
 	// Queue is the checkout's own, and Key signs the requests that it takes.
 	Queue string
 	Key   access.Key
-	// AccessFile is the admin's file, when the worker is one of a fleet.
-	AccessFile string
+	// Guard is set when the worker is one of a fleet.
+	Guard *fleet.Guard
 
 	files datasync.Cache
 	// flights holds the work in progress, by run and activity.
@@ -60,7 +61,11 @@ type job struct {
 	*Worker
 	jobs.Request
 	// Root is the worker's, with the job's own variables and the config as it now is.
-	Root       *content.Root
+	Root *content.Root
+	// Store is the worker's own or, for a person's step in a fleet's job, the fleet's.
+	Store store.Store
+	// own says that the step runs on the checkout's own queue, and not on a fleet's.
+	own        bool
 	began      time.Time
 	id, folder string
 	log        *joblog.Writer
@@ -71,17 +76,38 @@ type job struct {
 	watch        crashWatch
 }
 
-// enter admits the job and gives it its environment. A fleet uses only its own variables.
+// enter admits the job, and gives it its environment and its store. A fleet uses only its own variables.
 func (j *job) enter(ctx context.Context, info activity.Info) (err error) {
-	if err := j.admit(info); err != nil {
+	j.own = info.TaskQueue == j.Queue
+	if err := j.admit(ctx, info); err != nil {
 		return err
 	}
-	if info.TaskQueue == j.Queue {
-		j.variables, err = j.State.Environment(ctx, cmp.Or(j.Environment, state.Version1Environment))
+	if j.own {
+		if j.variables, err = j.State.Environment(ctx, cmp.Or(j.Environment, state.Version1Environment)); err != nil {
+			return err
+		}
 	}
 	j.Root = j.Worker.Root.In(j.variables.Env().Or(nil))
 	j.rereadConfig()
-	return err
+	if j.own && j.Person != "" {
+		client, err := fleet.Open(j.Root)
+		if err != nil {
+			return err
+		}
+		j.Store = client
+	}
+	return nil
+}
+
+// admit checks a request before any of its work is done. On the checkout's own queue only the checkout's key will do.
+func (j *job) admit(ctx context.Context, info activity.Info) error {
+	if !j.own {
+		return j.Guard.AdmitStep(ctx, j.folder, info.ActivityType.Name, j.Request)
+	}
+	if _, isRun := j.ScheduleName(); isRun {
+		return j.Key.Verify(j.Checkout, j.Claim(""))
+	}
+	return j.Key.Verify(j.Checkout, j.Claim(j.id))
 }
 
 func (j *job) rereadConfig() {
@@ -93,7 +119,7 @@ func (j *job) rereadConfig() {
 
 // planOf loads the job's plan. A grant for one kind of job is none for another, even with the same plan.
 func planOf[Plan, Answer any](ctx context.Context, j *job, of jobs.Typed[Plan, Answer]) (plan Plan, err error) {
-	data, err := j.fetch(ctx, jobs.PlanKey(j.Plan))
+	data, err := j.fetch(ctx, j.PlanKey())
 	if err != nil {
 		return plan, err
 	}
@@ -107,7 +133,7 @@ func planOf[Plan, Answer any](ctx context.Context, j *job, of jobs.Typed[Plan, A
 func (j *job) fetch(ctx context.Context, key string) ([]byte, error) {
 	data, err := j.Store.Get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = diag.Errorf(jobs.CodeStoreNotShared, "the worker cannot find the job's data in its store, %s. Workers on other machines need the same KATER_STORE as the command: s3://bucket/prefix", j.State.StoreLocation(nil))
+		err = diag.Errorf(jobs.CodeStoreNotShared, "the worker cannot find the job's data in its store, %s. A fleet's workers all need the same KATER_STORE", j.State.StoreLocation(nil))
 	}
 	return data, err
 }

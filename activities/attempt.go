@@ -111,8 +111,12 @@ func do(ctx context.Context, w *Worker, in Input, work func(context.Context, *jo
 func join[T any](ctx context.Context, w *Worker, in Input, work func(context.Context, *job) (T, error)) *flight[T] {
 	info := activity.GetInfo(ctx)
 	run := info.WorkflowExecution
-	j := &job{Worker: w, Request: in.Request, Root: w.Root, began: in.Began, id: jobs.ID(run.ID), folder: jobs.Folder(run.ID, run.RunID)}
-	j.log = joblog.NewWriter(w.Store, j.folder)
+	j := &job{Worker: w, Request: in.Request, Root: w.Root, Store: w.Store, began: in.Began, id: jobs.ID(run.ID), folder: jobs.Folder(run.ID, run.RunID)}
+	refusal := j.enter(ctx, info)
+	j.log = joblog.NewWriter(j.Store, j.folder)
+	if refusal != nil {
+		return refused[T](j, refusal)
+	}
 	f := &flight[T]{job: j, done: make(chan struct{})}
 	ctx, f.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 
@@ -123,6 +127,13 @@ func join[T any](ctx context.Context, w *Worker, in Input, work func(context.Con
 		go f.fly(ctx, work)
 	}
 	f.attempt.Store(info.Attempt)
+	return f
+}
+
+// refused returns work that has failed without starting.
+func refused[T any](j *job, err error) *flight[T] {
+	f := &flight[T]{job: j, cancel: func(error) {}, done: make(chan struct{}), err: err}
+	close(f.done)
 	return f
 }
 
@@ -145,7 +156,7 @@ func (f *flight[T]) fly(ctx context.Context, work func(context.Context, *job) (T
 	close(f.done)
 }
 
-// guarded admits a job and runs its work. A panic fails the job, and not the worker.
+// guarded runs a job's work. A panic fails the job, and not the worker.
 func (j *job) guarded(ctx context.Context, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -153,9 +164,6 @@ func (j *job) guarded(ctx context.Context, work func() error) (err error) {
 			err = diag.Errorf("internal", "kater has a bug, which stopped this job: %v. kater worker logs has the details", cause)
 		}
 	}()
-	if err := j.enter(ctx, activity.GetInfo(ctx)); err != nil {
-		return err
-	}
 	defer j.endWatch(ctx)
 	if err := j.beginWatch(ctx); err != nil {
 		return err

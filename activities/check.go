@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/runtime/store"
@@ -25,7 +26,7 @@ type Read struct {
 	Query int
 	// Optional says that the stored periods can answer if the read fails.
 	Optional bool
-	Failure  string
+	Failure  *diag.Error
 }
 
 // Reads lists the queries that a check has to read.
@@ -115,7 +116,11 @@ func (a *Check) ScoreFigures(ctx context.Context, in ScoreInput) (jobs.Result, e
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return jobs.Result{}, err
 			}
-			outcomes[read.Query] = weekcheck.Outcome{Restated: restated, Failure: read.Failure, Optional: read.Optional}
+			outcome := weekcheck.Outcome{Restated: restated, Optional: read.Optional}
+			if read.Failure != nil {
+				outcome.Failure = fmt.Sprintf("%.600s", j.reveal(ctx, read.Failure).Message)
+			}
+			outcomes[read.Query] = outcome
 		}
 		result, basis, err := check.Score(ctx, j.id, outcomes)
 		if err != nil {

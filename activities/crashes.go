@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -49,7 +50,7 @@ func (j *job) beginWatch(ctx context.Context) error {
 		return nil
 	}
 	folder := j.work("tries/" + info.ActivityID)
-	marks, err := j.Store.List(ctx, folder)
+	marks, err := j.marks().List(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -65,13 +66,13 @@ func (j *job) beginWatch(ctx context.Context) error {
 		j.watch.alone = true
 	}
 	j.watch.mark = fmt.Sprint(folder, "/", info.Attempt)
-	return j.Store.Put(ctx, j.watch.mark, nil)
+	return j.marks().Put(ctx, j.watch.mark, nil)
 }
 
 func (j *job) endWatch(ctx context.Context) {
 	if j.watch.mark != "" {
 		// A mark that stays counts as one crash too many.
-		_ = j.Store.Delete(context.WithoutCancel(ctx), j.watch.mark)
+		_ = j.marks().Delete(context.WithoutCancel(ctx), j.watch.mark)
 	}
 	if j.watch.alone {
 		j.suspects.leave()
@@ -86,4 +87,12 @@ func (j *job) idle(ctx context.Context, wait func() error) error {
 		return err
 	}
 	return j.beginWatch(ctx)
+}
+
+// marks returns the store that every worker which could take the step can see.
+func (j *job) marks() store.Store {
+	if j.own {
+		return j.State.Local()
+	}
+	return j.Store
 }

@@ -2,11 +2,17 @@ package activities
 
 import (
 	"context"
+	"path"
+	"slices"
 	"strings"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/workflows/fleet"
+	"github.com/kater/kater/workflows/jobs"
 )
 
 // This file decides whether a step that has failed is tried again. The waits between tries are the workflow's retry policy.
@@ -34,7 +40,7 @@ func triesFor(fault *diag.Error, waits func() bool) int {
 
 // canWait reports whether nobody waits for the job, or its settings are known to work because it has reached its warehouse.
 func (j *job) canWait(ctx context.Context) bool {
-	return j.Unattended() || j.Warehouses.hasReached(ctx, j.folder)
+	return j.Unattended() || j.Warehouses.hasReached(ctx, j.Store, j.folder)
 }
 
 // report turns a step's error into the one that Temporal gets, and says in the log what the job is waiting for.
@@ -51,7 +57,40 @@ func (j *job) report(ctx context.Context, err error, failures int) error {
 		fault.Message += ". kater tried for over an hour"
 	}
 	j.flushLog(ctx)
-	return temporal.NewApplicationErrorWithOptions(clip(fault.Message), fault.Code, temporal.ApplicationErrorOptions{NonRetryable: !retry})
+	options := temporal.ApplicationErrorOptions{NonRetryable: !retry}
+	if j.keepsOutOfHistory(fault) {
+		if name := j.keep(ctx, fault, retry); name != "" {
+			options.Details = []any{jobs.KeptFault{Name: name}}
+		}
+		fault.Message = "a step failed with the code " + fault.Code + ". kater jobs attach " + j.id + " says more to those who may see it"
+	}
+	return temporal.NewApplicationErrorWithOptions(clip(fault.Message), fault.Code, options)
+}
+
+// publicCodes lists the failures that say nothing of SQL or data, and that may keep a person from reading the store.
+var publicCodes = []string{access.CodeDenied, fleet.CodeInvalidAccess, fleet.CodeUnreachable, "invalid_fleet", "not_signed_in", "store_unreachable", "store_refused"}
+
+// keepsOutOfHistory reports whether a message must not reach Temporal, whose histories everyone on a fleet can read.
+func (j *job) keepsOutOfHistory(fault *diag.Error) bool {
+	onFleet := j.Person != "" || jobs.OnFleet(j.Root)
+	return onFleet && !slices.Contains(publicCodes, fault.Code)
+}
+
+// keep stores the message of a step's last failure, and returns its name, or "" when it has not.
+func (j *job) keep(ctx context.Context, fault *diag.Error, retry bool) string {
+	name := path.Base(activity.GetInfo(ctx).ActivityID)
+	if j.own {
+		name = jobs.OwnFault + name
+	}
+	if retry || j.Store.Put(ctx, j.folder+jobs.Faults+"/"+name, []byte(clip(fault.Message))) != nil {
+		return ""
+	}
+	return name
+}
+
+// reveal returns a fault of this job's with its whole message.
+func (j *job) reveal(ctx context.Context, fault *diag.Error) *diag.Error {
+	return jobs.Reveal(ctx, j.Store, j.folder, fault)
 }
 
 // clip keeps a message within what Temporal stores of a failure, and makes it the valid UTF-8 that Temporal insists on.

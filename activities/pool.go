@@ -96,11 +96,11 @@ func (p *Pool) arrive(ctx context.Context, w warehouse.Warehouse) {
 }
 
 // hasReached reports whether the job in a folder has ever been connected to a warehouse. It may have, when the store cannot say.
-func (p *Pool) hasReached(ctx context.Context, folder string) bool {
+func (p *Pool) hasReached(ctx context.Context, data store.Store, folder string) bool {
 	if _, known := p.reached.Load(folder); known {
 		return true
 	}
-	_, err := p.Store.Get(ctx, folder+jobs.ReachedKey)
+	_, err := data.Get(ctx, folder+jobs.ReachedKey)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 

@@ -9,8 +9,11 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/notify"
+	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/schedule"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -27,6 +30,7 @@ type Ending struct {
 func (a *Schedule) EndRun(ctx context.Context, in RunInput) (Ending, error) {
 	return attempt(ctx, a.Worker, in.Input, func(ctx context.Context, j *job) (ending Ending, err error) {
 		run := in.Run
+		run.Fault = j.reveal(ctx, run.Fault)
 		r := running{job: j, book: schedule.Book{Dir: j.State}}
 		err = errors.Join(jobs.ScheduleJob.Save(ctx, j.Store, j.folder, run), r.book.Record(run.Name, j.id, run.Outcome), j.tidy(ctx))
 		if err != nil {
@@ -55,6 +59,7 @@ func (a *Schedule) EndRun(ctx context.Context, in RunInput) (Ending, error) {
 // RecordUndelivered marks as failed a run whose message or ping did not arrive, so that this shows somewhere.
 func (a *Schedule) RecordUndelivered(ctx context.Context, in RunInput) (Done, error) {
 	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (Done, error) {
+		in.Run.Fault = r.reveal(ctx, in.Run.Fault)
 		return Done{}, errors.Join(jobs.ScheduleJob.Save(ctx, r.Store, r.folder, in.Run), r.book.Record(r.Name, r.id, in.Run.Outcome))
 	})
 }
@@ -127,16 +132,44 @@ func (r running) findings(ctx context.Context, run schedule.Run) (schedule.Findi
 	if err != nil {
 		return schedule.Findings{}, err
 	}
-	if fault != nil && fault.Code != jobs.CodeAnswered {
-		return schedule.Findings{Failures: []string{fault.Message}}, nil
+	data, kind, err := r.dataOf(ctx, job)
+	if fault != nil && fault.Code != jobs.CodeAnswered && (err == nil || fault.Kept == "") {
+		return schedule.Findings{Failures: []string{jobs.Reveal(ctx, data, job.Folder(), fault).Message}}, nil
 	}
-	return job.Kind.Describe().Findings(ctx, r.Store, job.Folder())
+	if err != nil {
+		return schedule.Findings{}, err
+	}
+	return kind.Findings(ctx, data, job.Folder())
+}
+
+// dataOf returns the store that holds the data of the run's job, and what kind of job that is.
+func (r running) dataOf(ctx context.Context, job *jobs.Info) (data store.Store, kind *jobs.Descriptor, err error) {
+	data, kind = r.Store, job.Kind.Describe()
+	if job.Queue != r.Queue {
+		client, err := fleet.Open(r.Root)
+		if err != nil {
+			return nil, nil, err
+		}
+		described, err := client.Job(ctx, job.Folder())
+		if err != nil {
+			return nil, nil, err
+		}
+		data, kind = client, nil
+		if described.Mine {
+			kind = described.Kind.Describe()
+		}
+	}
+	if kind == nil {
+		return nil, nil, diag.Errorf(access.CodeDenied, "job %s is no longer the one that this run started", job.ID)
+	}
+	return data, kind, nil
 }
 
 // Notify posts what the run has to tell. What is not delivered counts as not told, so the next run tells it.
 func (a *Schedule) Notify(ctx context.Context, in RunInput) (Done, error) {
 	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (_ Done, err error) {
 		news := schedule.News{Project: r.Project, Run: in.Run, Now: in.Due.In(r.Location())}
+		news.Run.Fault = r.reveal(ctx, in.Run.Fault)
 		if news.Findings, err = r.findings(ctx, in.Run); err != nil {
 			// A store that is away must not keep the run from saying so.
 			news.Run.Fail(diag.Errorf(diag.Classify(err).Code, "its answer cannot be read: %v", err))

@@ -14,6 +14,7 @@ import (
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/starter/term"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 	"github.com/kater/kater/workflows/planning"
 )
@@ -161,16 +162,26 @@ func (c *cli) follow(ctx context.Context, job *session.Job) error {
 	}
 	// Ctrl-C stops only a build that this very command asked for.
 	windsDown := job.Kind == jobs.Build && c.submitted && !job.Scheduled
-	ticker := time.NewTicker(joblog.Pace)
+	ticker := time.NewTicker(job.Pace())
+	// silence is the fleet's, once the person has been told of it.
+	var silence error
 	defer ticker.Stop()
 	for {
 		select {
 		case err := <-closed:
-			c.relay(background, job, log, progress)
+			_ = c.relay(background, job, log, progress) // the answer itself says what is wrong
 			*job = outcome
 			return err
 		case <-ticker.C:
-			c.relay(background, job, log, progress)
+			err := c.relay(background, job, log, progress)
+			if fleet.IsDenied(err) {
+				return err
+			}
+			if err != nil && silence == nil && job.OnFleet() {
+				progress.Clear()
+				c.note("The job goes on when the fleet is back: %v", err)
+			}
+			silence = err
 			progress.Tick()
 		case <-deadline:
 			return diag.Errorf(codeRunning, "%s is still running after %s. %s", what, &c.wait, c.leave(job))
@@ -195,11 +206,11 @@ func (c *cli) leave(job *session.Job) string {
 	return "Get its answer with kater jobs attach " + job.ID
 }
 
-// relay prints the job's new lines. The log only tells of the work, so a failure to read it is left for the next look.
-func (c *cli) relay(ctx context.Context, job *session.Job, log *joblog.Reader, progress *term.Progress) {
+// relay prints the job's new lines.
+func (c *cli) relay(ctx context.Context, job *session.Job, log *joblog.Reader, progress *term.Progress) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	events, _ := log.Read(ctx)
+	events, err := log.Read(ctx)
 	var lines strings.Builder
 	for _, event := range events {
 		if !event.Show {
@@ -218,4 +229,5 @@ func (c *cli) relay(ctx context.Context, job *session.Job, log *joblog.Reader, p
 		}
 		fmt.Fprint(out, lines.String())
 	}
+	return err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/kater/kater/activities"
 )
 
-// health answers an orchestrator. /healthz says that the process lives; /readyz, that it takes work and reaches Temporal and the store.
+// health answers an orchestrator. /healthz says that the process lives; /readyz, that it takes work, can read its access file, and reaches Temporal and the store.
 type health struct {
 	serving atomic.Pointer[activities.Worker]
 }
@@ -45,6 +45,11 @@ func (h *health) unready(ctx context.Context) string {
 	w := h.serving.Load()
 	if w == nil {
 		return "starting or stopping"
+	}
+	if w.Guard != nil {
+		if _, err := w.Guard.UsablePolicy(); err != nil {
+			return "the access file cannot be read"
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()

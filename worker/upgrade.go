@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -40,18 +39,13 @@ func (j janitor) restart(ctx context.Context, job *jobs.Info) error {
 	if described.GetWorkflowExtendedInfo().GetCancelRequested() {
 		return j.Temporal.TerminateWorkflow(ctx, jobs.WorkflowID(job.ID), job.RunID, "it was cancelled before an upgrade")
 	}
-	history := j.Temporal.GetWorkflowHistory(ctx, jobs.WorkflowID(job.ID), job.RunID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-	if !history.HasNext() {
-		return fmt.Errorf("job %s has no history", job.ID)
-	}
-	first, err := history.Next()
+	start, err := jobs.StartOf(ctx, j.Temporal, job.ID, job.RunID)
 	if err != nil {
 		return err
 	}
 	var request jobs.Request
 	var due time.Time
-	input := first.GetWorkflowExecutionStartedEventAttributes().GetInput()
-	if err := converter.GetDefaultDataConverter().FromPayloads(input, &request, &due); err != nil {
+	if err := converter.GetDefaultDataConverter().FromPayloads(start.GetInput(), &request, &due); err != nil {
 		return err
 	}
 

@@ -2,7 +2,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -36,6 +35,10 @@ type Options struct {
 	Service bool
 	// AccessFile is the admin's file, without which no fleet starts.
 	AccessFile string
+	// Listen is where and how a fleet's worker serves the store.
+	Listen Listen
+	// AuditLog is the file that gets a line for each request, or "" for the worker's own log.
+	AuditLog string
 	// Health is the address of the health endpoints, or "" for none.
 	Health string
 	// MaxQueries is how many statements run at once on each connection.
@@ -91,6 +94,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	queues := []string{shared.Queue}
 	if options.inFleet() {
+		shared.Guard.Temporal = shared.Temporal
 		queues = append(queues, jobs.FleetQueue(options.Root.Project))
 	}
 	var workers []worker.Worker
@@ -101,6 +105,11 @@ func Run(ctx context.Context, options Options) error {
 			return diag.Errorf("invalid_temporal", "polling Temporal: %v", err)
 		}
 	}
+	stopServing, err := options.Listen.serve(shared)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
 	about.Store = dir.StoreLocation(nil)
 	if err := dir.Announce(about); err != nil {
 		return err
@@ -143,21 +152,22 @@ func prepare(ctx context.Context, options Options) (*activities.Worker, error) {
 	host := drivers.Host{Scratch: dir.Path(scratchFolder), Confined: options.inFleet(), Memory: os.Getenv("KATER_DUCKDB_MEMORY")}
 	pool := &activities.Pool{Open: host.Open, OpenWriter: host.OpenWriter, Gate: (&gate{most: options.MaxQueries}).around}
 	shared := &activities.Worker{
-		Root: options.Root, State: dir, Queue: jobs.Queue(checkout), AccessFile: options.AccessFile, Logger: options.Logger, Warehouses: pool,
+		Root: options.Root, State: dir, Queue: jobs.Queue(checkout), Logger: options.Logger, Warehouses: pool,
 	}
 	if shared.Key, err = dir.CheckoutKey(); err != nil {
 		return nil, err
 	}
 	shared.Store, err = store.Open(ctx, dir.StoreLocation(nil))
 	pool.Store = shared.Store
-	if err != nil || !options.inFleet() {
-		return shared, err
+	if err != nil {
+		return nil, err
 	}
-	if options.AccessFile == "" {
-		return nil, diag.Errorf("no_access_file", "a fleet does not start without the admin's file that maps people to roles. Give --access FILE")
+	if options.inFleet() {
+		shared.Guard, err = newGuard(options, dir)
+	} else if options.Listen.Address != "" {
+		err = diag.Usagef("--listen is for a fleet's worker. Put fleet: true in %s", content.ConfigFile)
 	}
-	_, err = activities.PolicyOf(shared)
-	return shared, cmp.Or(err, jobs.NeedsSharedStore(dir))
+	return shared, err
 }
 
 // clusterHeartbeatEvery is the least time between two heartbeats that go to an outside server, which may bill each.

@@ -33,7 +33,9 @@ func Check(ctx workflow.Context, request jobs.Request) (jobs.Result, error) {
 			outage = err
 		}
 		if err != nil {
-			reads[i].Failure = fmt.Sprintf("%.600s", jobs.Fault(err).Message)
+			reads[i].Failure = jobs.Fault(err)
+			// A thousand whole messages would not fit in one step's input.
+			reads[i].Failure.Message = fmt.Sprintf("%.600s", reads[i].Failure.Message)
 		}
 	})
 	if err := ctx.Err(); err != nil {

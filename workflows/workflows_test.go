@@ -139,7 +139,7 @@ func TestOneOutageIsWaitedOutOnceInACheck(t *testing.T) {
 		return activities.Done{}, refusal(warehouse.CodeUnreachable)
 	})
 	fake(r, "ScoreFigures", func(in activities.ScoreInput) (jobs.Result, error) {
-		return jobs.Result{Failure: in.Reads[99].Failure}, nil
+		return jobs.Result{Failure: in.Reads[99].Failure.Message}, nil
 	})
 	if result, err := r.run(jobs.Check); err != nil || result.Failure != "no" || len(r.steps) != atOnce+2 {
 		t.Errorf("got %+v and %v after %d steps", result, err, len(r.steps))

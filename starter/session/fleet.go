@@ -2,39 +2,89 @@ package session
 
 import (
 	"context"
+	"strings"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/client"
-
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/workflows/fleet"
+	"github.com/kater/kater/workflows/jobs"
 )
 
-// A fleet has this long to take a job. Temporal remembers a poller for minutes after it has died, so a queue that seems served gets longer.
-const (
-	unservedAfter = 3 * time.Second
-	untakenAfter  = 30 * time.Second
-)
+// This file asks a fleet about its jobs. Temporal tells only that they exist; who may see them, and what they are, is the fleet's to say.
 
-// awaitFleet returns once a worker has taken the job. If none does, it withdraws the job and says so.
-func awaitFleet(ctx context.Context, temporal client.Client, queue string, run client.WorkflowRun) error {
-	began := time.Now()
-	for pause := 2 * glance; ; pause = min(2*pause, time.Second) {
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
-		about, err := temporal.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
-		// A history starts with two events, and gets its third when a worker takes the first task.
-		if err != nil || about.GetWorkflowExecutionInfo().GetHistoryLength() > 2 {
-			return err
-		}
-		if time.Since(began) < unservedAfter {
-			continue
-		}
-		served, err := temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
-		if err == nil && (len(served.GetPollers()) == 0 || time.Since(began) > untakenAfter) {
-			_ = temporal.TerminateWorkflow(ctx, run.GetID(), run.GetRunID(), "no worker serves the queue") // at worst it runs when one comes
-			return diag.Errorf("no_fleet", "no worker serves the queue %s. Start one with kater-worker --access FILE in a checkout of this project", queue)
+// storeOf returns the store that holds a job's data.
+func (s *Session) storeOf(ctx context.Context, job *Job) (store.Store, error) {
+	if job.onFleet {
+		return fleet.Open(s.Root)
+	}
+	return s.Store(ctx)
+}
+
+// Pace returns how often a waiting command may look at a job's log.
+func (j *Job) Pace() time.Duration {
+	if j.onFleet {
+		return time.Second
+	}
+	return joblog.Pace
+}
+
+func (j *Job) take(d fleet.Description) {
+	j.Kind, j.Command, j.Connections, j.By = d.Kind, d.Command, d.Connections, d.By
+}
+
+// open fills in a job that a person has asked for by its id, or says why they may not see it.
+func (s *Session) open(ctx context.Context, job *Job) error {
+	client, err := s.Fleet()
+	if client == nil || err != nil {
+		return err
+	}
+	if !job.onFleet {
+		_, err := client.Describe(ctx)
+		return err
+	}
+	described, err := client.Job(ctx, job.Folder())
+	job.take(described)
+	return err
+}
+
+// visible returns those of some jobs that the person may see.
+func (s *Session) visible(ctx context.Context, all []*Job) ([]*Job, error) {
+	client, err := s.Fleet()
+	if client == nil || err != nil {
+		return all, err
+	}
+	var shown, asked []*Job
+	var folders []string
+	for _, job := range all {
+		if job.onFleet {
+			asked, folders = append(asked, job), append(folders, job.Folder())
+		} else {
+			shown = append(shown, job)
 		}
 	}
+	described, err := client.Describe(ctx, folders...)
+	for i, d := range described {
+		if d.Refusal == nil {
+			asked[i].take(d)
+			shown = append(shown, asked[i])
+		}
+	}
+	return shown, err
 }
+
+// checkSuccessor refuses a run that has taken a job's id, unless it is the same job started again by an upgrade.
+func (s *Session) checkSuccessor(ctx context.Context, job *Job) error {
+	successor := *job
+	if err := s.open(ctx, &successor); err != nil {
+		return err
+	}
+	if successor.Kind != job.Kind || !strings.EqualFold(successor.By, job.By) {
+		return diag.Errorf(jobs.CodeCancelled, "job %s was ended, and another has taken its id", job.ID)
+	}
+	return nil
+}
+
+// OnFleet reports whether the job runs on a fleet.
+func (j *Job) OnFleet() bool { return j.onFleet }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -41,6 +43,8 @@ type Job struct {
 	Scheduled bool `json:"-"`
 
 	runID string
+	// onFleet says that its data is in the fleet's store.
+	onFleet bool
 	// environment names its variables, when this session has saved them.
 	environment string
 }
@@ -48,10 +52,11 @@ type Job struct {
 // Folder is where the job keeps its data in the store.
 func (j *Job) Folder() string { return jobs.Folder(jobs.WorkflowID(j.ID), j.runID) }
 
-func jobOf(info *jobs.Info) *Job {
+func (s *Session) jobOf(info *jobs.Info) *Job {
 	return &Job{
 		ID: info.ID, Kind: info.Kind, State: info.State, StartedAt: info.StartedAt, EndedAt: info.EndedAt,
 		Command: info.Command, Connections: info.Connections, By: info.By, Scheduled: info.Scheduled, runID: info.RunID,
+		onFleet: jobs.OnFleet(s.Root) && info.Queue != jobs.Queue(s.checkout),
 	}
 }
 
@@ -68,53 +73,73 @@ func (s *Session) Job(ctx context.Context, id string) (*Job, error) {
 			return nil, err
 		}
 		if info != nil {
-			return jobOf(info), nil
+			job := s.jobOf(info)
+			if err := s.open(ctx, job); err != nil {
+				return nil, err
+			}
+			return job, nil
 		}
 	}
 	return nil, diag.Errorf("unknown_job", "there is no job %s. kater jobs list shows the jobs of the last %d days", id, jobs.Retention/(24*time.Hour))
 }
 
-// Jobs returns the newest jobs first, at most limit of them.
+// Jobs returns the newest jobs that the person may see first, at most limit of them.
 func (s *Session) Jobs(ctx context.Context, limit int) ([]*Job, error) {
-	listed, err := call(ctx, s, func(ctx context.Context, c *jobs.Server) (map[string]*jobs.Info, error) {
-		listed := map[string]*jobs.Info{}
-		queues := []string{jobs.Queue(s.checkout), jobs.FleetQueue(s.Root.Project)}
-		return listed, jobs.List(ctx, c, queues, "WorkflowType != '"+jobs.Tick+"'", func(execution *workflowpb.WorkflowExecutionInfo) bool {
-			// A job that an upgrade has started again is listed twice.
-			if job := jobs.InfoOf(execution); job != nil && (listed[job.ID] == nil || job.StartedAt.After(listed[job.ID].StartedAt)) {
-				listed[job.ID] = job
-			}
-			return len(listed) < limit
-		})
-	})
-	var found []*Job
-	for _, job := range listed {
+	found, err := call(ctx, s, func(ctx context.Context, c *jobs.Server) ([]*Job, error) { return s.listJobs(ctx, c, limit) })
+	slices.SortFunc(found, func(a, b *Job) int { return b.StartedAt.Compare(a.StartedAt) })
+	return found[:min(len(found), limit)], err
+}
+
+func (s *Session) listJobs(ctx context.Context, c *jobs.Server, limit int) ([]*Job, error) {
+	var found, batch []*Job
+	var failure error
+	sift := func() {
+		batch, failure = s.visible(ctx, batch)
+		found, batch = append(found, batch...), nil
+	}
+	// A job that an upgrade has started again is listed twice, its newer run first.
+	listed := map[string]bool{}
+	queues := []string{jobs.Queue(s.checkout), jobs.FleetQueue(s.Root.Project)}
+	err := jobs.List(ctx, c, queues, "WorkflowType != '"+jobs.Tick+"'", func(execution *workflowpb.WorkflowExecutionInfo) bool {
+		job := jobs.InfoOf(execution)
+		if job == nil || listed[job.ID] {
+			return true
+		}
+		listed[job.ID] = true
 		// The list lags a little behind each job's own state.
 		if job.State == jobs.Running {
-			if now, err := s.find(ctx, job.ID); err == nil && now != nil {
+			if now, _ := jobs.Find(ctx, c, job.ID); now != nil {
 				job = now
 			}
 		}
-		found = append(found, jobOf(job))
+		batch = append(batch, s.jobOf(job))
+		if len(batch) == min(limit, fleet.MaxDescribed) {
+			sift()
+		}
+		return failure == nil && len(found) < limit
+	})
+	if err == nil && failure == nil {
+		sift()
 	}
-	slices.SortFunc(found, func(a, b *Job) int { return b.StartedAt.Compare(a.StartedAt) })
-	return found, err
+	return found, cmp.Or(err, failure)
 }
 
 // Cancel asks a running job to stop. A save that has begun still ends.
 func (s *Session) Cancel(ctx context.Context, job *Job) error {
-	_, err := call(ctx, s, func(ctx context.Context, c *jobs.Server) (bool, error) {
-		return true, c.CancelWorkflow(ctx, jobs.WorkflowID(job.ID), "")
-	})
-	if _, closed := errors.AsType[*serviceerror.NotFound](err); closed {
-		return nil
+	if job.onFleet {
+		client, err := fleet.Open(s.Root)
+		if err != nil {
+			return err
+		}
+		return client.Cancel(ctx, job.Folder())
 	}
+	_, err := call(ctx, s, func(ctx context.Context, c *jobs.Server) (bool, error) { return true, jobs.Cancel(ctx, c, job.ID, "") })
 	return err
 }
 
 // WindDown asks a build to start no further object.
 func (s *Session) WindDown(ctx context.Context, job *Job) error {
-	data, err := s.Store(ctx)
+	data, err := s.storeOf(ctx, job)
 	if err != nil {
 		return err
 	}
@@ -123,7 +148,7 @@ func (s *Session) WindDown(ctx context.Context, job *Job) error {
 
 // Log returns a reader of the job's log.
 func (s *Session) Log(ctx context.Context, job *Job) (*joblog.Reader, error) {
-	data, err := s.Store(ctx)
+	data, err := s.storeOf(ctx, job)
 	return &joblog.Reader{Store: data, Folder: job.Folder()}, err
 }
 
@@ -133,6 +158,11 @@ func (s *Session) Wait(ctx context.Context, job *Job) error {
 	if err != nil {
 		return err
 	}
+	data, err := s.storeOf(ctx, job)
+	if err != nil {
+		return err
+	}
+	fault = jobs.Reveal(ctx, data, job.Folder(), fault)
 	job.Error = fault
 	switch {
 	case fault == nil:
@@ -153,7 +183,10 @@ func (s *Session) ending(ctx context.Context, job *Job) (*diag.Error, error) {
 	for {
 		fault, err := call(ctx, s, func(ctx context.Context, c *jobs.Server) (*diag.Error, error) {
 			runID, fault, err := jobs.AwaitFrom(ctx, c, job.ID, job.runID)
-			job.runID = runID
+			if runID != job.runID && err == nil {
+				job.runID = runID
+				err = s.checkSuccessor(ctx, job)
+			}
 			return fault, err
 		})
 		// An outside server may be restarting. The job itself is safe.
@@ -169,7 +202,7 @@ func Answer[T any](ctx context.Context, s *Session, job *Job) (answer T, err err
 	if job.Error != nil && job.Error.Code != jobs.CodeAnswered {
 		return answer, job.Error
 	}
-	data, err := s.Store(ctx)
+	data, err := s.storeOf(ctx, job)
 	if err != nil {
 		return answer, err
 	}
@@ -178,7 +211,7 @@ func Answer[T any](ctx context.Context, s *Session, job *Job) (answer T, err err
 	switch {
 	case err == nil:
 	case errors.Is(err, fs.ErrNotExist):
-		err = diag.Errorf(jobs.CodeStoreNotShared, "the answer of job %s is not in this store. Workers on other machines need the same KATER_STORE as the command", job.ID)
+		err = diag.Errorf(jobs.CodeStoreNotShared, "the answer of job %s is not in the store. It may have been made with another KATER_STORE", job.ID)
 	case slices.Contains([]string{store.CodeDamaged, store.CodeUnknownVersion}, diag.Classify(err).Code):
 		// Without its basis, a check's answer is not given again.
 		_ = data.Delete(ctx, job.Folder()+jobs.BasisKey)

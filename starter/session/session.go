@@ -60,7 +60,7 @@ func (s *Session) Close() {
 	}
 }
 
-// Store returns the store that the root's jobs use.
+// Store returns the store of the checkout's own worker. A fleet's jobs keep their data in the fleet's.
 func (s *Session) Store(ctx context.Context) (store.Store, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -3,14 +3,14 @@ package session
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
 
 	"github.com/kater/kater/engine/runtime/state"
-	"github.com/kater/kater/engine/runtime/store"
-	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/engine/weekcheck/periods"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 	"github.com/kater/kater/workflows/planning"
 )
@@ -28,7 +28,7 @@ func (s *Session) Start(ctx context.Context, sub *planning.Submission) (*Job, er
 	if err != nil {
 		return nil, err
 	}
-	starter := &personStarter{session: s, sub: sub, data: data}
+	starter := &personStarter{session: s, sub: sub}
 	if sub.Check != nil && sub.Check.Refresh == periods.NoRefresh && sub.Check.Trend == "" && sub.Check.Backtest == 0 {
 		starter.why = "Kater has not checked these 2 " + string(sub.Check.Grain) + "s yet."
 	}
@@ -36,7 +36,7 @@ func (s *Session) Start(ctx context.Context, sub *planning.Submission) (*Job, er
 	if err != nil {
 		return nil, err
 	}
-	job := jobOf(info)
+	job := s.jobOf(info)
 	job.Found, job.Collected, job.Why = found, starter.collected, starter.why
 	if !found {
 		job.environment = starter.environment
@@ -48,7 +48,6 @@ func (s *Session) Start(ctx context.Context, sub *planning.Submission) (*Job, er
 type personStarter struct {
 	session *Session
 	sub     *planning.Submission
-	data    store.Store
 
 	why, environment string
 	collected        bool
@@ -64,14 +63,11 @@ func (p *personStarter) Launch(ctx context.Context, launch jobs.Launch) (*jobs.I
 		if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); taken {
 			return nil, nil
 		}
-		if err == nil && launch.Queue != launch.Request.Files {
-			err = awaitFleet(ctx, temporal, launch.Queue, run)
-		}
 		if err != nil {
 			return nil, err
 		}
 		p.environment = launch.Request.Environment
-		return &jobs.Info{About: launch.About, ID: launch.ID, RunID: run.GetRunID(), State: jobs.Running, StartedAt: time.Now().UTC()}, nil
+		return &jobs.Info{About: launch.About, ID: launch.ID, RunID: run.GetRunID(), Queue: launch.Queue, State: jobs.Running, StartedAt: time.Now().UTC()}, nil
 	})
 }
 
@@ -85,7 +81,7 @@ func (p *personStarter) Reuses(ctx context.Context, job *jobs.Info) (bool, error
 	}
 	recent := time.Since(job.EndedAt) < collectableFor
 	if recent && p.session.State.Get(state.Uncollected(job.ID)) != "" {
-		fault, err := p.session.ending(ctx, jobOf(job))
+		fault, err := p.session.ending(ctx, p.session.jobOf(job))
 		p.collected = err == nil && (fault == nil || fault.Code == jobs.CodeAnswered)
 		return p.collected, err
 	}
@@ -97,28 +93,33 @@ func (p *personStarter) Reuses(ctx context.Context, job *jobs.Info) (bool, error
 
 // checkHolds reports whether a finished check serves again: while its data is unchanged, and for a refresh until it has been seen.
 func (p *personStarter) checkHolds(ctx context.Context, job *jobs.Info, recent bool) (bool, error) {
-	basis, err := store.Load[weekcheck.Basis](ctx, p.data, job.Folder()+jobs.BasisKey)
+	data, err := p.session.storeOf(ctx, p.session.jobOf(job))
 	if err != nil {
-		// Whatever is wrong with the earlier job's data, a new job does not need it.
-		return false, nil
+		return false, err
 	}
-	if p.sub.Check.Refresh != periods.NoRefresh {
-		_, unseen := p.data.Get(ctx, job.Folder()+jobs.SeenKey)
+	refreshed := p.sub.Check.Refresh != periods.NoRefresh
+	if refreshed {
+		_, unseen := data.Get(ctx, job.Folder()+jobs.SeenKey)
 		if unseen == nil || job.Scheduled || !recent {
 			return false, nil
 		}
-		basis.FreshUntil = time.Time{}
 	} else if p.why != "" {
 		p.why = "The data may have changed since the last check."
 	}
-	return basis.Holds(ctx, p.data, time.Now())
+	if client, onFleet := data.(*fleet.Client); onFleet {
+		return client.CheckHolds(ctx, job.Folder(), refreshed)
+	}
+	return jobs.CheckHolds(ctx, data, job.Folder(), refreshed)
 }
 
-// Seen records that a check's answer has been shown, so that the next refresh reads the warehouse again.
+// Seen records that a check's answer has been shown to the person who asked for it, so that their next refresh reads the warehouse again.
 func (s *Session) Seen(ctx context.Context, job *Job) error {
-	data, err := s.Store(ctx)
+	data, err := s.storeOf(ctx, job)
 	if err != nil {
 		return err
+	}
+	if client, onFleet := data.(*fleet.Client); onFleet && !strings.EqualFold(job.By, client.Key.Email) {
+		return nil
 	}
 	return data.Put(ctx, job.Folder()+jobs.SeenKey, []byte("seen"))
 }

@@ -33,6 +33,9 @@ func (s *Session) Temporal(ctx context.Context) (*jobs.Server, error) { return s
 func (s *Session) connect(ctx context.Context, why purpose) (*jobs.Server, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := jobs.NeedsCluster(s.Root); err != nil {
+		return nil, err
+	}
 	if err := s.enter(ctx); err != nil {
 		return nil, err
 	}

@@ -1,19 +1,28 @@
 package harness
 
 import (
+	"encoding/pem"
 	"fmt"
+	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"github.com/kater/kater/engine/base/disk"
 )
 
 // FreeAddress returns an address on loopback that nothing listens on.
@@ -98,24 +107,65 @@ func (r *Root) Copy() *Root {
 	return other
 }
 
-// Fleet is a Temporal server, an S3 server and an access file for one project.
+// Fleet is a Temporal server, an S3 server, a proxy with TLS and an access file for one project.
 type Fleet struct {
-	// Root holds the project's files. Only workers know where its warehouse is.
+	// Root holds the project's files. Only workers know where its warehouse is, and only they have the bucket's keys.
 	*Root
-	Address, AccessFile, Database string
-	people                        string
+	Address, AccessFile, Database, AuditLog string
+	// URL is the proxy's, which gives each call to the next of the workers.
+	URL    string
+	Bucket *s3mem.Backend
+
+	store  []string
+	people map[string]string
+	limits string
+
+	mu      sync.Mutex
+	workers []string
+	calls   int
 }
 
 // NewFleet starts the servers for a root, and makes that root the project's.
 func NewFleet(r *Root) *Fleet {
-	f := &Fleet{Root: r, Address: FreeAddress(r), AccessFile: filepath.Join(r.Home, "access.yaml"), Database: filepath.Join(r.Home, "shop.duckdb")}
+	f := &Fleet{Root: r, Address: FreeAddress(r), people: map[string]string{}}
+	f.AccessFile, f.Database, f.AuditLog = filepath.Join(r.Home, "access.yaml"), filepath.Join(r.Home, "shop.duckdb"), filepath.Join(r.Home, "audit.log")
 	r.Temporal(f.Address)
-	_, store := Bucket(r)
-	r.Env = append(store, "TEMPORAL_ADDRESS="+f.Address)
+	f.Bucket, f.store = Bucket(r)
+
+	proxy := httptest.NewTLSServer(&httputil.ReverseProxy{Rewrite: f.choose, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)})
+	r.Cleanup(proxy.Close)
+	authority := filepath.Join(r.Home, "authority.pem")
+	r.Must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o644))
+	f.URL = proxy.URL
+	r.Env = []string{"TEMPORAL_ADDRESS=" + f.Address, "KATER_FLEET=" + f.URL, "SSL_CERT_FILE=" + authority}
+
 	r.Must(os.Rename(r.Database(), f.Database))
 	r.Write("../../kater.config.yaml", "project: test\nfleet: true\n")
 	r.Write("connection.yaml", "type: duckdb\npath: ${SHOP}\n")
 	return f
+}
+
+func (f *Fleet) choose(request *httputil.ProxyRequest) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.calls++
+	if len(f.workers) > 0 {
+		request.SetURL(&url.URL{Scheme: "http", Host: f.workers[f.calls%len(f.workers)]})
+	}
+}
+
+// Calls counts those that the proxy has had.
+func (f *Fleet) Calls() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.calls
+}
+
+// Workers lists the addresses at which the workers listen.
+func (f *Fleet) Workers() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.workers)
 }
 
 // Laptop returns the checkout of a person who has signed in, and whom the access file gives a role unless that is "".
@@ -125,28 +175,51 @@ func (f *Fleet) Laptop(email, role string) *Root {
 		Key string `json:"public_key"`
 	}](laptop.Run("login", "--email", email, "--json"))
 	if role != "" {
-		f.people += fmt.Sprintf("  - {email: %s, role: %s, keys: [%q]}\n", email, role, login.Key)
-		f.Limit("")
+		f.people[email] = fmt.Sprintf("  - {email: %s, role: %s, keys: [%q]}\n", email, role, login.Key)
+		f.Limit(f.limits)
 	}
 	return laptop
 }
 
 // Limit writes the access file with more settings at its end.
 func (f *Fleet) Limit(more string) {
-	f.Must(os.WriteFile(f.AccessFile, []byte("roles: {admin: [settings:manage, data:read], analyst: data:read}\npeople:\n"+f.people+more), 0o600))
+	f.limits = more
+	text := "roles: {admin: [settings:manage, data:read], analyst: data:read}\npeople:\n" + strings.Join(slices.Sorted(maps.Values(f.people)), "") + more
+	f.Must(disk.Replace(f.AccessFile, []byte(text), 0o600, false))
+}
+
+// Remove takes a person out of the access file.
+func (f *Fleet) Remove(email string) {
+	delete(f.people, email)
+	f.Limit(f.limits)
+}
+
+// FleetWorker is one of a fleet's workers.
+type FleetWorker struct {
+	*Daemon
+	health string
+}
+
+// Ready reports what its /readyz says.
+func (w FleetWorker) Ready() bool {
+	response, err := http.Get("http://" + w.health + "/readyz")
+	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }
 
 // Join starts a worker in a checkout of its own, and returns when it is ready.
-func (f *Fleet) Join(args ...string) *Daemon {
-	machine, health := f.Copy(), FreeAddress(f)
-	machine.Env = append(machine.Env, "SHOP="+f.Database)
-	d := machine.Daemon(filepath.Join(Bin(), "kater-worker"), append(args, "--kater-root", machine.Dir, "--access", f.AccessFile, "--health", health)...)
+func (f *Fleet) Join(args ...string) FleetWorker {
+	machine, listen, w := f.Copy(), FreeAddress(f), FleetWorker{health: FreeAddress(f)}
+	machine.Env = slices.Concat(machine.Env, f.store, []string{"SHOP=" + f.Database})
+	w.Daemon = machine.Daemon(filepath.Join(Bin(), "kater-worker"),
+		append(args, "--kater-root", machine.Dir, "--access", f.AccessFile, "--health", w.health, "--listen", listen, "--audit-log", f.AuditLog)...)
 	f.Eventually("the worker is ready", func() bool {
-		if strings.Contains(d.Log.String(), "worker failed") {
-			f.Fatal(&d.Log)
+		if strings.Contains(w.Log.String(), "worker failed") {
+			f.Fatal(&w.Log)
 		}
-		response, err := http.Get("http://" + health + "/readyz")
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+		return w.Ready()
 	})
-	return d
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.workers = append(f.workers, listen)
+	return w
 }

@@ -2,10 +2,15 @@
 package team
 
 import (
+	"crypto/x509"
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/kater/kater/test/harness"
 )
@@ -38,8 +43,8 @@ func TestAFleetServesLaptopsThatHaveNoCredentials(t *testing.T) {
 	f := harness.NewFleet(harness.NewRoot(t, sales))
 	workspace(f.Root, "workspaces/w", "slow")
 	admin, analyst := f.Laptop("admin@example.com", "admin"), f.Laptop("analyst@example.com", "analyst")
-	refused(t, admin, "no_fleet", "kater-project-test", "sync")
-	workers := []*harness.Daemon{f.Join(), f.Join()}
+	refused(t, admin, "no_fleet", "no worker of the fleet answers", "sync")
+	workers := []harness.FleetWorker{f.Join(), f.Join()}
 	admin.Run("sync", "--no-profile")
 	if files := admin.Files(); files["modeling/kater_objects/datasets/sales.sql"] == "" {
 		t.Fatalf("the laptop has %v", files)
@@ -48,15 +53,12 @@ func TestAFleetServesLaptopsThatHaveNoCredentials(t *testing.T) {
 	job := harness.JSON[answer](admin.Run("compare", "--query", "w/q", "--detach", "--json")).Job
 	harness.StopWorkers(admin.Home)
 	f.Eventually("a worker reads the warehouse", func() bool {
-		for i, w := range workers {
-			if strings.Contains(w.Log.String(), `"activity":"RefreshQuery"`) {
-				w.Kill()
-				workers = workers[1-i:][:1]
-				return true
-			}
-		}
-		return false
+		audit, _ := os.ReadFile(f.AuditLog)
+		return strings.Contains(string(audit), "RefreshQuery")
 	})
+	workers[0].Kill()
+	workers = []harness.FleetWorker{f.Join(), workers[1]}
+	workers[1].Kill()
 	if got := harness.JSON[answer](analyst.Run("jobs", "attach", job, "--json")); len(got.Figures) != 1 || got.Figures[0].After != 49 {
 		t.Errorf("the colleague got %+v", got)
 	}
@@ -96,6 +98,46 @@ func TestTheFleetDecidesWhoMayDoWhat(t *testing.T) {
 	refused(t, analyst, "access_denied", "limited to some people", query...)
 	analyst.Run("logout")
 	refused(t, analyst, "not_signed_in", "kater login", query...)
-	admin.Env = append(admin.Env, "KATER_STORE="+t.TempDir())
-	refused(t, admin, "store_not_shared", "same KATER_STORE", query...)
+	refused(t, admin.Terminal(admin.Env[1:]...), "no_cluster", "TEMPORAL_ADDRESS", query...)
+	refused(t, admin.Terminal(admin.Env[0]), "invalid_fleet", "Set KATER_FLEET", query...)
+	refused(t, admin.Terminal(admin.Env[:2]...), "invalid_fleet", "is not trusted", query...)
+}
+
+func TestAFleetThatCannotServeSaysSo(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFleet(harness.NewRoot(t, "CREATE VIEW endless AS SELECT sum(hash(i)) AS n FROM range(1000000000000) AS r(i)"))
+	admin := f.Laptop("admin@example.com", "admin")
+	worker := f.Join()
+	f.Limit("conections: {}\n")
+	if refused(t, admin, "invalid_access", "serves nobody", "jobs", "list"); worker.Ready() {
+		t.Error("a worker with a broken access file is ready")
+	}
+	f.Limit("")
+
+	waiting := admin.Start("show", "--sql", "SELECT n FROM shop.main.endless")
+	f.Eventually("the job has started", func() bool { return strings.Contains(waiting.Err.String(), "Started") })
+	began, calls := time.Now(), f.Calls()
+	time.Sleep(3 * time.Second)
+	if calls = f.Calls() - calls; float64(calls) > time.Since(began).Seconds()+1 {
+		t.Errorf("a waiting command made %d calls in %s", calls, time.Since(began))
+	}
+	worker.Kill()
+	f.Eventually("it says so", func() bool { return strings.Contains(waiting.Err.String(), "no worker of the fleet answers") })
+	f.Must(waiting.Process.Kill())
+	waiting.Code()
+}
+
+func TestAWorkerListensWithItsOwnCertificateAndNeverInTheClear(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFleet(harness.NewRoot(t, sales))
+	admin := f.Laptop("admin@example.com", "admin")
+	sample := httptest.NewTLSServer(nil)
+	defer sample.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(sample.TLS.Certificates[0].PrivateKey)
+	f.Must(err)
+	keyFile := filepath.Join(f.Home, "key.pem")
+	f.Must(os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	f.Join("--tls-cert", filepath.Join(f.Home, "authority.pem"), "--tls-key", keyFile)
+	admin.Terminal(append(admin.Env, "KATER_FLEET=https://"+f.Workers()[0])...).Run("debug")
+	refused(t, admin.Terminal(append(admin.Env, "KATER_FLEET=http://fleet.invalid")...), "invalid_fleet", "must start with https", "debug")
 }

@@ -22,6 +22,8 @@ type Descriptor struct {
 	// FleetSteps names its activities that a fleet runs for other people, and Permission is what they need.
 	FleetSteps []string
 	Permission access.Permission
+	// OwnWrites holds patterns for what the person's own worker writes in the job's folder, on a fleet.
+	OwnWrites []string
 	// Collectable says that it changes nothing, so a command that left early may collect its answer in place of a new job.
 	Collectable bool
 	// Findings reads the events that it has raised out of its stored answer.
@@ -64,6 +66,7 @@ func noEvents[Answer any](Answer) schedule.Findings { return schedule.Findings{}
 var (
 	SyncJob = define[SyncPlan](Descriptor{
 		Kind: Sync, Noun: "sync", FleetSteps: []string{"ListWarehouse", "ProfileColumns"}, Permission: access.Manage,
+		OwnWrites: []string{"result", "log/*", "work/target", "work/db_dataset", "work/kater_dataset", "work/unprofiled/*"},
 	}, schedule.OfSync)
 
 	BuildJob = define[*build.Plan](Descriptor{
@@ -92,10 +95,12 @@ var (
 
 	CatalogApplyJob = define[CatalogPlan](Descriptor{
 		Kind: CatalogApply, Noun: "catalog apply", FleetSteps: []string{"ApplyCatalog"}, Permission: access.Manage,
+		OwnWrites: []string{"log/*"},
 	}, noEvents[catalogplan.Plan])
 
 	CatalogPullJob = define[CatalogPlan](Descriptor{
 		Kind: CatalogPull, Noun: "catalog pull", FleetSteps: []string{"ReadDescriptions"}, Permission: access.Read,
+		OwnWrites: []string{"result", "log/*"},
 	}, schedule.OfPull)
 
 	// ScheduleJob has no stored plan. Its request names the declared job.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/history/v1"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"strings"
 	"time"
@@ -173,4 +175,28 @@ func DueTimes(ctx context.Context, c *Server, scheduleID string, after, until ti
 		}
 	}
 	return times, nil
+}
+
+// StartOf returns the event with which one run of a job's workflow began.
+func StartOf(ctx context.Context, c *Server, id, runID string) (*history.WorkflowExecutionStartedEventAttributes, error) {
+	page, err := c.WorkflowService().GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
+		Namespace: c.Namespace, Execution: &common.WorkflowExecution{WorkflowId: WorkflowID(id), RunId: runID}, MaximumPageSize: 1,
+	})
+	if err != nil {
+		return nil, err
+	}
+	events := page.GetHistory().GetEvents()
+	if len(events) == 0 {
+		return nil, fmt.Errorf("job %s has no history", id)
+	}
+	return events[0].GetWorkflowExecutionStartedEventAttributes(), nil
+}
+
+// Cancel asks a run of a job to stop. One that has closed needs nothing.
+func Cancel(ctx context.Context, c client.Client, id, runID string) error {
+	err := c.CancelWorkflow(ctx, WorkflowID(id), runID)
+	if _, closed := errors.AsType[*serviceerror.NotFound](err); closed {
+		return nil
+	}
+	return err
 }

@@ -6,8 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"strings"
 	"time"
+
+	"github.com/kater/kater/engine/model/content"
 )
 
 // Kind is a kind of job.
@@ -65,12 +68,23 @@ const (
 	Statements = "/statements"
 	// ReachedKey, once it exists, says that the job has been connected to a warehouse.
 	ReachedKey = "/reached"
+	// Faults holds the messages of a fleet's failures, which stay out of Temporal. Those of the person's own worker start with OwnFault.
+	Faults   = "/faults"
+	OwnFault = "own-"
 	// Work holds what only the running job needs.
 	Work = "/work"
 )
 
-// PlanKey is where the plan with a digest is stored.
-func PlanKey(digest string) string { return Plans + "/" + digest }
+// PlanKey is where a request's plan is stored. On a fleet each person has a folder of plans, which nobody else can name in a request.
+func (r Request) PlanKey() string { return path.Join(Plans, r.Author, r.Plan) }
+
+// CommandKey is where a fleet keeps the command line that made a request. That may hold SQL, and so stays out of Temporal.
+func (r Request) CommandKey() string {
+	return path.Join(Plans, r.Author, "command-"+path.Base(r.Environment))
+}
+
+// AuthorOf names a person's folder of plans.
+func AuthorOf(email string) string { return content.Hash(strings.ToLower(email)) }
 
 // Folder is where one run of a workflow keeps its data.
 func Folder(workflowID, runID string) string { return Data + "/" + ID(workflowID) + "-" + runID }

@@ -24,6 +24,8 @@ type Request struct {
 	Identities []string `json:"warehouses"`
 	// Plan is the digest of the job's plan, which is in the store under PlanKey.
 	Plan string `json:"plan"`
+	// Author names the folder of the person's plans, on a fleet.
+	Author string `json:"author,omitzero"`
 	// Files is the task queue of the worker beside the checkout's files.
 	Files string `json:"files"`
 	// Environment names the job's variables in the checkout's private state.
@@ -105,14 +107,22 @@ func (r Request) ScheduleName() (string, bool) { return strings.CutPrefix(r.Plan
 func FleetQueue(project string) string { return "kater-project-" + url.PathEscape(project) }
 
 // OnFleet reports whether a root's warehouse work goes to a fleet.
-func OnFleet(root *content.Root) bool { return root.Fleet && Outside() }
+func OnFleet(root *content.Root) bool { return root.Fleet }
 
-// NeedsSharedStore is the error of a fleet's worker or user that has only a store of its own.
+// NeedsCluster is the error of a fleet's worker or user that would otherwise work alone, on a server of its own.
+func NeedsCluster(root *content.Root) error {
+	if !OnFleet(root) || Outside() {
+		return nil
+	}
+	return diag.Errorf("no_cluster", "%s has fleet: true, but TEMPORAL_ADDRESS is not set. Set it to the fleet's Temporal server", content.ConfigFile)
+}
+
+// NeedsSharedStore is the error of a fleet's worker that has only a store of its own.
 func NeedsSharedStore(dir state.Dir) error {
 	if dir.StoreLocation(nil) != dir.StoreLocation(environ.Values{}.Env()) {
 		return nil
 	}
-	return diag.Errorf(CodeStoreNotShared, "a fleet's workers and users pass plans and answers through one store, and this process has only its own. Set KATER_STORE to the same s3://bucket/prefix everywhere")
+	return diag.Errorf(CodeStoreNotShared, "a fleet's workers share one store, and this one has only its own. Set KATER_STORE to the same s3://bucket/prefix on each")
 }
 
 // CodeStoreNotShared marks a worker and a command that do not see one store.

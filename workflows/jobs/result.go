@@ -3,11 +3,16 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path"
+	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/weekcheck"
 )
 
 // Result is what a job's workflow returns. Its answer is in the store.
@@ -31,7 +36,9 @@ const CodeCancelled = "cancelled"
 // Fault turns a workflow's or an activity's error back into the one that the engine gave.
 func Fault(err error) *diag.Error {
 	if fault, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return &diag.Error{Code: fault.Type(), Message: fault.Message()}
+		var kept KeptFault
+		_ = fault.Details(&kept) // most have none
+		return &diag.Error{Code: fault.Type(), Message: fault.Message(), Kept: kept.Name}
 	}
 	switch {
 	case temporal.IsCanceledError(err), temporal.IsTerminatedError(err):
@@ -80,4 +87,34 @@ func AwaitFrom(ctx context.Context, c client.Client, id, runID string) (lastRun 
 		}
 		runID = latest.RunID
 	}
+}
+
+// KeptFault is the detail of a failure whose message is in its job's folder of Faults.
+type KeptFault struct {
+	Name string `json:"name"`
+}
+
+// Reveal returns a fault of the job in a folder, with its whole message. If that cannot be read, it says why instead.
+func Reveal(ctx context.Context, data store.Store, folder string, fault *diag.Error) *diag.Error {
+	if fault == nil || fault.Kept == "" {
+		return fault
+	}
+	message, err := data.Get(ctx, folder+Faults+"/"+path.Base(fault.Kept))
+	if err != nil {
+		return diag.Classify(fmt.Errorf("the job failed with the code %s, and its message cannot be read: %w", fault.Code, err))
+	}
+	return &diag.Error{Code: fault.Code, Message: string(message)}
+}
+
+// CheckHolds reports whether the week check in a folder would give the same answer now. After a refresh, no age counts against it.
+func CheckHolds(ctx context.Context, data store.Store, folder string, refreshed bool) (bool, error) {
+	basis, err := store.Load[weekcheck.Basis](ctx, data, folder+BasisKey)
+	if err != nil {
+		// Whatever is wrong with the earlier job's data, a new job does not need it.
+		return false, nil
+	}
+	if refreshed {
+		basis.FreshUntil = time.Time{}
+	}
+	return basis.Holds(ctx, data, time.Now())
 }

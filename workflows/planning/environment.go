@@ -13,6 +13,7 @@ import (
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/engine/warehouse/connect"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -35,6 +36,9 @@ func (pl *Planner) variablesOf(connections []string) environ.Values {
 			needed := conn.Variables()
 			names = append(names, needed...)
 		}
+	}
+	if jobs.OnFleet(pl.Root) {
+		names = append(names, fleet.Variable, state.KeyVariable)
 	}
 	return pl.Root.Env.Pick(names...)
 }
@@ -122,8 +126,8 @@ func (pl *Planner) Entry(name string) (Entry, error) {
 	if job.Git.Pull || job.Git.Push != "" {
 		needed = append(needed, git.Variables...)
 	}
-	if jobs.OnFleet(pl.Root) {
-		needed = append(needed, state.KeyVariable)
+	if _, err := pl.Fleet(); !pl.leftToWorker(fleet.Variable) && !pl.leftToWorker(state.KeyVariable) {
+		faults = errors.Join(faults, err)
 	}
 	maps.Copy(entry.Variables, pl.Root.Env.Pick(needed...))
 	return entry, faults

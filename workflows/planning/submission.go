@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/kater/kater/engine/base/environ"
 	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -60,7 +64,8 @@ type Prepared struct {
 	planner   *Planner
 	checkout  string
 	variables environ.Values
-	person    *access.Key
+	// fleet is nil when the job runs on the checkout's own worker.
+	fleet *fleet.Client
 }
 
 // Prepare resolves a submission's connections in the root's environment. It fails early on a variable that is not set.
@@ -73,7 +78,7 @@ func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, err
 	if sub.schedule != "" {
 		p.variables, err = pl.variablesOfRun(ctx, sub.schedule)
 	} else {
-		p.person, err = pl.person()
+		p.fleet, err = pl.Fleet()
 		p.variables = pl.variablesOf(sub.Connections)
 	}
 	if err != nil {
@@ -84,11 +89,13 @@ func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, err
 			return nil, err
 		}
 	}
-	signer := ""
-	if p.person != nil {
-		signer = p.person.Public()
+	// Anyone who reaches Temporal sees both hashes. Without a secret in them, guesses at the SQL could be tried against them.
+	salt := ""
+	if p.fleet != nil {
+		salt = content.Hash(p.fleet.Key.Secret())
+		sub.plan = append(slices.Clip(sub.plan), salt...)
 	}
-	p.Identity, err = jsondoc.Digest([][]string{{p.checkout, string(sub.Kind), sub.content, signer}, sub.Connections, p.Destinations})
+	p.Identity, err = jsondoc.Digest([][]string{{p.checkout, string(sub.Kind), sub.content, salt}, sub.Connections, p.Destinations})
 	return p, err
 }
 
@@ -102,7 +109,7 @@ type Starter interface {
 	Launch(ctx context.Context, launch jobs.Launch) (*jobs.Info, error)
 }
 
-// Start starts the job, or finds the one that already serves the same request.
+// Start starts the job, or finds the one that already serves the same request. data is the store of the checkout's own worker.
 func (p *Prepared) Start(ctx context.Context, data store.Store, starter Starter) (job *jobs.Info, found bool, err error) {
 	// The store remembers the request's last job only to save walking the chain of ids from its start.
 	latest := jobs.Requests + "/" + p.Identity
@@ -116,24 +123,51 @@ func (p *Prepared) Start(ctx context.Context, data store.Store, starter Starter)
 			return job, true, err
 		}
 	}
-	if p.plan != nil {
-		if err := data.Put(ctx, jobs.PlanKey(jobs.Digest(p.Kind, p.plan)), p.plan); err != nil {
-			return nil, false, err
-		}
-	}
 	for job == nil {
 		id = jobs.NextID(p.Identity, id)
-		if job, found, err = p.startAs(ctx, starter, id); err != nil {
+		if job, found, err = p.startAs(ctx, data, starter, id); err != nil {
 			return nil, false, err
 		}
 	}
 	return job, found, errors.Join(data.Put(ctx, latest, []byte(id)), p.planner.State.Set(state.JobMarker(id), string(p.Kind)))
 }
 
-// lastJob returns the request's last job if that can serve again, and otherwise nil.
-func (p *Prepared) lastJob(ctx context.Context, starter Starter, id string) (*jobs.Info, error) {
+// find returns the job with an id if it is one of this request's, and otherwise nil.
+func (p *Prepared) find(ctx context.Context, starter Starter, id string) (*jobs.Info, error) {
 	job, err := starter.Find(ctx, id)
 	if err != nil || job == nil || job.Identity != p.Identity {
+		return nil, err
+	}
+	if p.fleet == nil {
+		return job, nil
+	}
+	// Anyone who reaches Temporal can start a job that claims to be this request's.
+	if owns, err := p.fleet.Owns(ctx, job.Folder()); !owns {
+		return nil, err
+	}
+	job.Kind, job.Command = p.Kind, p.command()
+	return job, nil
+}
+
+func (p *Prepared) command() string { return fmt.Sprintf("%.200s", p.Command) }
+
+// putInputs stores what a request refers to.
+func (p *Prepared) putInputs(ctx context.Context, data store.Store, request jobs.Request) error {
+	switch {
+	case p.fleet != nil:
+		return parallel.Both(
+			func() error { return p.fleet.Put(ctx, request.PlanKey(), p.plan) },
+			func() error { return p.fleet.Put(ctx, request.CommandKey(), []byte(p.command())) })
+	case p.plan != nil:
+		return data.Put(ctx, request.PlanKey(), p.plan)
+	}
+	return nil
+}
+
+// lastJob returns the request's last job if that can serve again, and otherwise nil.
+func (p *Prepared) lastJob(ctx context.Context, starter Starter, id string) (*jobs.Info, error) {
+	job, err := p.find(ctx, starter, id)
+	if err != nil || job == nil {
 		return nil, err
 	}
 	if job.State == jobs.Running {
@@ -146,17 +180,24 @@ func (p *Prepared) lastJob(ctx context.Context, starter Starter, id string) (*jo
 }
 
 // startAs starts the job under one id. It returns nil when the id belongs to another request, or to a job that has closed.
-func (p *Prepared) startAs(ctx context.Context, starter Starter, id string) (job *jobs.Info, found bool, err error) {
+func (p *Prepared) startAs(ctx context.Context, data store.Store, starter Starter, id string) (job *jobs.Info, found bool, err error) {
 	launch, err := p.launch(ctx, id)
 	if err != nil {
 		return nil, false, err
 	}
-	if job, err = starter.Launch(ctx, launch); job != nil || err != nil {
-		return job, false, err
+	if err := p.putInputs(ctx, data, launch.Request); err != nil {
+		return nil, false, errors.Join(err, p.planner.State.DeleteEnvironment(ctx, launch.Request.Environment))
+	}
+	if job, err = starter.Launch(ctx, launch); err != nil {
+		return nil, false, err
+	}
+	if job != nil {
+		job.Command = p.command()
+		return job, false, nil
 	}
 	// A launch whose answer was lost finds its own job here, so its variables stay until the worker sees that job close.
-	job, err = starter.Find(ctx, id)
-	if err != nil || job == nil || job.Identity != p.Identity || job.State != jobs.Running {
+	job, err = p.find(ctx, starter, id)
+	if err != nil || job == nil || job.State != jobs.Running {
 		return nil, false, err
 	}
 	return job, true, nil
@@ -168,7 +209,7 @@ func (p *Prepared) launch(ctx context.Context, id string) (jobs.Launch, error) {
 	scheduled := pl.Run != nil
 	launch := jobs.Launch{
 		ID: id, Queue: jobs.Queue(p.checkout),
-		About: jobs.About{Kind: p.Kind, Identity: p.Identity, Command: fmt.Sprintf("%.200s", p.Command), Connections: p.Connections, Scheduled: scheduled},
+		About: jobs.About{Kind: p.Kind, Identity: p.Identity, Command: p.command(), Connections: p.Connections, Scheduled: scheduled},
 	}
 	key, err := pl.State.CheckoutKey()
 	if err != nil {
@@ -187,10 +228,14 @@ func (p *Prepared) launch(ctx context.Context, id string) (jobs.Launch, error) {
 		request.ByHand = true
 		grantedFor = ""
 	}
-	if p.person != nil {
+	var person *access.Key
+	if p.fleet != nil {
+		person = &p.fleet.Key
+		request.Author = jobs.AuthorOf(person.Email)
 		launch.Queue = jobs.FleetQueue(pl.Root.Project)
-		launch.About.By = p.person.Email
+		launch.About.By = person.Email
+		launch.About.Command = "kater " + string(p.Kind)
 	}
-	launch.Request, err = request.Sign(grantedFor, key, p.person, access.OwnersOf(p.Paths))
+	launch.Request, err = request.Sign(grantedFor, key, person, access.OwnersOf(p.Paths))
 	return launch, err
 }

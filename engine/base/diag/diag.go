@@ -26,6 +26,8 @@ type Error struct {
 	Message string `json:"message"`
 	// Passing marks a fault that may clear by itself, such as a locked file.
 	Passing bool `json:"-"`
+	// Kept names the place where the whole message is kept, when Message only stands in for it.
+	Kept string `json:"kept,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -49,3 +49,29 @@ func TestANameThatMeansNothingIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestASignatureCoversOneCallForAShortTime(t *testing.T) {
+	t.Parallel()
+	key, _ := NewKey("a@example.com")
+	p, err := policy(t, "roles: {r: data:read}\npeople: [{email: a@example.com, role: r, keys: '"+key.Public()+"'}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	call := Call{Method: "GET", Path: "/v1/objects/a", Body: HashBody(nil)}
+	sign := func(project string, call Call, shift time.Duration) string {
+		token, _ := key.SignCall(project, call, time.Now().Add(shift))
+		return token
+	}
+	if person, body, err := p.Caller(sign("p", call, 0), "p", call.Method, call.Path); err != nil || person.Email != key.Email || body != call.Body {
+		t.Errorf("got %v, %s, %v", person, body, err)
+	}
+	grant, _ := key.Grant(Claim{}, time.Now().Add(time.Minute))
+	for name, token := range map[string]string{
+		"another method": sign("p", Call{Method: "PUT", Path: call.Path}, 0), "another path": sign("p", Call{Method: "GET", Path: "/v1/objects/b"}, 0),
+		"another project": sign("q", call, 0), "expired": sign("p", call, -4*time.Minute), "for later": sign("p", call, time.Hour), "a grant": grant, "none": "",
+	} {
+		if _, _, err := p.Caller(token, "p", call.Method, call.Path); err == nil {
+			t.Errorf("%s is taken", name)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -37,30 +38,54 @@ func (k Key) Grant(claim Claim, until time.Time) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodEdDSA, all).SignedString(k.private)
 }
 
-// verify checks that a grant covers a claim, and was signed with one of its subject's keys.
-func verify(grant string, want Claim, keysOf func(email string) ([]string, error)) (claims, error) {
-	var got claims
+// keysOf returns the public keys of the person with an email.
+type keysOf func(email string) ([]string, error)
+
+// parse reads a token that was signed with one of its subject's keys.
+func parse(token string, into jwt.Claims, keysOf keysOf, options ...jwt.ParserOption) error {
 	var unknown error
-	_, err := jwt.ParseWithClaims(grant, &got, func(*jwt.Token) (any, error) {
+	_, err := jwt.ParseWithClaims(token, into, func(*jwt.Token) (any, error) {
 		var set jwt.VerificationKeySet
 		var keys []string
-		keys, unknown = keysOf(got.Subject)
+		subject, _ := into.GetSubject() // registered claims have no error to give
+		keys, unknown = keysOf(subject)
 		for _, text := range keys {
 			if key, ok := parsePublic(text); ok {
 				set.Keys = append(set.Keys, key)
 			}
 		}
 		return set, unknown
-	}, jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}))
+	}, append(options, jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}))...)
 	switch {
 	case unknown != nil:
-		return got, unknown
+		return unknown
+	case errors.Is(err, jwt.ErrTokenExpired), errors.Is(err, jwt.ErrTokenUsedBeforeIssued):
+		return diag.Errorf(CodeDenied, "this request's signature has expired, or is not valid yet. Check this machine's clock")
 	case err != nil:
-		return got, diag.Errorf(CodeDenied, "this request is not signed by a key that the worker trusts (%v). kater whoami shows the key for an admin to add", err)
-	case got.Digest != want.Digest || got.Job != want.Job:
-		return got, diag.Errorf(CodeDenied, "this request's signature is for another request")
+		return diag.Errorf(CodeDenied, "this request is not signed by a key that the worker trusts (%v). kater whoami shows the key for an admin to add", err)
+	}
+	return nil
+}
+
+var errOtherRequest = diag.Errorf(CodeDenied, "this request's signature is for another request")
+
+// verify checks that a grant covers a claim, and was signed with one of its subject's keys.
+func verify(grant string, want Claim, keysOf keysOf) (claims, error) {
+	var got claims
+	if err := parse(grant, &got, keysOf); err != nil {
+		return got, err
+	}
+	if got.Digest != want.Digest || got.Job != want.Job {
+		return got, errOtherRequest
 	}
 	return got, nil
+}
+
+// Peek returns who a token says has signed it, and whose private folders it covers. Nothing is verified.
+func Peek(token string) (signer string, owners []string) {
+	var got claims
+	_, _, _ = jwt.NewParser().ParseUnverified(token, &got) // one that cannot be read names nobody
+	return strings.ToLower(got.Subject), got.Owners
 }
 
 // Verify checks that this very key signed a grant for a claim.

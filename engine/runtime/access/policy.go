@@ -29,6 +29,9 @@ type Policy struct {
 	People []Person                    `yaml:"people"`
 	// Connections limits a connection to some people and roles. One that it leaves out is open to all.
 	Connections map[string]yamlfile.Strings `yaml:"connections"`
+
+	// known lists the root's connections.
+	known []string
 }
 
 // Person is one entry of the access file.
@@ -44,7 +47,7 @@ func ReadPolicy(path string, connections []string) (*Policy, error) {
 	if err != nil {
 		return nil, diag.Errorf("invalid_access", "reading the access file: %v", err)
 	}
-	p := &Policy{}
+	p := &Policy{known: connections}
 	if err := yamlfile.Decode(path, text, 1, p).Err(); err != nil {
 		return nil, err
 	}
@@ -116,34 +119,60 @@ func (p *Policy) person(email string) *Person {
 	return nil
 }
 
+func (p *Policy) keysOf(email string) ([]string, error) {
+	if person := p.person(email); person != nil {
+		return person.Keys, nil
+	}
+	return nil, diag.Errorf(CodeDenied, "%s is not in the fleet's access file. Give an admin what kater whoami prints", email)
+}
+
+var errUnsigned = diag.Errorf(CodeDenied, "the fleet takes only signed requests. Run kater login")
+
+// Signer returns the person who signed a grant for a claim, and the owners of the private folders that it covers.
+func (p *Policy) Signer(grant string, claim Claim) (person *Person, owners []string, err error) {
+	if grant == "" {
+		return nil, nil, errUnsigned
+	}
+	signed, err := verify(grant, claim, p.keysOf)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p.person(signed.Subject), signed.Owners, nil
+}
+
 // Admit checks a person's grant for a claim, and that they may use a permission on the connections. It returns who they are.
 func (p *Policy) Admit(grant string, claim Claim, permission Permission, connections []string) (string, error) {
-	if grant == "" {
-		return "", diag.Errorf(CodeDenied, "the fleet takes only signed requests. Run kater login")
+	person, owners, err := p.Signer(grant, claim)
+	if err == nil {
+		err = p.Allow(person, permission, connections, owners)
 	}
-	signed, err := verify(grant, claim, func(email string) ([]string, error) {
-		if person := p.person(email); person != nil {
-			return person.Keys, nil
-		}
-		return nil, diag.Errorf(CodeDenied, "%s is not in the fleet's access file. Give an admin what kater whoami prints", email)
-	})
 	if err != nil {
 		return "", err
 	}
-	person := p.person(signed.Subject)
+	return person.Email, nil
+}
+
+// Allow checks that a person may use a permission on some connections, and on the private folders of some owners.
+func (p *Policy) Allow(person *Person, permission Permission, connections, owners []string) error {
 	if !p.allows(person.Role, permission) {
-		return "", diag.Errorf(CodeDenied, "%s has the role %s, which lacks the permission %s. Ask an admin to run this, or to give the role that permission", person.Email, person.Role, permission)
+		return diag.Errorf(CodeDenied, "%s has the role %s, which lacks the permission %s. Ask an admin to run this, or to give the role that permission", person.Email, person.Role, permission)
 	}
 	for name, allowed := range p.Connections {
 		// On a disk that ignores case, another spelling opens the same connection.
 		if fold.Has(connections, name) && !fold.Has(allowed, person.Role) && !fold.Has(allowed, person.Email) {
-			return "", diag.Errorf(CodeDenied, "the connection %s is limited to some people, and %s is not among them", name, person.Email)
+			return diag.Errorf(CodeDenied, "the connection %s is limited to some people, and %s is not among them", name, person.Email)
 		}
 	}
-	for _, owner := range signed.Owners {
+	for _, name := range connections {
+		// Its limit has gone with it, and it is no longer known who may see what it showed.
+		if !fold.Has(p.known, name) {
+			return diag.Errorf(CodeDenied, "the fleet's checkout has no connection %s", name)
+		}
+	}
+	for _, owner := range owners {
 		if !strings.EqualFold(owner, person.Email) {
-			return "", diag.Errorf(CodeDenied, "this reads a private workspace or app of %s, and you are %s", owner, person.Email)
+			return diag.Errorf(CodeDenied, "this reads a private workspace or app of %s, and you are %s", owner, person.Email)
 		}
 	}
-	return person.Email, nil
+	return nil
 }

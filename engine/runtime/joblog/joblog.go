@@ -129,21 +129,40 @@ type Reader struct {
 	next   int
 }
 
-// Read returns the events written since the last call.
-func (r *Reader) Read(ctx context.Context) ([]Event, error) {
-	var all []Event
-	for ; ; r.next++ {
-		data, err := r.Store.Get(ctx, chunk(r.Folder, r.next))
+// Tailer is a store that gives all of a log's new chunks at once.
+type Tailer interface {
+	Tail(ctx context.Context, folder string, from int) ([][]byte, error)
+}
+
+// Tail returns the chunks of the log in a job's folder, from a number on.
+func Tail(ctx context.Context, s store.Store, folder string, from int) ([][]byte, error) {
+	if tailer, ok := s.(Tailer); ok {
+		return tailer.Tail(ctx, folder, from)
+	}
+	var chunks [][]byte
+	for {
+		data, err := s.Get(ctx, chunk(folder, from+len(chunks)))
 		if errors.Is(err, fs.ErrNotExist) {
-			return all, nil
+			return chunks, nil
 		}
 		if err != nil {
-			return all, err
+			return chunks, err
 		}
+		chunks = append(chunks, data)
+	}
+}
+
+// Read returns the events written since the last call.
+func (r *Reader) Read(ctx context.Context) ([]Event, error) {
+	chunks, err := Tail(ctx, r.Store, r.Folder, r.next)
+	r.next += len(chunks)
+	var all []Event
+	for _, data := range chunks {
 		// A chunk that a loss of power cut short has no events; its work is done again.
 		var events []Event
 		if jsondoc.Decode("log", data, &events) == nil {
 			all = append(all, events...)
 		}
 	}
+	return all, err
 }

@@ -26,6 +26,11 @@ func main() {
 	root := flag.String("kater-root", "", "the content root to serve (default: $KATER_ROOT, or the one around this folder)")
 	options := worker.Options{Logger: slog.New(slog.NewJSONHandler(os.Stderr, nil))}
 	flag.StringVar(&options.AccessFile, "access", os.Getenv("KATER_ACCESS_FILE"), "the admin's file that maps people to roles, which a fleet needs")
+	flag.StringVar(&options.Listen.Address, "listen", "", "serve the fleet's store at this address, such as :8443")
+	flag.StringVar(&options.Listen.Certificate, "tls-cert", "", "the PEM file of the certificate to listen with")
+	flag.StringVar(&options.Listen.Key, "tls-key", "", "the PEM file of that certificate's key")
+	flag.BoolVar(&options.Listen.BehindProxy, "behind-proxy", false, "listen in plain HTTP, since a proxy adds TLS")
+	flag.StringVar(&options.AuditLog, "audit-log", "", "add a line for each allowed or refused request to this file (default: standard error)")
 	flag.StringVar(&options.Health, "health", "", "serve /healthz and /readyz at this address, such as 127.0.0.1:8080")
 	flag.IntVar(&options.MaxQueries, "max-queries", 0, "how many statements run at once on each connection (default 16, or 64 when kater starts the worker)")
 	flag.DurationVar(&options.Drain, "drain", 0, "how long running work may go on after a stop is asked for (default 10s)")
