@@ -42,6 +42,7 @@ type Worker struct {
 	files datasync.Cache
 	// flights holds the work in progress, by run and activity.
 	flights sync.Map
+	working sync.WaitGroup
 	// suspects lets only one step at a time run that has been through several crashes.
 	suspects turnstile
 }

@@ -124,7 +124,7 @@ func join[T any](ctx context.Context, w *Worker, in Input, work func(context.Con
 		f.cancel(nil)
 		f = earlier.(*flight[T])
 	} else {
-		go f.fly(ctx, work)
+		w.working.Go(func() { f.fly(ctx, work) })
 	}
 	f.attempt.Store(info.Attempt)
 	return f
@@ -145,6 +145,9 @@ func (f *flight[T]) fly(ctx context.Context, work func(context.Context, *job) (T
 		return err
 	})
 	stopFlushing()
+	if f.err != nil && (resumes(ctx) || diag.Classify(f.err).Passing) {
+		j.noteSurvival(ctx)
+	}
 	j.Logger.Info("activity ended", "job", j.id, "activity", info.ActivityType.Name, "attempt", info.Attempt, "ms", time.Since(began).Milliseconds(), "failed", f.err != nil)
 	j.flushLog(ctx)
 
@@ -238,3 +241,6 @@ func every(interval time.Duration, tick func()) (stop func()) {
 	}()
 	return func() { close(done) }
 }
+
+// AwaitWork returns once no step is at work. A stopping worker calls it, so that the steps which it has cancelled are not taken for crashes.
+func AwaitWork(w *Worker) { w.working.Wait() }

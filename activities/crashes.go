@@ -3,6 +3,8 @@ package activities
 import (
 	"context"
 	"fmt"
+	"path"
+	"slices"
 	"sync"
 
 	"go.temporal.io/sdk/activity"
@@ -49,12 +51,16 @@ func (j *job) beginWatch(ctx context.Context) error {
 	if info.Attempt == 1 {
 		return nil
 	}
-	folder := j.work("tries/" + info.ActivityID)
+	folder := j.triesFolder(ctx)
 	marks, err := j.marks().List(ctx, folder)
 	if err != nil {
 		return err
 	}
+	// The first try leaves no mark, unless it is to say that it lived.
 	crashes := 1 + len(marks)
+	if slices.ContainsFunc(marks, func(mark store.Object) bool { return path.Base(mark.Key) == survived }) {
+		crashes -= 2
+	}
 	if crashes >= mostCrashes {
 		return diag.Errorf(jobs.CodeWorkerLost,
 			"the worker died %d times while it ran this job, so the job was stopped. It may need more memory than this machine has. See kater worker logs", crashes)
@@ -67,6 +73,20 @@ func (j *job) beginWatch(ctx context.Context) error {
 	}
 	j.watch.mark = fmt.Sprint(folder, "/", info.Attempt)
 	return j.marks().Put(ctx, j.watch.mark, nil)
+}
+
+const survived = "survived"
+
+func (j *job) triesFolder(ctx context.Context) string {
+	return j.work("tries/" + activity.GetInfo(ctx).ActivityID)
+}
+
+// noteSurvival records that a first try has failed, or was stopped, without its worker dying.
+func (j *job) noteSurvival(ctx context.Context) {
+	if activity.GetInfo(ctx).Attempt == 1 {
+		// Without it, that try counts as a crash.
+		_ = j.marks().Put(context.WithoutCancel(ctx), j.triesFolder(ctx)+"/"+survived, nil)
+	}
 }
 
 func (j *job) endWatch(ctx context.Context) {

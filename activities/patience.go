@@ -47,6 +47,10 @@ func (j *job) canWait(ctx context.Context) bool {
 func (j *job) report(ctx context.Context, err error, failures int) error {
 	fault := diag.Classify(err)
 	tries := triesFor(fault, func() bool { return j.canWait(ctx) })
+	// A job of version 1 brought no variables along, and gets them from the next command that has them.
+	if j.own && j.Environment == "" && j.Kind() != jobs.Schedule && fault.Code == "missing_variable" {
+		tries = PatientTries
+	}
 	retry := failures < tries
 	switch {
 	case retry && tries == PatientTries && failures%remindEvery == 1:

@@ -117,6 +117,9 @@ func (a *Schedule) BeginRun(ctx context.Context, in RunInput) (Begun, error) {
 		if err := r.book.Begin(r.Name, r.id); err != nil {
 			return begun, err
 		}
+		if err := r.awaitAdoption(); err != nil {
+			return begun, err
+		}
 		if begun.Timeout, err = schedule.Timeout(r.Job); err != nil {
 			return begun, err
 		}
@@ -161,12 +164,8 @@ func (r running) prepare(ctx context.Context, command planning.Declared, due tim
 	if err != nil {
 		return "", nil, err
 	}
-	for i, identity := range prepared.Destinations {
-		if r.pinned && identity != "" {
-			if err := r.book.Pin(r.Name, sub.Connections[i], identity); err != nil {
-				return "", nil, err
-			}
-		}
+	if err := r.checkDestinations(ctx, planner, prepared); err != nil {
+		return "", nil, err
 	}
 	child := &childStarter{temporal: r.Temporal}
 	job, _, err := prepared.Start(ctx, r.Store, child)

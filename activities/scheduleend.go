@@ -37,7 +37,7 @@ func (a *Schedule) EndRun(ctx context.Context, in RunInput) (Ending, error) {
 			return ending, err
 		}
 		// A job that cannot be looked up has failed its run for that reason.
-		if r.Applied, _, err = r.lookUp(ctx, run.Name); err != nil {
+		if r.Applied, r.pinned, err = r.lookUp(ctx, run.Name); err != nil {
 			return ending, nil
 		}
 		all := r.allJobs(ctx)
@@ -72,7 +72,9 @@ func (r running) allJobs(ctx context.Context) map[string]content.Job {
 	}
 	all := map[string]content.Job{}
 	for _, name := range names {
-		if entry, _, err := r.lookUp(ctx, name); err == nil {
+		// An applied job and one that is not have their variables from different shells, so they make no chain.
+		entry, applied, err := r.lookUp(ctx, name)
+		if err == nil && (!r.ByHand || applied == r.pinned) {
 			all[name] = entry.Job
 		}
 	}

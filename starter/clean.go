@@ -91,6 +91,9 @@ func (c *cli) clean(ctx context.Context, o cleanOptions) error {
 		freed += kind.Bytes
 	}
 	ending := "Freed " + megabytes(freed) + "."
+	if o.dryRun {
+		ending = "This was a dry run. Nothing was deleted."
+	}
 	if atStake > 0 && (o.dryRun || !agreed) {
 		ending += " With --yes, kater clean also deletes " + megabytes(atStake) + " of stored periods."
 	}

@@ -123,7 +123,7 @@ func Run(ctx context.Context, options Options) error {
 	if orphaned(shared, ownLock) == "" {
 		leave(context.WithoutCancel(ctx), shared, queues)
 	}
-	stop(workers, options.Drain)
+	stop(shared, workers, options.Drain)
 	return nil
 }
 
@@ -203,10 +203,11 @@ func serve(shared *activities.Worker, queue string, options Options) worker.Work
 }
 
 // stop drains the workers, but does not wait long for an activity that ignores its cancel.
-func stop(workers []worker.Worker, drain time.Duration) {
+func stop(shared *activities.Worker, workers []worker.Worker, drain time.Duration) {
 	stopped := make(chan struct{})
 	go func() {
 		_ = parallel.Do(len(workers), len(workers), func(i int) error { workers[i].Stop(); return nil })
+		activities.AwaitWork(shared)
 		close(stopped)
 	}()
 	select {

@@ -143,6 +143,10 @@ func (r *scheduledRun) tell(ctx workflow.Context, ending activities.Ending) (err
 	}
 	if ending.Pings && err == nil && r.Run.Outcome == schedule.Succeeded {
 		_, err = step(ctx, r.a.Ping, r.RunInput)
+		if err != nil && ending.Tells {
+			r.Run.Fail(jobs.Fault(err))
+			_, _ = step(briefly(ctx), r.a.Notify, r.RunInput)
+		}
 	}
 	return err
 }

@@ -30,6 +30,10 @@ type Applied struct {
 	// Scope is the connection that kater scope set had chosen.
 	Scope     string
 	Variables environ.Values
+	// Guessed marks a job of version 1 whose variables are those of some later command. LastRun is its last run before that,
+	// whose destination they must have.
+	Guessed bool
+	LastRun string
 }
 
 // Declared returns a job as the root declares it now, with no variables.
@@ -115,6 +119,23 @@ func (b Book) Put(ctx context.Context, applied Applied, destinations map[string]
 		return err
 	}
 	return errors.Join(b.Activate(applied.Name), b.dropUnadopted(applied.Name))
+}
+
+// Confirm notes that a job's guessed variables are right.
+func (b Book) Confirm(ctx context.Context, name string) error {
+	applied, _, err := b.Get(ctx, name)
+	if err != nil {
+		return err
+	}
+	applied.Guessed = false
+	return store.Save(ctx, b.Dir.Private(), entry(appliedFolder, name), applied)
+}
+
+// Reject lets the next command that has all of a job's variables guess again.
+func (b Book) Reject(name string) error {
+	names := append(b.Unadopted(), name)
+	slices.Sort(names)
+	return b.Dir.Set(state.Version1Schedules, strings.Join(slices.Compact(names), "\n"))
 }
 
 func (b Book) dropUnadopted(name string) error {

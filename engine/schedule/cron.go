@@ -45,6 +45,11 @@ func cronFault(expression string) string {
 	if err != nil || strings.Contains(expression, "TZ=") {
 		return fmt.Sprintf("%q is not a schedule. Give cron's five fields, such as \"0 2 * * *\", or @every 1h", expression)
 	}
+	if every, isInterval := strings.CutPrefix(expression, "@every "); isInterval {
+		if interval, _ := time.ParseDuration(strings.TrimSpace(every)); interval < time.Second {
+			return "a job can run at most @every 1s"
+		}
+	}
 	// The library looks five years ahead, which from here holds a 29 February.
 	if times.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
 		return fmt.Sprintf("%q would never run: that month has no such day", expression)

@@ -45,7 +45,7 @@ func (news *figureNews) add(r *weekcheck.Result, f *weekcheck.Figure, earlier To
 	case leads && laterPeriod && r.StandsOut(f):
 		news.continuing = append(news.continuing, since(earlier.Since)+" "+reasonsOf(r, f))
 		earlier.Last = r.After
-	case leads && laterPeriod && f.Ongoing():
+	case leads && (f.Ongoing() || r.StandsOut(f)):
 		news.ongoing = append(news.ongoing, since(earlier.Since))
 	case f.Scored && !r.StandsOut(f) && !f.Ongoing() && f.Since == 0:
 		news.recovered = append(news.recovered, valuesOf(r, f))

@@ -30,7 +30,7 @@ const historyFile = "/history.parquet"
 func (c *Check) Folder(i int) string { return c.Queries[i].Folder(c.Identity.Text, c.Grain) }
 
 // inherited returns the file that version 1 of the identity had for a query. That version could not tell every
-// role from every other, so its file answers only while the warehouse cannot, and is never added to.
+// role from every other, so its file is taken over only once the warehouse has confirmed it. Until then it answers only while the warehouse cannot.
 func (c *Check) inherited(ctx context.Context, i int) ([]byte, error) {
 	if !c.Identity.Version1Exact {
 		return nil, fs.ErrNotExist
@@ -131,6 +131,14 @@ func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runn
 	}
 	var restated periods.Restated
 	err = open(func(runner *answer.Runner) (err error) {
+		if len(h.Periods) == 0 {
+			if h, err = c.takeOver(ctx, i, runner, h); err != nil {
+				return err
+			}
+			if need, err = c.need(ctx, i, h); err != nil {
+				return err
+			}
+		}
 		read := func(ranges ...compile.Range) error {
 			if len(ranges) == 0 {
 				return nil
@@ -161,4 +169,22 @@ func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runn
 		return err
 	}
 	return c.Store.Put(ctx, c.Folder(i)+historyFile, data)
+}
+
+// takeOver returns a query's inherited history if the warehouse still gives the same values for its newest periods, and otherwise the empty one.
+// The warehouse may no longer have the older ones.
+func (c *Check) takeOver(ctx context.Context, i int, runner *answer.Runner, empty *periods.History) (*periods.History, error) {
+	inherited, err := c.load(ctx, i, true)
+	if err != nil {
+		return nil, err
+	}
+	probe := inherited.Probe(c.want(i))
+	if len(probe) == 0 {
+		return empty, nil
+	}
+	restated, err := inherited.Read(ctx, runner, c.Connection.Traits(), c.Queries[i].History, probe, c.Connection.Zone)
+	if err != nil || restated.Count > 0 {
+		return empty, err
+	}
+	return inherited, nil
 }

@@ -211,7 +211,7 @@ func Answer[T any](ctx context.Context, s *Session, job *Job) (answer T, err err
 	switch {
 	case err == nil:
 	case errors.Is(err, fs.ErrNotExist):
-		err = diag.Errorf(jobs.CodeStoreNotShared, "the answer of job %s is not in the store. It may have been made with another KATER_STORE", job.ID)
+		err = diag.Errorf(jobs.CodeStoreNotShared, "the answer of job %s is not in the store. It was deleted, or made with another KATER_STORE. Run its command again", job.ID)
 	case slices.Contains([]string{store.CodeDamaged, store.CodeUnknownVersion}, diag.Classify(err).Code):
 		// Without its basis, a check's answer is not given again.
 		_ = data.Delete(ctx, job.Folder()+jobs.BasisKey)

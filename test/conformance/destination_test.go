@@ -2,9 +2,14 @@ package conformance
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/kater/kater/engine/base/environ"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/test/harness"
+	"github.com/kater/kater/workflows/planning"
 )
 
 // followProfile makes the root's connection one that signs in through a dbt profile.
@@ -76,4 +81,44 @@ func TestStoredPeriodsBelongToOneDatabaseAndRole(t *testing.T) {
 	total(140)
 	as("kater", fmt.Sprint("PGPORT=", other.Port))
 	total(14)
+}
+
+func TestPeriodsOfVersion1AreKeptOnlyIfTheWarehouseConfirmsThem(t *testing.T) {
+	t.Parallel()
+	for change, want := range map[string]string{"SELECT 1": "[49]", "UPDATE sales SET n = 1": "[]"} {
+		postgres := harness.StartPostgres(t)
+		postgres.SQL("CREATE TABLE sales AS SELECT DATE '2025-01-06' + i AS day, 7 AS n FROM generate_series(0, 349) AS i")
+		r := postgres.Root()
+		r.Run("sync", "--no-profile")
+		r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM kater_dataset.sales")
+		r.Model("workspaces/w/q.sql", "query", "", "SELECT MEASURE('total', SUM(n)) FROM workspace.w")
+		check := []string{"compare", "--query", "w/q", "--periods", "2025-03-03,2025-03-10", "--json"}
+		r.Run(check...)
+
+		// The file is moved to where version 1 would have put it.
+		root, err := content.OpenRoot(r.Dir)
+		r.Must(err)
+		planner := planning.Planner{Root: root.In(environ.Parse(r.Env).Env())}
+		sub, err := planner.Check(t.Context(), planning.CheckRequest{Query: "w/q"})
+		r.Must(err)
+		conn, err := planner.Connection()
+		r.Must(err)
+		identity, err := conn.Identity()
+		r.Must(err)
+		folder := func(identity string) string {
+			return filepath.Join(r.Worker().StateDir, "store", sub.Check.Queries[0].Folder(identity, sub.Check.Grain))
+		}
+		r.Must(os.Rename(folder(identity.Text), folder(identity.Version1)))
+
+		postgres.SQL("DELETE FROM sales WHERE day < '2025-06-02'; " + change)
+		var values []float64
+		for _, figure := range harness.JSON[struct{ Figures []struct{ After *float64 } }](r.Run(check...)).Figures {
+			if figure.After != nil {
+				values = append(values, *figure.After)
+			}
+		}
+		if fmt.Sprint(values) != want {
+			t.Errorf("after %s the week has %v", change, values)
+		}
+	}
 }

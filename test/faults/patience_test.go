@@ -167,3 +167,15 @@ func TestASyncStopsWhenAnotherBranchIsCheckedOut(t *testing.T) {
 		t.Errorf("got %+v and %d files", got, len(r.Files()))
 	}
 }
+
+func TestAWorkerThatIsStoppedHasNotCrashed(t *testing.T) {
+	t.Parallel()
+	postgres := harness.StartPostgres(t)
+	r := postgres.Root()
+	query := slowQuery(r, postgres, 6)
+	for range 3 {
+		r.Eventually("the statement runs", func() bool { return postgres.SQL(sleeping) == "1" })
+		r.Run("worker", "stop")
+	}
+	query.Exits(0)
+}

@@ -142,7 +142,7 @@ func (o *office) crossCommands(t *testing.T) {
 	}
 	own := harness.JSON[answer](o.analyst.Run("show", "--scope", "other", "--sql", "SELECT 1 AS one", "--detach", "--json")).Job
 	o.Eventually("the analyst lists their job", func() bool { return strings.Contains(o.analyst.Run("jobs", "list").Out.String(), own) })
-	if listed := o.analyst.Run("jobs", "list", "--limit", "3").Out.String(); strings.Count(listed, "\n") != 2 {
+	if listed := o.analyst.Run("jobs", "list", "--limit", "3").Out.String(); strings.Count(listed, "kater ") != 1 {
 		t.Errorf("the analyst lists %s", listed)
 	}
 	refused(t, o.removed, "access_denied", "not in the fleet's access file", "jobs", "list")

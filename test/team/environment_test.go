@@ -152,3 +152,20 @@ func TestTemporalRunsADailyJobOnceOnTheDaysThatTheClocksChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAScheduledApplyIsHeldToTheServerThatItWritesTo(t *testing.T) {
+	t.Parallel()
+	postgres, r, _ := twoDatabases(t)
+	messages := r.Webhook()
+	writeTo := func(database string) {
+		r.Write("connection.yaml", "type: postgres\nurl: ${SHOP_URL}\ncatalog: {credentials: {url: \""+postgres.URLOf("kater", database)+"\"}}\n")
+	}
+	writeTo("shop")
+	declare(r, "  night: {command: kater catalog sync --apply, schedule: 0 2 1 1 *}\n")
+	r.Run("sync")
+	r.Run("schedule", "apply")
+	writeTo("staging")
+	if r.Trigger("night")(); !strings.Contains(messages.String(), "shop (with catalog.credentials) now leads to another") {
+		t.Errorf("it told %s", messages)
+	}
+}

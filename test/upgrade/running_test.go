@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/kater/kater/engine/runtime/state"
+	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -44,28 +45,33 @@ func TestAJobOfVersion1GoesOnUnderItsId(t *testing.T) {
 	}
 }
 
-func TestAScheduleOfVersion1TakesTheFirstEnvironmentThatHasAllItsVariables(t *testing.T) {
+func TestAScheduleOfVersion1RunsOnlyWithVariablesThatLeadWhereItRanBefore(t *testing.T) {
 	t.Parallel()
-	r := harness.NewRoot(t, warehouse)
+	r, staging := harness.NewRoot(t, warehouse), harness.NewRoot(t, "SELECT 1")
 	r.Write("connection.yaml", "type: duckdb\npath: ${FILE}\n")
-	r.Write("../../kater.config.yaml", "project: test\njobs: {often: {command: kater debug, schedule: \"@every 2s\"}}\n")
+	r.Write("../../kater.config.yaml", "project: test\njobs: {night: {command: kater sync --prune, schedule: 0 2 1 1 *}}\n")
 	r.Env = []string{"FILE=" + r.Database()}
 	r.Run("schedule", "apply")
-	dir := state.Dir(r.Worker().StateDir)
+	r.Trigger("night")()
+	dir, files := state.Dir(r.Worker().StateDir), len(r.Files())
 	r.Run("worker", "stop", "--forget")
 	// Version 1 kept only the names.
-	for _, name := range []string{"applied", "applied-destinations", "format", "runs"} {
+	for _, name := range []string{"applied", "applied-destinations", "format"} {
 		r.Must(dir.Unset(name))
 	}
-	r.Must(dir.Set(state.Version1Schedules, "often"))
+	r.Must(dir.Set(state.Version1Schedules, "night"))
 
-	lastRun := func(outcome string) func() bool {
-		return func() bool { return strings.Contains(r.Run("schedule", "list", "--json").Out.String(), outcome) }
+	// With no variables the run waits. With another warehouse's it fails, and touches nothing.
+	bare := r.Terminal()
+	bare.Run("jobs", "list")
+	await := bare.Trigger("night")
+	r.Terminal("FILE="+staging.Database()).Run("jobs", "list")
+	if run := await(); run.Outcome != schedule.Failed || len(r.Files()) != files {
+		t.Errorf("the run %s, and left %d files of %d", run.Outcome, len(r.Files()), files)
 	}
-	r.Env = nil
-	r.Eventually("it fails for want of its variable", lastRun(`"failed"`))
-	r.Env = []string{"FILE=" + r.Database()}
 	r.Run("jobs", "list")
-	r.Env = []string{"FILE=elsewhere.duckdb"}
-	r.Eventually("it succeeds", lastRun(`"succeeded"`))
+	r.Terminal("FILE="+staging.Database()).Run("jobs", "list")
+	if run := bare.Trigger("night")(); run.Outcome != schedule.Succeeded || len(r.Files()) != files {
+		t.Errorf("the run %s, and left %d files of %d", run.Outcome, len(r.Files()), files)
+	}
 }

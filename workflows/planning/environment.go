@@ -43,18 +43,31 @@ func (pl *Planner) variablesOf(connections []string) environ.Values {
 	return pl.Root.Env.Pick(names...)
 }
 
-// destination returns the hash of a connection's identity. That is "" on a fleet, and where
+// destination returns the hash of a connection's identity for a purpose. That is "" on a fleet, and where
 // a worker that a person started has a variable to add.
-func (pl *Planner) destination(name string) (string, error) {
+func (pl *Planner) destination(name string, purpose connect.Purpose) (string, error) {
 	conn, err := pl.Root.Connection(name)
 	if err != nil || jobs.OnFleet(pl.Root) || slices.ContainsFunc(conn.Variables(), pl.leftToWorker) {
 		return "", err
 	}
-	destination, err := conn.Resolve(connect.Read)
+	destination, err := conn.Resolve(purpose)
 	if err != nil {
 		return "", err
 	}
 	return content.Hash(destination.Identity().Text), nil
+}
+
+// forWriting names a connection as catalog.credentials change it, which may lead elsewhere than reading does.
+func forWriting(connection string) string { return connection + " (with catalog.credentials)" }
+
+// addDestinations notes where a connection leads for a job that reads it, or also writes.
+func (pl *Planner) addDestinations(to map[string]string, connection string, writes bool) (err error) {
+	to[connection], err = pl.destination(connection, connect.Read)
+	if err == nil && writes {
+		to[forWriting(connection)], err = pl.destination(connection, connect.Apply)
+	}
+	maps.DeleteFunc(to, func(_, identity string) bool { return identity == "" })
+	return err
 }
 
 // leftToWorker reports whether a variable is missing here, and set in a worker that a person started.
@@ -106,10 +119,7 @@ func (pl *Planner) Entry(name string) (Entry, error) {
 	connections, faults := pl.connectionsOf(applied)
 	entry.Variables = pl.variablesOf(connections)
 	for _, connection := range connections {
-		identity, err := pl.destination(connection)
-		if identity != "" {
-			entry.Destinations[connection] = identity
-		}
+		err := pl.addDestinations(entry.Destinations, connection, writesCatalog(applied.Job))
 		// Of several connections it may need only one, which its run finds out.
 		if len(connections) == 1 {
 			faults = errors.Join(faults, err)
@@ -164,40 +174,8 @@ func CommandOf(job content.Job) (Declared, error) {
 	return ParseCommand(args)
 }
 
-// Adopt gives the schedules that version 1 applied their variables from the root's environment.
-// A schedule that would lack some waits for another environment, unless this is the one that it has been running in.
-func (pl *Planner) Adopt(ctx context.Context, ranHere bool) error {
-	book := schedule.Book{Dir: pl.State}
-	for _, name := range book.Unadopted() {
-		entry, lacks := pl.Entry(name)
-		if entry.Name == "" || lacks != nil && !ranHere {
-			continue
-		}
-		if err := book.Put(ctx, entry.Applied, entry.Destinations); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// AllVariables returns those that any job of the root reads.
-func (pl *Planner) AllVariables() environ.Values {
-	all, _ := pl.Root.ConnectionNames()
-	return pl.variablesOf(all)
-}
-
-// AdoptInWorker is Adopt for a worker that a person started. It saves no variable, since that worker goes on supplying its own.
-func (pl *Planner) AdoptInWorker(ctx context.Context) error {
-	book := schedule.Book{Dir: pl.State}
-	for _, name := range book.Unadopted() {
-		entry, lacks := pl.Entry(name)
-		if lacks != nil {
-			continue
-		}
-		entry.Variables = nil
-		if err := book.Put(ctx, entry.Applied, entry.Destinations); err != nil {
-			return err
-		}
-	}
-	return nil
+func writesCatalog(job content.Job) bool {
+	command, _ := CommandOf(job) // one that cannot be read writes nothing
+	sync, isCatalogSync := command.Command.(*CatalogSyncCommand)
+	return isCatalogSync && sync.apply
 }

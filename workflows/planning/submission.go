@@ -58,19 +58,21 @@ type Prepared struct {
 	*Submission
 	// Identity is the same for two requests that ask for the same work.
 	Identity string
-	// Destinations holds the hash of each connection's identity, or "" where only the worker can tell.
-	Destinations []string
+	// Destinations maps each connection to the hash of its identity, except where only the worker can tell.
+	Destinations map[string]string
 
-	planner   *Planner
-	checkout  string
-	variables environ.Values
+	planner  *Planner
+	checkout string
+	// identities holds the destinations in the order of the connections.
+	identities []string
+	variables  environ.Values
 	// fleet is nil when the job runs on the checkout's own worker.
 	fleet *fleet.Client
 }
 
 // Prepare resolves a submission's connections in the root's environment. It fails early on a variable that is not set.
 func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, error) {
-	p := &Prepared{Submission: sub, planner: pl, Destinations: make([]string, len(sub.Connections))}
+	p := &Prepared{Submission: sub, planner: pl, Destinations: map[string]string{}}
 	var err error
 	if p.checkout, err = pl.State.Prepare(pl.Root); err != nil {
 		return nil, err
@@ -84,9 +86,14 @@ func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, err
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range sub.Connections {
-		if p.Destinations[i], err = pl.destination(name); err != nil {
+	var written []string
+	for _, name := range sub.Connections {
+		if err := pl.addDestinations(p.Destinations, name, sub.Kind == jobs.CatalogApply); err != nil {
 			return nil, err
+		}
+		p.identities = append(p.identities, p.Destinations[name])
+		if identity, writes := p.Destinations[forWriting(name)]; writes {
+			written = append(written, identity)
 		}
 	}
 	// Anyone who reaches Temporal sees both hashes. Without a secret in them, guesses at the SQL could be tried against them.
@@ -95,7 +102,7 @@ func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, err
 		salt = content.Hash(p.fleet.Key.Secret())
 		sub.plan = append(slices.Clip(sub.plan), salt...)
 	}
-	p.Identity, err = jsondoc.Digest([][]string{{p.checkout, string(sub.Kind), sub.content, salt}, sub.Connections, p.Destinations})
+	p.Identity, err = jsondoc.Digest([][]string{{p.checkout, string(sub.Kind), sub.content, salt}, sub.Connections, slices.Concat(p.identities, written)})
 	return p, err
 }
 
@@ -216,7 +223,7 @@ func (p *Prepared) launch(ctx context.Context, id string) (jobs.Launch, error) {
 		return launch, err
 	}
 	request := jobs.Request{
-		Connections: p.Connections, Identities: p.Destinations, Plan: jobs.Digest(p.Kind, p.plan), Files: launch.Queue,
+		Connections: p.Connections, Identities: p.identities, Plan: jobs.Digest(p.Kind, p.plan), Files: launch.Queue,
 		Detached: p.Detached, Scheduled: scheduled, Cluster: jobs.Outside(),
 	}
 	if request.Environment, err = pl.State.SaveEnvironment(ctx, id, p.variables); err != nil {

@@ -79,7 +79,7 @@ func classify(ctx context.Context, err error) error {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	switch {
 	case !refused && connecting:
-		return diag.Passingf(warehouse.CodeUnreachable, "PostgreSQL cannot be reached: %v", err)
+		return diag.Passingf(warehouse.CodeUnreachable, "PostgreSQL cannot be reached: %s", strings.Join(strings.Fields(err.Error()), " "))
 	case !refused && err != nil:
 		return diag.Passingf(warehouse.CodeUnreachable, "the connection to PostgreSQL was lost: %v", err)
 	case !refused:
