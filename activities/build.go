@@ -66,7 +66,7 @@ func (j *job) withRunners(ctx context.Context, runners map[string]*answer.Runner
 		return err
 	}
 	return j.Warehouses.with(ctx, conn, func(w warehouse.Warehouse) error {
-		runners[conn.Name] = &answer.Runner{Warehouse: w}
+		runners[conn.Name] = &answer.Runner{Warehouse: w, Zone: conn.Zone}
 		return j.withRunners(ctx, runners, use)
 	})
 }

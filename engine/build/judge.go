@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/fold"
@@ -34,7 +35,7 @@ func Judge(ctx context.Context, runner *answer.Runner, t *compile.Test, r *proje
 		if r.Response = (project.Response{Rows: int64(len(got.Rows)), QueryID: got.QueryID}); err != nil {
 			return err
 		}
-		v := &verdict{form: form.Name, expect: t.Expect, got: got, result: r}
+		v := &verdict{form: form.Name, expect: t.Expect, got: got, zone: runner.Zone, result: r}
 		if t.Expect.Rows != nil || t.Expect.NoRows || t.Expect.Columns != nil {
 			v.againstRows(form.Query.Ordered)
 		}
@@ -59,6 +60,7 @@ type verdict struct {
 	form   string
 	expect *content.Expect
 	got    *answer.Table
+	zone   *time.Location
 	result *project.Result
 }
 
@@ -117,6 +119,14 @@ func (v *verdict) matcher(names []string, at []int) rowdiff.Matcher {
 	return m
 }
 
+// zoneOf returns the zone in which a column's times are shown. One that holds no instants counts as in UTC.
+func (v *verdict) zoneOf(column int) *time.Location {
+	if t := v.got.Type(column); t != nil && t.Zoned {
+		return v.zone
+	}
+	return time.UTC
+}
+
 func (v *verdict) againstRows(ordered bool) {
 	names := []string(v.expect.Columns)
 	if names == nil {
@@ -142,7 +152,7 @@ func (v *verdict) againstRows(ordered bool) {
 			return
 		}
 		for j, literal := range row {
-			want[i] = append(want[i], rowdiff.Expected(literal, kinds[j]))
+			want[i] = append(want[i], rowdiff.ExpectedIn(literal, kinds[j], v.zoneOf(at[j])))
 		}
 	}
 	m := v.matcher(names, at)

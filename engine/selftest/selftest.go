@@ -81,7 +81,7 @@ func Run(ctx context.Context, conn *content.Connection, w warehouse.Warehouse) (
 	if err != nil {
 		return nil, err
 	}
-	t := &tester{Compiler: compiler, conn: conn, runner: &answer.Runner{Warehouse: w}}
+	t := &tester{Compiler: compiler, conn: conn, runner: &answer.Runner{Warehouse: w, Zone: conn.Zone}}
 	shapes := t.shapes()
 	report := &Report{Warehouse: conn.Provider.Name(), Checks: make([]Check, len(shapes))}
 	err = parallel.Do(len(shapes), atOnce, func(i int) error {

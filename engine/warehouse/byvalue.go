@@ -23,6 +23,12 @@ func Canonical(t *Type, v Value) string {
 		if seconds, ok := Seconds(v.Text); ok {
 			return seconds.String()
 		}
+	case class == ClassTimeOfDay && !t.Zoned && strings.Contains(v.Text, ":"):
+		if seconds, ok := clockSeconds(v.Text); ok {
+			return seconds.String()
+		}
+	case class == ClassUUID:
+		return strings.ToLower(v.Text)
 	case class == ClassArray && strings.HasPrefix(v.Text, "{"):
 		return canonicalArray(t, v.Text)
 	case class == ClassStruct && strings.HasPrefix(v.Text, "("):

@@ -101,6 +101,20 @@ func TestAYearIsTwelveMonths(t *testing.T) {
 	})
 }
 
+func TestConformanceOfExpectedValues(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		b.sql("CREATE TABLE @.calls (began TIMESTAMP WITH TIME ZONE, opens TIME, id UUID);\n" +
+			"INSERT INTO @.calls VALUES ('2026-06-30 21:30:00+00:00', '10:00:00', '00000000-0000-0000-0000-00000000000a')")
+		b.Write("connection.yaml", file(b.Root, "connection.yaml")+"timezone: Europe/Paris\n")
+		b.Run("sync")
+		for began, exit := range map[string]int{"2026-06-30 23:30:00": 0, "2026-06-30T21:30:00Z": 0, "2026-06-30 23:30:00+02": 0, "2026-06-30T23:30:00Z": 1} {
+			expect := "expect: {rows: [['" + began + "', '10:00', 00000000-0000-0000-0000-00000000000A]]}\n"
+			b.Model("modeling/kater_objects/tests/one.sql", "test", expect, "SELECT began, opens, id FROM kater_dataset.calls")
+			b.Start("test").Exits(exit)
+		}
+	})
+}
+
 func TestCollationsOnDuckDB(t *testing.T) {
 	b := duckBackend(t)
 	b.sql("CREATE TABLE @.names (a VARCHAR COLLATE NOCASE, b VARCHAR COLLATE NOACCENT);\nINSERT INTO @.names VALUES ('Acme', 'é')")

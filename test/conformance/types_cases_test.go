@@ -92,7 +92,7 @@ var typeSetup = map[string]string{
 	"duckdb": "CREATE TYPE mood AS ENUM ('sad', 'ok');\nCREATE TYPE stamp AS TIMESTAMP",
 	"postgres": `CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE TYPE mood AS ENUM ('sad', 'it''s', E'two\nlines', 'ok');
 		CREATE DOMAIN stamp AS timestamp; CREATE DOMAIN later AS stamp; CREATE DOMAIN price AS numeric(14,2); CREATE DOMAIN email AS citext;
-		CREATE TYPE pair AS (n numeric, m mood); CREATE TYPE span AS RANGE (subtype = float8);
+		CREATE TYPE pair AS (n numeric, m mood); CREATE TYPE span AS RANGE (subtype = float8, multirange_type_name = spans);
 		CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false)`,
 }
 
@@ -141,7 +141,7 @@ var typeCases = map[string][]typeCase{
 			plain("xml", "<a/>", "<b/>").shows("<a/>").withoutOrder(), plain("jsonpath", `$."a"`, `$."b"`).withoutOrder(),
 			plain("numeric[]", "{1.0,NULL}", "{1,3}").respelled("{1,NULL}"), plain("text[]", `{"a b"}`, "{c}"), plain("mood[]", "{sad}", "{ok}"),
 			plain("interval[]", `{"1 day"}`, `{"2 days"}`).respelled("{24:00:00}"), plain("pair", "(1.0,sad)", "(2,sad)").respelled("(1,sad)"),
-			plain("hstore", `"a"=>"1"`, `"a"=>"2"`).withoutRange(), plain("span", "[1,2)", "[3,4)"),
+			plain("hstore", `"a"=>"1"`, `"a"=>"2"`).withoutRange(), plain("span", "[1,2)", "[3,4)"), plain("spans", "{[1,2)}", "{[3,4)}"),
 			plain("int4range", "[1,2)", "[3,4)"), plain("int8range", "[1,2)", "[3,4)"), plain("numrange", "[1,2)", "[3,4)"),
 			plain("daterange", "[2026-06-01,2026-07-01)", "empty"), plain("tsrange", "(,)", "empty"), plain("tstzrange", "(,)", "empty"),
 			plain("int4multirange", "{[1,2)}", "{[3,4)}"), plain("point", "(1,2)", "(1,3)").withoutOrder(), plain("line", "{1,2,3}", "{1,2,4}").withoutOrder(),

@@ -55,17 +55,20 @@ func (d *Date) UnmarshalYAML(n *yaml.Node) error {
 
 var timeLayouts = []string{
 	"2006-1-2 15:04:05", "2006-1-2T15:04:05", "2006-1-2 15:04", "2006-1-2T15:04", "2006-1-2T15",
-	time.RFC3339, "2006-1-2 15:04:05Z07:00", "2006-1-2 15:04:05Z07",
+	time.RFC3339, "2006-1-2 15:04:05Z07:00", "2006-1-2 15:04:05Z07", "2006-1-2 15:04:05 Z07:00", "2006-1-2 15:04:05 Z0700",
 }
 
 // ParseTime reads a date or a time in any spelling that has one meaning. One with no zone comes back in UTC.
-func ParseTime(text string) (time.Time, error) {
+func ParseTime(text string) (time.Time, error) { return ParseTimeIn(text, time.UTC) }
+
+// ParseTimeIn is ParseTime, and takes a time with no zone of its own to be in a given one.
+func ParseTimeIn(text string, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if day, isDay := calendar.ParseDay(text); isDay {
-		return day, nil
+		return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone), nil
 	}
 	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return t, nil
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/jsondoc"
@@ -81,7 +82,9 @@ func (t *Table) Formatted() [][]string {
 // Runner runs the queries of one job on one warehouse, and checks each key once.
 type Runner struct {
 	Warehouse warehouse.Warehouse
-	guards    sync.Map
+	// Zone is the connection's. Only a runner of tests needs it.
+	Zone   *time.Location
+	guards sync.Map
 }
 
 // Confirm fails when a key that a query leans on has repeated values.

@@ -28,10 +28,11 @@ type Origin string
 
 // The origins, each with the syntax that follows the type's name.
 const (
-	AsEnum        Origin = "ENUM"      // AS ENUM ('a', 'b')
-	AsRange       Origin = "RANGE"     // AS RANGE (subtype = date)
-	AsComposite   Origin = "STRUCT"    // AS (a integer, b text)
-	FromExtension Origin = "EXTENSION" // FROM EXTENSION citext
+	AsEnum        Origin = "ENUM"       // AS ENUM ('a', 'b')
+	AsRange       Origin = "RANGE"      // AS RANGE (subtype = date)
+	AsComposite   Origin = "STRUCT"     // AS (a integer, b text)
+	FromRange     Origin = "MULTIRANGE" // FROM RANGE span AS RANGE (subtype = date), which makes both types
+	FromExtension Origin = "EXTENSION"  // FROM EXTENSION citext
 )
 
 // Collation is a COLLATE clause.
@@ -100,6 +101,8 @@ func (p *parser) baseType() *TypeName {
 	case p.take("FROM", "EXTENSION"):
 		t.Origin, t.Definition = FromExtension, p.text(0)
 		p.ident()
+	case p.take("FROM", "RANGE"):
+		t.Origin, t.Members = FromRange, []*TypeName{p.fullType()}
 	case p.take("AS"):
 		p.typeDefinition(t)
 	}
@@ -146,8 +149,12 @@ func (p *parser) typeDefinition(t *TypeName) {
 		t.Origin, t.Definition = AsEnum, p.since(start)
 	case p.take("RANGE", "(", "SUBTYPE", "="):
 		subtype := p.fullType()
+		options := "subtype = " + subtype.SQL
+		if p.take(",", "MULTIRANGE_TYPE_NAME", "=") {
+			options += ", multirange_type_name = " + p.fullType().SQL
+		}
 		p.expect(")")
-		t.Origin, t.Members, t.Definition = AsRange, []*TypeName{subtype}, "RANGE (subtype = "+subtype.SQL+")"
+		t.Origin, t.Members, t.Definition = AsRange, []*TypeName{subtype}, "RANGE ("+options+")"
 	default:
 		var fields []string
 		p.expect("(")

@@ -3,9 +3,11 @@ package rowdiff
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
@@ -13,6 +15,11 @@ import (
 
 // Expected reads a value that a person wrote as the kind that the warehouse returned.
 func Expected(literal content.Literal, kind warehouse.Kind) warehouse.Value {
+	return ExpectedIn(literal, kind, time.UTC)
+}
+
+// ExpectedIn is Expected for a column whose times are shown in a zone.
+func ExpectedIn(literal content.Literal, kind warehouse.Kind, zone *time.Location) warehouse.Value {
 	if literal.Null {
 		return warehouse.Value{}
 	}
@@ -29,8 +36,8 @@ func Expected(literal content.Literal, kind warehouse.Kind) warehouse.Value {
 			return warehouse.BoolValue(b)
 		}
 	case warehouse.Date, warehouse.Timestamp:
-		if t, err := yamlfile.ParseTime(literal.Text); err == nil {
-			return warehouse.TimeValue(kind, t)
+		if t, err := yamlfile.ParseTimeIn(literal.Text, zone); err == nil {
+			return warehouse.TimeValue(kind, calendar.Wall(t, zone))
 		}
 	}
 	return warehouse.TextValue(literal.Text)

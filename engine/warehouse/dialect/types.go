@@ -87,6 +87,7 @@ func (t *Types) Of(column warehouse.Column) *warehouse.Type {
 
 var originClasses = map[katersql.Origin]warehouse.Class{
 	katersql.AsEnum: warehouse.ClassEnum, katersql.AsRange: warehouse.ClassOther, katersql.AsComposite: warehouse.ClassStruct,
+	katersql.FromRange: warehouse.ClassOther,
 }
 
 func (t *Types) meaning(syntax *katersql.TypeName) *warehouse.Type {
@@ -155,6 +156,8 @@ func setup(syntax *katersql.TypeName) (statements []string) {
 		create(syntax.Schema, "CREATE EXTENSION IF NOT EXISTS "+syntax.Definition+" SCHEMA "+syntax.Schema)
 	case syntax.Origin == katersql.FromExtension:
 		create("", "CREATE EXTENSION IF NOT EXISTS "+syntax.Definition)
+	case syntax.Origin == katersql.FromRange:
+		// Its range's statement makes it.
 	case syntax.Origin != "":
 		create(syntax.Schema, "CREATE TYPE "+syntax.SQL+" AS "+syntax.Definition)
 	}

@@ -13,11 +13,14 @@ import (
 // firstOwnType is the lowest OID of a type that is not built into the server.
 const firstOwnType = 10_000
 
-// describeTypes returns a row for each part of some types, and of the types inside them.
-const describeTypes = `WITH RECURSIVE parts (type, name, part, spelled, place) AS (
+// describeTypes returns a row for each part of some types, and of the types inside them. Multiranges came with PostgreSQL 14.
+const describeTypes = `WITH RECURSIVE multiranges AS (
+		SELECT rngtypid, CAST(to_jsonb(r) ->> 'rngmultitypid' AS oid) AS multirange FROM pg_range r
+	), parts (type, name, part, spelled, place) AS (
 		SELECT oid, NULL::name, typbasetype, format_type(typbasetype, typtypmod), 0 FROM pg_type WHERE typtype = 'd'
 		UNION ALL SELECT typarray, NULL, oid, format_type(oid, NULL), 0 FROM pg_type WHERE typarray <> 0
 		UNION ALL SELECT rngtypid, NULL, rngsubtype, format_type(rngsubtype, NULL), 0 FROM pg_range
+		UNION ALL SELECT multirange, NULL, rngtypid, format_type(rngtypid, NULL), 0 FROM multiranges
 		UNION ALL SELECT c.reltype, a.attname, a.atttypid, format_type(a.atttypid, a.atttypmod), a.attnum
 			FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid WHERE c.relkind = 'c' AND NOT a.attisdropped
 	), needed (type) AS (
@@ -28,7 +31,7 @@ const describeTypes = `WITH RECURSIVE parts (type, name, part, spelled, place) A
 			WHERE d.classid = 'pg_type'::regclass AND d.objid = t.oid AND d.deptype = 'e'),
 		(SELECT string_agg(replace(replace(CASE WHEN enumlabel ~ '[\n\r]' THEN 'E' || ltrim(quote_literal(enumlabel), 'E') ELSE quote_literal(enumlabel) END,
 			E'\n', '\n'), E'\r', '\r'), ', ' ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid),
-		quote_ident(p.name), p.part, p.spelled
+		quote_ident(p.name), p.part, p.spelled, (SELECT format_type(multirange, NULL) FROM multiranges WHERE rngtypid = t.oid)
 	FROM needed JOIN pg_type t ON t.oid = needed.type LEFT JOIN parts p ON p.type = t.oid ORDER BY t.oid, p.place`
 
 // listCollations returns the collations under which different texts can be equal. The locale's column has had three names.
@@ -38,17 +41,20 @@ const listCollations = `SELECT c.oid, format('%I.%I (provider = icu, locale = %L
 
 // The values of pg_type.typtype.
 const (
-	kindBase      = "b"
-	kindComposite = "c"
-	kindDomain    = "d"
-	kindEnum      = "e"
-	kindRange     = "r"
+	kindBase       = "b"
+	kindComposite  = "c"
+	kindDomain     = "d"
+	kindEnum       = "e"
+	kindMultirange = "m"
+	kindRange      = "r"
 )
 
 // ownType is a type as the catalog has it.
 type ownType struct {
 	name, kind, extension, labels string
-	parts                         []typePart
+	// multirange names the type that comes with a range.
+	multirange string
+	parts      []typePart
 }
 
 // typePart is a domain's base, an array's element, a range's subtype or a composite's field.
@@ -72,7 +78,7 @@ func (w *Warehouse) ownTypes(ctx context.Context, oids []int64) (ownTypes, error
 	_, err := w.read(ctx, "pg_catalog", step{statement, func(row []warehouse.Value) error {
 		t := types[row[0].Int]
 		if t == nil {
-			t = &ownType{name: row[1].Text, kind: row[2].Text, extension: row[3].Text, labels: row[4].Text}
+			t = &ownType{name: row[1].Text, kind: row[2].Text, extension: row[3].Text, labels: row[4].Text, multirange: row[8].Text}
 			types[row[0].Int] = t
 		}
 		if row[6].Kind != warehouse.Null {
@@ -103,6 +109,10 @@ func (types ownTypes) define(oid int64, spelled string) string {
 		return spelled + " FROM EXTENSION " + t.extension
 	case t.kind == kindEnum:
 		return spelled + " AS ENUM (" + t.labels + ")"
+	case t.kind == kindMultirange:
+		return spelled + " FROM RANGE " + parts[0]
+	case t.kind == kindRange && t.multirange != "":
+		return spelled + " AS RANGE (subtype = " + parts[0] + ", multirange_type_name = " + t.multirange + ")"
 	case t.kind == kindRange:
 		return spelled + " AS RANGE (subtype = " + parts[0] + ")"
 	case t.kind == kindComposite && len(parts) > 0:
