@@ -107,9 +107,13 @@ func TestConformanceOfExpectedValues(t *testing.T) {
 			"INSERT INTO @.calls VALUES ('2026-06-30 21:30:00+00:00', '10:00:00', '00000000-0000-0000-0000-00000000000a')")
 		b.Write("connection.yaml", file(b.Root, "connection.yaml")+"timezone: Europe/Paris\n")
 		b.Run("sync")
+		columns, rest := "began, opens, id", "'10:00', 00000000-0000-0000-0000-00000000000A"
+		if b.kind == "snowflake" {
+			columns, rest = "began, opens", "'10:00'" // the test server has no UUIDs
+		}
 		for began, exit := range map[string]int{"2026-06-30 23:30:00": 0, "2026-06-30T21:30:00Z": 0, "2026-06-30 23:30:00+02": 0, "2026-06-30T23:30:00Z": 1} {
-			expect := "expect: {rows: [['" + began + "', '10:00', 00000000-0000-0000-0000-00000000000A]]}\n"
-			b.Model("modeling/kater_objects/tests/one.sql", "test", expect, "SELECT began, opens, id FROM kater_dataset.calls")
+			expect := "expect: {rows: [['" + began + "', " + rest + "]]}\n"
+			b.Model("modeling/kater_objects/tests/one.sql", "test", expect, "SELECT "+columns+" FROM kater_dataset.calls")
 			b.Start("test").Exits(exit)
 		}
 	})
