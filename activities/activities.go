@@ -159,7 +159,9 @@ func (j *job) connection() (*content.Connection, error) {
 // connectionAt refuses a connection that no longer leads to the warehouse that the job was started on.
 func (j *job) connectionAt(i int) (*content.Connection, error) {
 	conn, err := j.Root.Connection(j.Connections[i])
-	pinned := i < len(j.Identities) && j.Identities[i] != ""
+	// In a fleet's job, only the fleet's own steps know where the connection leads.
+	resolvesHere := !j.own || j.Person == ""
+	pinned := resolvesHere && i < len(j.Identities) && j.Identities[i] != ""
 	if err != nil || !pinned {
 		return conn, err
 	}

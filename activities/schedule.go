@@ -113,42 +113,51 @@ type Begun struct {
 
 // BeginRun pulls if the job asks for that, and then plans and signs the job of its command.
 func (a *Schedule) BeginRun(ctx context.Context, in RunInput) (Begun, error) {
-	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (begun Begun, err error) {
-		if err := r.book.Begin(r.Name, r.id); err != nil {
-			return begun, err
+	return unattended(ctx, a, in.Input, func(ctx context.Context, r running) (Begun, error) {
+		begun, err := r.begin(ctx, in.Due)
+		// The workflow's own timer starts only once this has told it the timeout.
+		if err != nil && diag.Classify(err).Passing && begun.Timeout > 0 && time.Since(r.began) > begun.Timeout {
+			err = diag.Errorf(jobs.CodeTimeout, "it could not start within its timeout of %s: %v", begun.Timeout, err)
 		}
-		if err := r.awaitAdoption(); err != nil {
-			return begun, err
-		}
-		if begun.Timeout, err = schedule.Timeout(r.Job); err != nil {
-			return begun, err
-		}
-		command, err := planning.CommandOf(r.Job)
-		if err != nil {
-			return begun, err
-		}
-		_, syncs := command.Command.(*planning.SyncCommand)
-		begun.Pushes = syncs && r.Job.Git.Push != ""
-		if begun.Commit, err = r.pullCheckout(ctx, begun.Pushes); err != nil {
-			return begun, err
-		}
-		if r.Job.Git.Pull {
-			r.rereadConfig()
-		}
-		if r.brokenConfig != nil {
-			return begun, r.brokenConfig
-		}
-		if begun.Job, begun.Launch, err = r.prepare(ctx, command, in.Due); err != nil {
-			return begun, err
-		}
-		run := schedule.Run{Job: begun.Job, Commit: begun.Commit}
-		if begun.Launch == nil {
-			r.log.Say("The same job is already running, so this run waits for it (%s)", run.Provenance())
-		} else {
-			r.log.Say("Running %s (%s)", r.Job.Command, run.Provenance())
-		}
-		return begun, nil
+		return begun, err
 	})
+}
+
+func (r running) begin(ctx context.Context, due time.Time) (begun Begun, err error) {
+	if err := r.book.Begin(r.Name, r.id); err != nil {
+		return begun, err
+	}
+	if begun.Timeout, err = schedule.Timeout(r.Job); err != nil {
+		return begun, err
+	}
+	if err := r.awaitAdoption(ctx); err != nil {
+		return begun, err
+	}
+	command, err := planning.CommandOf(r.Job)
+	if err != nil {
+		return begun, err
+	}
+	_, syncs := command.Command.(*planning.SyncCommand)
+	begun.Pushes = syncs && r.Job.Git.Push != ""
+	if begun.Commit, err = r.pullCheckout(ctx, begun.Pushes); err != nil {
+		return begun, err
+	}
+	if r.Job.Git.Pull {
+		r.rereadConfig()
+	}
+	if r.brokenConfig != nil {
+		return begun, r.brokenConfig
+	}
+	if begun.Job, begun.Launch, err = r.prepare(ctx, command, due); err != nil {
+		return begun, err
+	}
+	run := schedule.Run{Job: begun.Job, Commit: begun.Commit}
+	if begun.Launch == nil {
+		r.log.Say("The same job is already running, so this run waits for it (%s)", run.Provenance())
+	} else {
+		r.log.Say("Running %s (%s)", r.Job.Command, run.Provenance())
+	}
+	return begun, nil
 }
 
 // prepare returns the id of a command's job and, unless that is running already, how to start it.

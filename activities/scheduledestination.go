@@ -35,12 +35,12 @@ func (r running) checkDestinations(ctx context.Context, planner *planning.Planne
 }
 
 // awaitAdoption has a run of version 1's schedule wait until some command has brought all of its variables.
-func (r running) awaitAdoption() error {
+func (r running) awaitAdoption(ctx context.Context) error {
 	if r.pinned || r.ByHand {
 		return nil
 	}
 	planner := planning.Planner{Root: r.Root, State: r.State}
-	if _, lacks := planner.Entry(r.Name); lacks != nil && diag.Classify(lacks).Code == "missing_variable" {
+	if _, lacks := planner.Entry(ctx, r.Name); lacks != nil && diag.Classify(lacks).Code == "missing_variable" {
 		return diag.Passingf("missing_variable", "%s was applied by kater 0.1.0, which saved no variables. Run kater schedule apply from a shell that has them: %v", r.Name, lacks)
 	}
 	return nil

@@ -36,7 +36,11 @@ func (c *cli) onJob(name, short string, run func(context.Context, *session.Job) 
 			c.root = state.RootOfJob(strings.ToLower(args[0]))
 		}
 		return c.inRoot(func(ctx context.Context, args []string) error {
-			job, err := c.session.Job(ctx, args[0])
+			find := c.session.Job
+			if name == "cancel" {
+				find = c.session.JobToCancel
+			}
+			job, err := find(ctx, args[0])
 			if err != nil {
 				return err
 			}

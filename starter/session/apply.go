@@ -38,7 +38,7 @@ func (s *Session) ApplySchedules(ctx context.Context, takeOver bool) (done Appli
 	entries := map[string]planning.Entry{}
 	variables := environ.Values{}
 	for _, name := range s.Root.JobNames() {
-		if entries[name], err = s.Entry(name); err != nil {
+		if entries[name], err = s.Entry(ctx, name); err != nil {
 			return done, err
 		}
 		maps.Copy(variables, entries[name].Variables)
@@ -57,6 +57,9 @@ func (s *Session) ApplySchedules(ctx context.Context, takeOver bool) (done Appli
 		return done, diag.Errorf("schedules_owned", "the schedules of %s belong to the checkout at %s. Apply them there, or move them here with --take-over", s.Root.Project, all[i].Owner)
 	}
 	for _, one := range all {
+		if err := s.mayChange(ctx, one); err != nil {
+			return done, err
+		}
 		switch {
 		case !one.declared:
 			done.Removed = append(done.Removed, one.Name)

@@ -88,3 +88,27 @@ func (s *Session) checkSuccessor(ctx context.Context, job *Job) error {
 
 // OnFleet reports whether the job runs on a fleet.
 func (j *Job) OnFleet() bool { return j.onFleet }
+
+// mayChange checks that the person may change a schedule. On a fleet, another checkout's takes the right to manage.
+func (s *Session) mayChange(ctx context.Context, one Schedule) error {
+	client, err := s.Fleet()
+	if one.Owner == "" || client == nil && err == nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return client.MayChangeSchedule(ctx, one.Name)
+}
+
+// JobToCancel is Job, except that it also returns a running job which the person may not see. The fleet decides whether they may cancel it.
+func (s *Session) JobToCancel(ctx context.Context, id string) (*Job, error) {
+	job, err := s.Job(ctx, id)
+	if !fleet.IsDenied(err) {
+		return job, err
+	}
+	if info, _ := s.find(ctx, strings.ToLower(id)); info != nil && info.State == jobs.Running && s.jobOf(info).onFleet {
+		return s.jobOf(info), nil
+	}
+	return nil, err
+}

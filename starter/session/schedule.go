@@ -199,6 +199,9 @@ func (s *Session) PauseSchedule(ctx context.Context, name string, pause bool) (S
 	if err == nil && !one.Scheduled {
 		err = diag.Errorf("not_applied", "%s has no schedule yet. Run kater schedule apply", name)
 	}
+	if err == nil {
+		err = s.mayChange(ctx, one)
+	}
 	if err != nil {
 		return one, err
 	}

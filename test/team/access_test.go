@@ -242,6 +242,13 @@ func (o *office) crossCancel(t *testing.T) {
 	admins := endless(o.admin)
 	refused(t, o.analyst, "access_denied", "may cancel it", "jobs", "cancel", admins)
 	o.admin.Run("jobs", "cancel", admins)
+	unseen := endless(o.analyst)
+	o.Eventually("its query runs", func() bool {
+		return strings.Contains(o.analyst.Run("jobs", "logs", unseen).Out.String(), "Running the query")
+	})
+	o.Limit("connections: {shop: [admin], other: [admin]}\n")
+	o.analyst.Run("jobs", "cancel", unseen)
+	o.Limit("connections: {shop: [admin]}\n")
 	for _, r := range []*harness.Root{o.analyst, o.admin} {
 		if got := harness.JSON[answer](r.Run("jobs", "cancel", endless(o.analyst), "--json")); got.State != "cancelled" {
 			t.Errorf("got %+v", got)

@@ -141,3 +141,38 @@ func TestAWorkerListensWithItsOwnCertificateAndNeverInTheClear(t *testing.T) {
 	admin.Terminal(append(admin.Env, "KATER_FLEET=https://"+f.Workers()[0])...).Run("debug")
 	refused(t, admin.Terminal(append(admin.Env, "KATER_FLEET=http://fleet.invalid")...), "invalid_fleet", "must start with https", "debug")
 }
+
+func TestAFleetsJobsAreHeldToItsDestinationAndItsSchedulesToTheirOwner(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFleet(harness.NewRoot(t, sales))
+	workspace(f.Root, "workspaces/w", "sales")
+	f.Write("../../kater.config.yaml", "project: test\nfleet: true\nnotify: ${HOOK}\njobs: {night: {command: kater sync --prune, schedule: 0 2 1 1 *, timeout: 20s}}\n")
+	admin, analyst := f.Laptop("admin@example.com", "admin"), f.Laptop("analyst@example.com", "analyst")
+	messages, worker := admin.Webhook(), f.Join()
+	admin.Run("sync", "--no-profile")
+	admin.Run("schedule", "apply")
+	week := func() float64 {
+		return harness.JSON[answer](admin.Run("compare", "--query", "w/q", "--json")).Figures[0].After
+	}
+	before, files := week(), len(admin.Files())
+
+	analyst.Env = append(analyst.Env, "HOOK=unused")
+	refused(t, analyst, "access_denied", "settings:manage", "schedule", "pause", "night")
+	refused(t, analyst, "access_denied", "settings:manage", "schedule", "apply", "--take-over")
+	analyst.Write("connection.yaml", "type: duckdb\npath: ${SHOP}\ntimezone: Asia/Tokyo\n")
+	refused(t, analyst, "invalid_connection", "Asia/Tokyo here, and UTC on the fleet", "debug")
+
+	worker.Kill()
+	if admin.Trigger("night")(); !strings.Contains(messages.String(), "could not start within its timeout of 20s") {
+		t.Errorf("it told %s", messages)
+	}
+	f.Database = filepath.Join(t.TempDir(), "shop.duckdb")
+	f.Must(harness.DuckDB(f.Database, "CREATE TABLE sales AS SELECT current_date - CAST(i AS INTEGER) AS day, 70 AS n FROM range(200) AS r(i)"))
+	f.Join()
+	if after := week(); before != 49 || after != 490 {
+		t.Errorf("the week was %v, and is %v", before, after)
+	}
+	if admin.Trigger("night")(); !strings.Contains(messages.String(), "now leads to another warehouse") || len(admin.Files()) != files {
+		t.Errorf("it told %s", messages)
+	}
+}

@@ -1,13 +1,16 @@
 package storeserver
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/joblog"
+	"github.com/kater/kater/engine/warehouse/connect"
 	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -114,4 +117,28 @@ func (c call) describeOne(folder string) (fleet.Description, error) {
 		}
 	}
 	return d, nil
+}
+
+func (c call) destination() (func() ([]byte, error), error) {
+	purpose := connect.Read
+	if c.URL.Query().Get("writes") == "true" {
+		purpose = connect.Apply
+	}
+	work := func() ([]byte, error) {
+		conn, err := c.Guard.Root.Connection(c.key)
+		if err != nil {
+			return nil, fmt.Errorf("on the fleet: %w", err)
+		}
+		destination, err := conn.Resolve(purpose)
+		if err != nil {
+			return nil, fmt.Errorf("on the fleet: %w", err)
+		}
+		return jsondoc.Line(fleet.Destination{Identity: content.Hash(destination.Identity().Text), Zone: conn.Zone.String()})
+	}
+	return work, c.MayUse(access.Manage, []string{c.key}, nil)
+}
+
+// changeSchedule only decides, and so leaves its line in the audit log. The change itself is made in Temporal.
+func (c call) changeSchedule() (func() ([]byte, error), error) {
+	return func() ([]byte, error) { return nil, nil }, c.Policy.Allow(c.Person, access.Manage, nil, nil)
 }

@@ -50,6 +50,8 @@ var routes = []struct {
 	{http.MethodGet, fleet.HoldsPath, call.holds},
 	{http.MethodPost, fleet.CancelPath, call.cancel},
 	{http.MethodGet, fleet.JobPath, call.open},
+	{http.MethodGet, fleet.DestinationPath, call.destination},
+	{http.MethodPost, fleet.SchedulePath, call.changeSchedule},
 	{http.MethodPost, fleet.DescribePath, call.describe},
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/state"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/warehouse/connect"
 )
 
 // Client is a person's way to a fleet's store. It is a store.Store, in which the fleet decides what they may read and write.
@@ -166,6 +167,18 @@ func (c *Client) Tail(ctx context.Context, folder string, from int) ([][]byte, e
 // CheckHolds is jobs.CheckHolds, asked of the fleet, since nobody else can see its stored periods.
 func (c *Client) CheckHolds(ctx context.Context, folder string, refreshed bool) (bool, error) {
 	return decoded[bool](c.call(ctx, http.MethodGet, url.URL{Path: HoldsPath + folder, RawQuery: fmt.Sprint("refreshed=", refreshed)}, nil))
+}
+
+// Destination returns where one of the fleet's connections leads, for reading or for an apply.
+func (c *Client) Destination(ctx context.Context, connection string, purpose connect.Purpose) (Destination, error) {
+	query := fmt.Sprint("writes=", purpose == connect.Apply)
+	return decoded[Destination](c.call(ctx, http.MethodGet, url.URL{Path: DestinationPath + connection, RawQuery: query}, nil))
+}
+
+// MayChangeSchedule asks whether the person may change a schedule that another checkout owns.
+func (c *Client) MayChangeSchedule(ctx context.Context, name string) error {
+	_, err := c.call(ctx, http.MethodPost, url.URL{Path: SchedulePath + name}, nil)
+	return err
 }
 
 // Cancel has the fleet cancel the job in a folder.

@@ -77,7 +77,7 @@ func (g *Guard) Record(ctx context.Context, folder string) (*Record, error) {
 	if known, found := g.records.Load(folder); found {
 		return known.(*Record), nil
 	}
-	unknown := diag.Errorf(access.CodeDenied, "this is not a job of the fleet")
+	unknown := diag.Errorf(access.CodeDenied, "this is not a job of the fleet. If it is a run of a schedule, only its own checkout can open it")
 	match := jobFolder.FindStringSubmatch(folder)
 	if match == nil {
 		return nil, unknown

@@ -13,16 +13,18 @@ import (
 // Variable holds the address of the fleet's server.
 const Variable = "KATER_FLEET"
 
-// The server's paths. All but DescribePath are followed by a key of the store, or by a job's folder.
+// The server's paths. All but DescribePath are followed by a key of the store, a job's folder, or the name of a connection or a schedule.
 const (
-	ObjectPath   = "/v1/objects/"
-	CreatePath   = "/v1/new-objects/"
-	ListPath     = "/v1/lists/"
-	LogPath      = "/v1/logs/"
-	HoldsPath    = "/v1/holds/"
-	CancelPath   = "/v1/cancels/"
-	JobPath      = "/v1/jobs/"
-	DescribePath = "/v1/descriptions"
+	ObjectPath      = "/v1/objects/"
+	CreatePath      = "/v1/new-objects/"
+	ListPath        = "/v1/lists/"
+	LogPath         = "/v1/logs/"
+	HoldsPath       = "/v1/holds/"
+	CancelPath      = "/v1/cancels/"
+	JobPath         = "/v1/jobs/"
+	DestinationPath = "/v1/destinations/"
+	SchedulePath    = "/v1/schedules/"
+	DescribePath    = "/v1/descriptions"
 )
 
 // The limits of one call.
@@ -50,6 +52,13 @@ type Description struct {
 	By          string      `json:"by"`
 	// Mine says that the caller signed it.
 	Mine bool `json:"mine"`
+}
+
+// Destination is where a connection leads on the fleet.
+type Destination struct {
+	// Identity is the hash of its identity.
+	Identity string `json:"identity"`
+	Zone     string `json:"zone"`
 }
 
 // IsLoopback reports whether a host is this machine, where nobody else can read plain HTTP.

@@ -35,10 +35,15 @@ type Caller struct {
 // MaySee checks that the person may see a job: its command, its log and its answer.
 func (c Caller) MaySee(r *Record) error {
 	_, owners := access.Peek(r.Person)
-	if c.Policy.Allow(c.Person, r.Job.Permission, r.Connections, owners) == nil {
+	return c.MayUse(r.Job.Permission, r.Connections, owners)
+}
+
+// MayUse checks that the person may use some connections and private folders: to read, or else with another permission.
+func (c Caller) MayUse(permission access.Permission, connections, owners []string) error {
+	if c.Policy.Allow(c.Person, permission, connections, owners) == nil {
 		return nil
 	}
-	return c.Policy.Allow(c.Person, access.Read, r.Connections, owners)
+	return c.Policy.Allow(c.Person, access.Read, connections, owners)
 }
 
 // Signed reports whether the person signed a job's request.

@@ -18,7 +18,7 @@ import (
 func (pl *Planner) Adopt(ctx context.Context, ranHere bool) error {
 	book := schedule.Book{Dir: pl.State}
 	for _, name := range book.Unadopted() {
-		entry, lacks := pl.Entry(name)
+		entry, lacks := pl.Entry(ctx, name)
 		if entry.Name == "" || lacks != nil && !ranHere {
 			continue
 		}
@@ -40,7 +40,7 @@ func (pl *Planner) Adopt(ctx context.Context, ranHere bool) error {
 func (pl *Planner) AdoptInWorker(ctx context.Context) error {
 	book := schedule.Book{Dir: pl.State}
 	for _, name := range book.Unadopted() {
-		entry, lacks := pl.Entry(name)
+		entry, lacks := pl.Entry(ctx, name)
 		if lacks != nil {
 			continue
 		}

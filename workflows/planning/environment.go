@@ -43,12 +43,16 @@ func (pl *Planner) variablesOf(connections []string) environ.Values {
 	return pl.Root.Env.Pick(names...)
 }
 
-// destination returns the hash of a connection's identity for a purpose. That is "" on a fleet, and where
-// a worker that a person started has a variable to add.
-func (pl *Planner) destination(name string, purpose connect.Purpose) (string, error) {
+// destination returns the hash of a connection's identity for a purpose. That is "" where a worker that a person started has a variable to add.
+func (pl *Planner) destination(ctx context.Context, name string, purpose connect.Purpose) (string, error) {
 	conn, err := pl.Root.Connection(name)
-	if err != nil || jobs.OnFleet(pl.Root) || slices.ContainsFunc(conn.Variables(), pl.leftToWorker) {
+	switch {
+	case err != nil:
 		return "", err
+	case jobs.OnFleet(pl.Root):
+		return pl.fleetDestination(ctx, conn, purpose)
+	case slices.ContainsFunc(conn.Variables(), pl.leftToWorker):
+		return "", nil
 	}
 	destination, err := conn.Resolve(purpose)
 	if err != nil {
@@ -61,10 +65,10 @@ func (pl *Planner) destination(name string, purpose connect.Purpose) (string, er
 func forWriting(connection string) string { return connection + " (with catalog.credentials)" }
 
 // addDestinations notes where a connection leads for a job that reads it, or also writes.
-func (pl *Planner) addDestinations(to map[string]string, connection string, writes bool) (err error) {
-	to[connection], err = pl.destination(connection, connect.Read)
+func (pl *Planner) addDestinations(ctx context.Context, to map[string]string, connection string, writes bool) (err error) {
+	to[connection], err = pl.destination(ctx, connection, connect.Read)
 	if err == nil && writes {
-		to[forWriting(connection)], err = pl.destination(connection, connect.Apply)
+		to[forWriting(connection)], err = pl.destination(ctx, connection, connect.Apply)
 	}
 	maps.DeleteFunc(to, func(_, identity string) bool { return identity == "" })
 	return err
@@ -95,7 +99,7 @@ func (pl *Planner) variablesOfRun(ctx context.Context, name string) (environ.Val
 		}
 		if !applied {
 			// What it lacks, the run reports.
-			entry, _ := pl.Entry(name)
+			entry, _ := pl.Entry(ctx, name)
 			maps.Copy(variables, entry.Variables)
 		}
 	}
@@ -110,7 +114,7 @@ type Entry struct {
 }
 
 // Entry gathers all that a declared job needs from the root's environment. With an error, it still holds what there is.
-func (pl *Planner) Entry(name string) (Entry, error) {
+func (pl *Planner) Entry(ctx context.Context, name string) (Entry, error) {
 	applied, err := schedule.Declared(pl.Root, pl.State, name)
 	if err != nil {
 		return Entry{}, err
@@ -119,7 +123,7 @@ func (pl *Planner) Entry(name string) (Entry, error) {
 	connections, faults := pl.connectionsOf(applied)
 	entry.Variables = pl.variablesOf(connections)
 	for _, connection := range connections {
-		err := pl.addDestinations(entry.Destinations, connection, writesCatalog(applied.Job))
+		err := pl.addDestinations(ctx, entry.Destinations, connection, writesCatalog(applied.Job))
 		// Of several connections it may need only one, which its run finds out.
 		if len(connections) == 1 {
 			faults = errors.Join(faults, err)
@@ -136,8 +140,8 @@ func (pl *Planner) Entry(name string) (Entry, error) {
 	if job.Git.Pull || job.Git.Push != "" {
 		needed = append(needed, git.Variables...)
 	}
-	if _, err := pl.Fleet(); !pl.leftToWorker(fleet.Variable) && !pl.leftToWorker(state.KeyVariable) {
-		faults = errors.Join(faults, err)
+	if _, err := pl.Fleet(); faults == nil {
+		faults = err
 	}
 	maps.Copy(entry.Variables, pl.Root.Env.Pick(needed...))
 	return entry, faults

@@ -1,9 +1,12 @@
 package planning
 
 import (
+	"context"
 	"os"
 
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/access"
+	"github.com/kater/kater/engine/warehouse/connect"
 	"github.com/kater/kater/workflows/fleet"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -37,4 +40,18 @@ func (pl *Planner) othersFolders() []string {
 		}
 	}
 	return words
+}
+
+// fleetDestination asks the fleet where its own copy of a connection leads.
+func (pl *Planner) fleetDestination(ctx context.Context, conn *content.Connection, purpose connect.Purpose) (string, error) {
+	client, err := pl.Fleet()
+	if err != nil {
+		return "", err
+	}
+	destination, err := client.Destination(ctx, conn.Name, purpose)
+	// Today and the bounds of a period are worked out here, and each row's day there.
+	if err == nil && destination.Zone != conn.Zone.String() {
+		err = conn.Faultf("timezone", "the time zone is %s here, and %s on the fleet. Bring both checkouts to the same commit", conn.Zone, destination.Zone)
+	}
+	return destination.Identity, err
 }

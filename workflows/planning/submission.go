@@ -88,7 +88,7 @@ func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, err
 	}
 	var written []string
 	for _, name := range sub.Connections {
-		if err := pl.addDestinations(p.Destinations, name, sub.Kind == jobs.CatalogApply); err != nil {
+		if err := pl.addDestinations(ctx, p.Destinations, name, sub.Kind == jobs.CatalogApply); err != nil {
 			return nil, err
 		}
 		p.identities = append(p.identities, p.Destinations[name])
