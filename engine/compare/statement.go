@@ -192,7 +192,9 @@ func (s *statement) asMultisets(only string) {
 	if n > 0 {
 		side := "CASE WHEN nl > nr THEN 0 ELSE 1 END"
 		// Sorting coarsely first keeps a last-digit difference in one column from deciding the order.
-		coarse := numbered("ROUND("+s.traits.Cast("v%d", warehouse.FloatType)+" * 1000)", n-1)
+		// The largest floats would overflow, and have no fraction to round.
+		float := s.traits.Cast("v%[1]d", warehouse.FloatType)
+		coarse := numbered("CASE WHEN ABS("+float+") < 1e30 THEN ROUND("+float+" * 1000) ELSE "+float+" END", n-1)
 		s.with("kater__rest", "(SELECT "+list(s.k(), s.v(), one(side+" AS side, ABS(nl - nr) AS n"),
 			one("ROW_NUMBER() OVER ("+by("PARTITION BY", one(side), s.k())+by("ORDER BY", coarse, s.v()[n-1:], s.v()[:n-1])+") AS place"))+" FROM kater__net WHERE nl <> nr)")
 		paired = "SELECT " + list(s.k(), one("LEAST(nl, nr) AS nl, LEAST(nl, nr) AS nr"), numbered("v%[1]d AS l%[1]d, v%[1]d AS r%[1]d", n)) + " FROM kater__net WHERE nl > 0 AND nr > 0" +

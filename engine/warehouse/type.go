@@ -136,6 +136,9 @@ func (t *Type) HoldsClass(class Class) bool {
 	return t.Holds(func(inner *Type) bool { return inner.Class == class })
 }
 
+// Narrow reports whether the type is a 32-bit float. It takes nil too.
+func (t *Type) Narrow() bool { return ClassOf(t) == ClassFloat && t.Digits < DoubleDigits }
+
 // Bytewise reports whether two texts of the type are equal only when their bytes are.
 func (t *Type) Bytewise() bool { return !t.CaseBlind && !t.Padded && t.Collation == "" }
 

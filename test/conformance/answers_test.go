@@ -57,6 +57,7 @@ func TestConformanceOfWholeDays(t *testing.T) {
 		}
 		b.answers(t, "kater_dataset.events", map[string]string{
 			"ts = '2026/06/30', ts <= '20260630', ts IN ('30 Jun 2026'), ts > 'June 30, 2026', note = '2026/06/30'": "true true true false false",
+			"KATER__MONTH('2026-06-30') = KATER__MONTH(ts)":                                                         "true",
 			"CASE ts WHEN due - 1 THEN 1 ELSE 2 END, NULLIF(ts, due - 1), (ts, 1) IN ((due, 2), (due - 1, 1))":      `2 "2026-06-30 12:00:00" false`,
 		})
 		if b.kind == "postgres" {
@@ -82,9 +83,60 @@ func TestConformanceOfArithmetic(t *testing.T) {
 				"SUM(i) / 3, SUM(d) / 3, FLOOR(MAX(i) / 6 * 3), MIN(f) / 3":           "1.6666666666666667 1.6666666666666667 1 0.3333333333333333",
 				"KATER__SUM(f), SUM(f), KATER__AVG(i), AVG(d), KATER__MEDIAN(d)":      "16777219 16777219 1.25 1.25 1.5",
 				"ROUND(KATER__MEDIAN(d), 2), ROUND(SUM(i) / 2), ROUND(SUM(i) / 3, 2)": "1.5 3 1.67",
+				"SUM(i) % 0, COUNT(*) % MIN(d), MAX(f) % 0, SUM(i) % 3, MAX(f) % 7":   "null null null 2 1",
+				"ROUND(MAX(f)), ROUND(MAX(f) / 1 * 100000000 + 1)":                    "16777216 1677721600000001",
 			})
 		}
 		b.answers(t, "kater_dataset.n", map[string]string{"KATER__MIN(b), KATER__MAX(b), KATER__SUM(b), KATER__COUNT_DISTINCT(b)": "false true 2 2"})
+		if row, refusal := b.show("SELECT KATER__MEDIAN(DISTINCT i) FROM kater_dataset.n"); !strings.Contains(refusal, "takes no DISTINCT") {
+			t.Errorf("a median of distinct values gave %v %s", row, refusal)
+		}
+	})
+}
+
+func TestConformanceOfCustomSQLThatGroupsByArithmetic(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		b.sql("CREATE TABLE @.people (age INTEGER, score DECIMAL(5,2));\nINSERT INTO @.people VALUES (31, 1.21), (38, 1.24), (45, 2)")
+		b.Run("sync")
+		b.Model("modeling/kater_objects/datasets/bands.sql", "kater_dataset", "custom_sql: true\n",
+			"SELECT DIMENSION('band', FLOOR(p.age / 10) * 10), DIMENSION('mark', ROUND(p.score, 1)), DIMENSION('mean', SUM(p.age) / COUNT(*))\n"+
+				"FROM "+b.schema+".people AS p GROUP BY floor(age/10), ROUND(p.score, 1)")
+		b.answers(t, "kater_dataset.bands", map[string]string{"COUNT(*), MIN(band), MIN(mark), MIN(mean)": "2 30 1.2 34.5"})
+	})
+}
+
+func TestConformanceOfNarrowFloats(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		if b.kind == "snowflake" {
+			t.Skip("every float has 64 bits")
+		}
+		b.sql("CREATE TABLE @.rates (r REAL, d DECIMAL(5,2), price REAL);\nINSERT INTO @.rates VALUES (0.1, 0.1, 12345.67)")
+		b.Run("sync")
+		b.answers(t, "kater_dataset.rates", map[string]string{
+			"KATER__IS_EQUAL_TO(r, 0.1), KATER__IS_AT_MOST(r, d), KATER__IS_ONE_OF(r, 0.1), r > 0.1, r BETWEEN 0 AND 0.1, price * 1 = 12345.669921875": "true true true false true true",
+			"ROUND(price, 2), MOD(d, 0)": "12345.67 null",
+		})
+	})
+}
+
+func TestConformanceOfExtremeFloats(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		side := "SELECT 1 AS k, CAST('%s' AS DOUBLE PRECISION) AS v, CAST(1 AS DOUBLE PRECISION) AS w;"
+		for _, c := range []struct{ left, right, flag, want string }{
+			{"1.7e308", "-1.7e308", "--key=k", "different"},
+			{"1.7e308", "-1.7e308", "--precision=2", "different"},
+			{"1.7e308", "1.7000000000001e308", "", "same"},
+			{"1e-320", "2e-320", "--key=k", "different"},
+			{"inf", "1e300", "--key=k", "different"},
+			{"NaN", "1", "--key=k", "different"},
+			{"NaN", "1", "--precision=2", "different"},
+		} {
+			b.Write("brainstorm/s.sql", fmt.Sprintf(side+side, c.left, c.right))
+			out := b.Run(strings.Fields("compare --json --left brainstorm/s.sql#0 --right brainstorm/s.sql#1 " + c.flag)...)
+			if got := harness.JSON[struct{ Pairs []struct{ Verdict string } }](out).Pairs[0].Verdict; got != c.want {
+				t.Errorf("%+v: got %s", c, got)
+			}
+		}
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/model/katersql"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
 // This file binds and writes comparisons. In each of them a date stands for its whole day,
@@ -60,9 +61,20 @@ func (b *binder) against(value, other *term) *term {
 		return spelled
 	case value.class() == warehouse.ClassMoney && other.class().Numeric():
 		return b.cast(value, warehouse.DecimalType)
+	case needsNarrowing(b.traits, value, other) && !value.isList() && (value.level == 0 || b.clause != inJoin):
+		return b.cast(value, other.typ)
 	}
 	return value
 }
+
+// needsNarrowing reports whether an exact number must take the type of the 32-bit float that it is compared with.
+// In 64 bits, a stored 0.1 would be greater than 0.1.
+func needsNarrowing(traits *dialect.Traits, value, other *term) bool {
+	isExact := value.class() == warehouse.ClassInteger || value.class() == warehouse.ClassDecimal
+	return traits.NarrowFloats && isExact && other.typ.Narrow()
+}
+
+func (t *term) isList() bool { return t.kind == termParameter && t.parameter.List }
 
 // dayRule is how a comparison makes a date stand for its whole day.
 type dayRule uint8
@@ -256,6 +268,9 @@ func (g *generator) oneOf(t *term, inner func(*term) string) string {
 			continue
 		}
 		for _, sql := range g.bind(arg.parameter) {
+			if needsNarrowing(g.traits, arg, t.args[0]) {
+				sql = g.traits.Cast(sql, t.args[0].typ)
+			}
 			choices = append(choices, side{arg, sql})
 		}
 	}

@@ -45,6 +45,7 @@ func (b *binder) term(e *katersql.Expr) *term {
 			t = b.simpleCase(t, e)
 		}
 	}
+	t = b.asGrouped(t, e)
 	t.at = e.Span.Start
 	return t
 }
@@ -90,7 +91,7 @@ func (b *binder) operator(e *katersql.Expr) *term {
 	if strings.TrimPrefix(t.name, "NOT ") == "IN LIST" {
 		t.args[0] = b.byElements(t.args[0], t.args[1])
 	}
-	return b.takeExactNumbers(t, t.name)
+	return b.takeExactNumbers(b.guardDivisors(t, t.name), t.name)
 }
 
 // hole marks the place of a template's argument. No file holds a NUL byte.
@@ -173,7 +174,7 @@ func (b *binder) windowed(e *katersql.Expr) *term {
 	} else if e.Window {
 		t.level |= levelWindow
 	}
-	return finish(b.takeExactNumbers(t, t.call))
+	return finish(b.takeExactNumbers(b.guardDivisors(t, t.call), t.call))
 }
 
 // countRows binds COUNT(*) and COUNT(x.*), which counts the rows of one source.

@@ -57,6 +57,8 @@ func (b *binder) katerCall(name string, e *katersql.Expr) *term {
 		return b.windowed(e)
 	case e.Window || len(args) < sig.least || len(args) > sig.most:
 		b.errorf(e.Span.Start, "invalid_argument", "write this as %s(%s)", e.Text, sig.usage)
+	case e.Distinct && name == "MEDIAN":
+		b.errorf(e.Span.Start, "invalid_argument", "%s takes no DISTINCT. Group by the value in one query, and take the median in another that reads it", e.Text)
 	default:
 		return b.lower(name, e, args)
 	}
@@ -125,6 +127,9 @@ func clock(unit calendar.Grain) *term {
 }
 
 func (b *binder) period(grain calendar.Grain, value *term) *term {
+	if value.bare().name == opString {
+		value = b.readDay(value)
+	}
 	t := b.template(dialect.Period(b.dialect, grain, hole(0)), value)
 	t.name, t.grain, t.typ = opPeriod, grain, dialect.PeriodType(grain)
 	return t

@@ -27,6 +27,23 @@ func (b *binder) divide(left, right *term) *term {
 	return t
 }
 
+// guardDivisors makes a remainder, or a whole quotient, NULL when the divisor is zero.
+func (b *binder) guardDivisors(t *term, name string) *term {
+	isFunction := name == "MOD" || name == "DIV"
+	// An operator may have another meaning between other types, as % has between texts.
+	isOperator := (name == "%" || name == "//") && slices.ContainsFunc(t.args, func(arg *term) bool { return arg.class().Numeric() })
+	if b.raw || !isFunction && !isOperator {
+		return t
+	}
+	for i := 1; i < len(t.args); i++ {
+		if divisor := t.args[i]; divisor.class().Numeric() || divisor.class() == warehouse.ClassUnknown {
+			t.args[i] = b.template("NULLIF("+hole(0)+", 0)", divisor)
+			t.args[i].typ = divisor.typ
+		}
+	}
+	return t
+}
+
 // withoutMoney turns money into a plain number.
 func (b *binder) withoutMoney(t *term) *term {
 	if t.class() == warehouse.ClassMoney {
@@ -66,13 +83,28 @@ func (b *binder) takeExactNumbers(t *term, name string) *term {
 	for i, arg := range values {
 		mayBeFloat := arg.class() == warehouse.ClassUnknown && (len(t.args) > 1 || name == "ROUND")
 		if arg.class() == warehouse.ClassFloat || mayBeFloat {
-			t.args[i], converted = b.cast(arg, warehouse.DecimalType), true
+			// The text of a float has all its digits. A direct cast would keep 15, and only 6 of a 32-bit float.
+			t.args[i], converted = b.cast(b.cast(arg, warehouse.TextType), warehouse.DecimalType), true
 		}
 	}
 	if float && converted {
 		return b.cast(t, warehouse.FloatType)
 	}
 	return t
+}
+
+// asGrouped puts back a division or a rounding that custom SQL repeats in its GROUP BY, since the warehouse must find the two alike.
+func (b *binder) asGrouped(t *term, e *katersql.Expr) *term {
+	if !b.raw || e.Kind != katersql.Operator && e.Kind != katersql.Call {
+		return t
+	}
+	isRewritten := e.Text == "/" || slices.Contains(b.traits.ExactOnly, e.Text)
+	if !isRewritten || !b.m.custom.GroupsBy(b.m.src, e) {
+		return t
+	}
+	written := literal(b.m.src.Bare(e.Span))
+	written.level, written.loose = t.level, e.Kind == katersql.Operator
+	return written
 }
 
 // wrapInput puts SQL with one hole around an aggregate's input.
@@ -144,8 +176,8 @@ func (b *binder) alignSum(t *term, ours bool) {
 	case input.class() == warehouse.ClassMoney && ours:
 		wrapInput(t, b.traits.Cast(hole(0), warehouse.DecimalType))
 		t.typ = warehouse.DecimalType
-	case !b.traits.NarrowSums:
-	case input.class() == warehouse.ClassFloat && input.typ.Digits < warehouse.DoubleDigits:
+	case !b.traits.NarrowFloats:
+	case input.typ.Narrow():
 		wrapInput(t, b.traits.Cast(hole(0), warehouse.FloatType))
 		t.typ = warehouse.FloatType
 	case input.class() == warehouse.ClassUnknown:

@@ -174,6 +174,8 @@ func isCondition(op string) bool {
 func (b *binder) arithmeticType(left *warehouse.Type, op string, right *term) *warehouse.Type {
 	l, r := warehouse.ClassOf(left), right.class()
 	switch {
+	case b.traits.NarrowFloats && l.Numeric() && r.Numeric() && left.Narrow() != right.typ.Narrow():
+		return warehouse.FloatType
 	case l.Amount() && r.Amount():
 		return warehouse.Common(left, right.typ)
 	case op == "*" && (l == warehouse.ClassInterval || r == warehouse.ClassInterval):

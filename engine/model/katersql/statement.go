@@ -21,7 +21,7 @@ func ParseSelect(src Source) (*Select, *Error) {
 }
 
 // ParseLastSelect reads the list of the last outermost SELECT in the warehouse's own SQL.
-// The result's Span covers the whole statement, and only its Items are set.
+// The result's Span covers the whole statement, and only its Items and Grouping are set.
 func ParseLastSelect(src Source) (*Select, *Error) {
 	return parse(src, func(p *parser) *Select {
 		whole, last := Span{Start: p.start()}, -1
@@ -38,7 +38,7 @@ func ParseLastSelect(src Source) (*Select, *Error) {
 		}
 		p.at = last
 		s := p.selectList()
-		s.Span = whole
+		s.Span, s.Grouping = whole, p.grouping()
 		return s
 	})
 }

@@ -153,6 +153,8 @@ type Select struct {
 	OrderBy  []Order
 	Limit    *Expr
 	Offset   *Expr
+	// Grouping is where the GROUP BY of custom SQL is written.
+	Grouping Span
 }
 
 // Column is one column of a CREATE TABLE.

@@ -85,12 +85,21 @@ func (r Rule) SQL(traits *dialect.Traits, class warehouse.Class, a, b string) st
 	if !r.Tolerates(class) {
 		return a + " = " + b
 	}
-	float := func(sql string) string { return traits.Cast(sql, warehouse.FloatType) }
-	distance := float("ABS(" + a + " - " + b + ")")
-	within := float(traits.String(strconv.FormatFloat(r.Within, 'f', -1, 64)))
-	if !r.Absolute {
-		within = float("GREATEST(ABS("+a+"), ABS("+b+"))") + " * " + float(traits.String(strconv.FormatFloat(Relative, 'f', -1, 64)))
+	float := func(n float64) string {
+		return traits.Cast(traits.String(strconv.FormatFloat(n, 'g', -1, 64)), warehouse.FloatType)
 	}
+	distance := traits.Cast("ABS("+a+" - "+b+")", warehouse.FloatType)
+	larger := "GREATEST(ABS(" + a + "), ABS(" + b + "))"
+	// PostgreSQL fails when a float overflows or underflows, so the pairs that are surely far apart are never subtracted.
 	// Every warehouse orders NaN above infinity, and takes it to equal itself.
-	return "CASE WHEN " + a + " = " + b + " THEN TRUE ELSE " + distance + " <= " + within + " AND " + distance + " < " + float("'inf'") + " END"
+	sql := "CASE WHEN " + a + " = " + b + " THEN TRUE"
+	switch {
+	case !r.Absolute:
+		sql += " WHEN (" + a + " < 0) <> (" + b + " < 0) THEN FALSE ELSE " + distance + " / NULLIF(" + larger + ", 0) <= " + float(Relative)
+	case class == warehouse.ClassFloat:
+		sql += " WHEN " + larger + " > " + float(math.MaxFloat64/2) + " THEN FALSE ELSE " + distance + " <= " + float(r.Within)
+	default:
+		sql += " ELSE " + distance + " <= " + float(r.Within)
+	}
+	return sql + " END"
 }

@@ -64,8 +64,8 @@ type Traits struct {
 	StrictText bool
 	// ExactAverages says that the average of exact numbers is an exact number, and so is rounded to some places.
 	ExactAverages bool
-	// NarrowSums says that the sum of 32-bit floats is worked out in 32 bits.
-	NarrowSums bool
+	// NarrowFloats says that 32-bit floats are added up in 32 bits, but meet any other type of number in 64.
+	NarrowFloats bool
 	// ExactOnly lists the functions and operators that take no float.
 	ExactOnly []string
 	// DatesStayDates says that a date plus an interval of whole days is a date, and not a timestamp.

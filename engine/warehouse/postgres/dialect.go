@@ -30,7 +30,7 @@ var traits = dialect.Traits{
 	Filter:        true,
 	StrictText:    true,
 	ExactAverages: true,
-	NarrowSums:    true,
+	NarrowFloats:  true,
 	ExactOnly:     []string{"ROUND", "TRUNC", "MOD", "DIV", "LOG", "%"},
 	Reserved: dialect.Words(`analyse analyze any array asc asymmetric authorization between bigint binary bit boolean both cast char character
 		coalesce collate collation column concurrently create current_catalog current_schema dec decimal default deferrable desc do

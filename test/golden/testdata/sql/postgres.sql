@@ -745,7 +745,7 @@ fractions_are_kept__rows AS (
 )
 SELECT
   (SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE PRECISION), 0)) AS "per_order",
-  CAST(ROUND(CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE PRECISION), 0)) AS NUMERIC), 2) AS DOUBLE PRECISION) AS "rounded"
+  CAST(ROUND(CAST(CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE PRECISION), 0)) AS TEXT) AS NUMERIC), 2) AS DOUBLE PRECISION) AS "rounded"
 FROM fractions_are_kept__rows AS r;
 -- guard
 WITH dataset__customers AS (
