@@ -74,23 +74,20 @@ func (s *selection) repeats(route string, t *term) *repetition {
 	if t.distinct || aggregates[t.name] {
 		return nil
 	}
-	homes := homesOf(s.m, route, t)
-	if leans, once := s.m.holdsOnce(homes); once {
+	grain := s.grainOf(route, t)
+	s.leans = append(s.leans, grain.leans...)
+	if leans, once := s.m.holdsOnce(grain.homes); once {
 		s.leans = append(s.leans, leans...)
 		return nil
 	}
 	r, always := &repetition{}, false
-	for _, home := range homes {
+	for _, home := range grain.homes {
 		m, optional := s.m.follow(home)
 		keys := m.keys()
 		if len(keys) == 0 {
-			what := "this aggregate"
-			if s.field != nil {
-				what = `"` + s.field.Name + `"`
-			}
 			s.errorf("fan_out", "a join may repeat the rows of %s, which would inflate %s, and no key tells those rows apart. "+
 				"Mark its key with @primary_key, or mark the joined column @unique if it is. "+
-				"A column is unique only in its own type, so cast the other side of its join to that type", m.Node.Address(), what)
+				"A column is unique only in its own type, so cast the other side of its join to that type", m.Node.Address(), s.subject())
 			return nil
 		}
 		s.leans = append(s.leans, keys[0].leans...)
@@ -104,6 +101,15 @@ func (s *selection) repeats(route string, t *term) *repetition {
 	}
 	if always {
 		r.markers = nil
+	}
+	// The copies that meet the condition are numbered apart from those that do not, so that one of them is a first.
+	if grain.split {
+		if t.condition != nil {
+			r.keys = append(r.keys, s.column(route, t.condition, "counts"))
+		}
+		if isValueOrNothing(t) {
+			r.keys = append(r.keys, s.column(route, t.args[0], s.hint()))
+		}
 	}
 	return r
 }

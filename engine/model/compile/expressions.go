@@ -171,6 +171,7 @@ func (b *binder) windowed(e *katersql.Expr) *term {
 	finish := b.alignAggregate(t, e)
 	if inDimension := len(b.defining) > 0 && b.defining[len(b.defining)-1].Role == Dimension; e.Window && inDimension {
 		t.level |= levelRow
+		t.overRows = true
 	} else if e.Window {
 		t.level |= levelWindow
 	}

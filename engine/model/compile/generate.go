@@ -47,8 +47,13 @@ type stage struct {
 	bySQL   map[string]string
 	byField map[*Field]string
 	names   namer
-	// head and tail stand around the columns.
+	// head and tail stand around the columns. A model's rows have their joins, and then their conditions, after the tail.
 	head, tail string
+	joins      string
+	where      []string
+	// hasWindow says that a column is a window over the rows, and windows holds the SQL of those that are joined in.
+	hasWindow bool
+	windows   map[*term]string
 }
 
 // namer hands out names that need no quotes on any warehouse and that do not repeat.
@@ -91,7 +96,7 @@ func (g *generator) spend(bytes int) bool {
 }
 
 func (g *generator) newStage(m *Model, hint string) *stage {
-	return &stage{model: m, name: g.fresh(g.names, hint), head: "SELECT", bySQL: map[string]string{}, byField: map[*Field]string{}, names: namer{}}
+	return &stage{model: m, name: g.fresh(g.names, hint), head: "SELECT", bySQL: map[string]string{}, byField: map[*Field]string{}, names: namer{}, windows: map[*term]string{}}
 }
 
 // rows returns the WITH item that holds a model's rows, before any grouping.
@@ -109,9 +114,7 @@ func (g *generator) rows(m *Model) *stage {
 		g.customRows(s)
 	} else {
 		s.tail = g.from(m)
-		if conditions := g.conditions(m.where, func(t *term) string { return g.row(m, t) }); len(conditions) > 0 {
-			s.tail += "\nWHERE " + strings.Join(conditions, "\n  AND ")
-		}
+		s.where = g.conditions(m.where, func(t *term) string { return g.row(m, t) })
 	}
 	g.order = append(g.order, s)
 	return s
@@ -238,6 +241,12 @@ func (g *generator) carry(m *Model, route string, t *term, hint string) string {
 	if route == "" {
 		return g.expose(m, t, hint)
 	}
+	sql := g.fromSource(m, route, t, hint)
+	return g.add(g.rows(m), sql, sql[strings.LastIndexByte(sql, '.')+1:])
+}
+
+// fromSource returns the SQL with which m reads such an expression from the source that the route starts with.
+func (g *generator) fromSource(m *Model, route string, t *term, hint string) string {
 	s := m.sources[route[0]]
 	var inner string
 	switch {
@@ -248,17 +257,21 @@ func (g *generator) carry(m *Model, route string, t *term, hint string) string {
 	default:
 		inner = g.add(g.answer(s.model).stage, g.row(m, t), hint)
 	}
-	return g.add(g.rows(m), g.traits.Word(s.alias.Name)+"."+inner, inner)
+	return g.traits.Word(s.alias.Name) + "." + inner
 }
 
 func (s *stage) sql() string {
-	if len(s.columns) == 0 && s.tail == "" {
+	tail := s.tail + s.joins
+	if len(s.where) > 0 {
+		tail += "\nWHERE " + strings.Join(s.where, "\n  AND ")
+	}
+	if len(s.columns) == 0 && tail == "" {
 		return s.head
 	}
 	if len(s.columns) == 0 {
-		return s.head + " 1 AS one" + s.tail
+		return s.head + " 1 AS one" + tail
 	}
-	return s.head + "\n  " + strings.Join(s.columns, ",\n  ") + s.tail
+	return s.head + "\n  " + strings.Join(s.columns, ",\n  ") + tail
 }
 
 // statement puts the WITH items before the final SELECT.

@@ -174,11 +174,6 @@ func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, meas
 	s, h := g.selection(m), &History{}
 	s.past, h.Date = p, g.row(m, &date)
 	rows := g.rows(m)
-	if len(g.conditions(m.where, func(*term) string { return "" })) > 0 {
-		rows.tail += "\n  AND " + RangeMarker
-	} else {
-		rows.tail += "\nWHERE " + RangeMarker
-	}
 	p.period = "r." + g.add(rows, dialect.Period(c.dialect, grain, h.Date), "period_start")
 	part := calendar.Day
 	if grain == calendar.Day || grain == calendar.Hour {
@@ -224,7 +219,15 @@ func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, meas
 	for i := range out.columns {
 		out.columns[i] += " AS c" + strconv.Itoa(i)
 	}
-	out.tail = s.source() + "\nGROUP BY " + grouping
+	// A window must see the rows of every date, so the bound then comes after it.
+	bound := ""
+	if rows.hasWindow {
+		h.Date = s.column("", &date, "")
+		bound = "\nWHERE " + RangeMarker
+	} else {
+		rows.where = append(rows.where, RangeMarker)
+	}
+	out.tail = s.source() + bound + "\nGROUP BY " + grouping
 	q, faults := g.finish(&h.Query, out.sql())
 	if q == nil {
 		return nil, faults

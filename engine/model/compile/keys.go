@@ -3,7 +3,6 @@ package compile
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/profile"
@@ -26,6 +25,8 @@ type mark struct {
 	// match is set for a key that the model's join compares in a type that kater cannot tell.
 	// The warehouse then has to confirm that each value of the other side meets one key.
 	match *match
+	// filled says that the key must have no NULL either.
+	filled bool
 }
 
 // match is the two sides of a join's equality.
@@ -134,15 +135,50 @@ func (m *Model) inheritedKeys() []key {
 // holdsOnce reports whether each combination of rows of the datasets at these routes stands
 // at most once among the model's rows, and which marks that leans on.
 func (m *Model) holdsOnce(homes []string) (leans []mark, ok bool) {
-	known := make([]bool, len(m.sources))
+	known, leans := m.picked(homes)
+	return leans, !slices.Contains(known, false)
+}
+
+// decides reports whether each combination of rows of some datasets goes with at most one row of some others.
+func (m *Model) decides(homes, others []string) (leans []mark, ok bool) {
+	others = slices.DeleteFunc(slices.Clone(others), func(other string) bool { return slices.Contains(homes, other) })
+	if len(others) == 0 {
+		return nil, true
+	}
+	known, leans := m.picked(homes)
+	for i, s := range m.sources {
+		if known[i] || len(within(i, others)) == 0 {
+			continue
+		}
+		if len(within(i, homes)) == 0 {
+			return nil, false
+		}
+		inner, decided := s.model.decides(within(i, homes), within(i, others))
+		if !decided {
+			return nil, false
+		}
+		leans = append(leans, inner...)
+	}
+	return leans, true
+}
+
+// within returns the routes that go through one source, from that source on.
+func within(source int, routes []string) []string {
+	var inside []string
+	for _, route := range routes {
+		if route[0] == byte(source) {
+			inside = append(inside, route[1:])
+		}
+	}
+	return inside
+}
+
+// picked reports, for each source, whether a combination of rows of some datasets picks at most one of its rows.
+func (m *Model) picked(homes []string) (known []bool, leans []mark) {
+	known = make([]bool, len(m.sources))
 	present, holders := -1, 0
 	for i, s := range m.sources {
-		var inside []string
-		for _, home := range homes {
-			if home[0] == byte(i) {
-				inside = append(inside, home[1:])
-			}
-		}
+		inside := within(i, homes)
 		if len(inside) == 0 {
 			continue
 		}
@@ -157,8 +193,8 @@ func (m *Model) holdsOnce(homes []string) (leans []mark, ok bool) {
 	if holders > 1 {
 		present = -1
 	}
-	more, ok := m.determines(known, present)
-	return append(leans, more...), ok
+	more, _ := m.determines(known, present)
+	return known, append(leans, more...)
 }
 
 // determines reports whether rows of the known sources pick at most one row of every other.
@@ -275,68 +311,4 @@ func step(route string, t *term) string {
 		return route
 	}
 	return route + string([]byte{byte(t.source)})
-}
-
-// homesOf returns the routes, from the query, of the datasets whose rows an aggregate counts.
-func homesOf(query *Model, route string, aggregate *term) []string {
-	var homes []string
-	type place struct {
-		route string
-		field *Field
-	}
-	seen := map[place]bool{}
-	var visit func(route string, t *term)
-	visit = func(route string, t *term) {
-		t.walk(func(t *term) {
-			if t.kind != termField {
-				return
-			}
-			if next := step(route, t); next != "" && t.field.model.leaf() {
-				homes = append(homes, next)
-			} else if !seen[place{next, t.field}] {
-				seen[place{next, t.field}] = true
-				visit(next, t.field.expr)
-			}
-		})
-	}
-	var all func(route string, m *Model)
-	all = func(route string, m *Model) {
-		if route != "" && m.leaf() {
-			homes = append(homes, route)
-			return
-		}
-		for i := 0; i < len(m.sources) && len(homes) <= MaxSources; i++ {
-			all(route+string([]byte{byte(i)}), m.sources[i].model)
-		}
-	}
-	m, _ := query.follow(route)
-	if route != "" && m.leaf() || !slices.ContainsFunc(aggregate.args, func(arg *term) bool { return arg.level != 0 }) {
-		all(route, m)
-	} else if visit(route, aggregate); len(homes) == 0 {
-		all(route, m)
-	} else if indicator(aggregate.args[0]) || strings.HasSuffix(aggregate.name, "IF") {
-		// An aggregate that only counts where a condition holds has no dataset of its own. It counts the model's first.
-		for ; route == "" || !m.leaf(); m = m.sources[0].model {
-			route += "\x00"
-		}
-		homes = append(homes, route)
-	}
-	slices.Sort(homes)
-	return slices.Compact(homes)
-}
-
-// indicator reports whether an expression only chooses among constants, as CASE WHEN x THEN 1 ELSE 0 END does.
-func indicator(t *term) bool {
-	varies := func(arg *term) bool { return arg.level != 0 }
-	switch t = t.bare(); {
-	case t.level == 0 || t.kind == termField:
-		return false
-	case isCondition(t.name):
-		return true
-	case t.call == "IF" || t.call == "IFF":
-		return !slices.ContainsFunc(t.args[1:], varies)
-	case t.name == opCast:
-		return indicator(t.args[0])
-	}
-	return t.name == opCase && !slices.ContainsFunc(t.results, varies)
 }

@@ -147,6 +147,8 @@ type Model struct {
 	// native holds the tables that warehouse SQL reads: custom SQL, or a scratch statement.
 	native   []nativeRead
 	isNative bool
+	// isCopy marks a second reading of a model's rows, for a window over them.
+	isCopy bool
 
 	keysOnce sync.Once
 	keyList  []key

@@ -173,7 +173,7 @@ func (g *generator) guards() []warehouse.Guard {
 	var done []mark
 	for _, lean := range g.leans {
 		if slices.ContainsFunc(done, func(m mark) bool {
-			return m.model == lean.model && slices.Equal(m.fields, lean.fields) && (m.match == nil) == (lean.match == nil)
+			return m.model == lean.model && slices.Equal(m.fields, lean.fields) && (m.match == nil) == (lean.match == nil) && m.filled == lean.filled
 		}) {
 			continue
 		}
@@ -193,6 +193,13 @@ func (g *generator) guards() []warehouse.Guard {
 			} else {
 				from, columns = check.rows(lean.model).name, append(columns, check.expose(lean.model, own(f), ""))
 			}
+		}
+		if lean.filled {
+			guards = append(guards, warehouse.Guard{
+				Statement: check.statement("SELECT 1 AS missing\nFROM " + from + "\nWHERE " + strings.Join(columns, " IS NULL OR ") + " IS NULL\nLIMIT 1"),
+				Message:   fmt.Sprintf("%s is the key of %s, but it is NULL in some row, so a window over those rows cannot be joined back to it. Declare the window in that dataset", strings.Join(names, ", "), lean.model.Node.Address()),
+			})
+			continue
 		}
 		guards = append(guards, warehouse.Guard{
 			Statement: check.statement("SELECT 1 AS repeated\nFROM " + from + "\nGROUP BY " + strings.Join(columns, ", ") + "\nHAVING COUNT(*) > 1\nLIMIT 1"),

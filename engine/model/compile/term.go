@@ -31,6 +31,8 @@ const (
 	opTop      = "TOP"
 	opCast     = "::"
 	opCase     = "CASE"
+	opNull     = "NULL"
+	opZero     = "0"
 	opString   = "''"
 	opInterval = "INTERVAL"
 	opDistinct = "IS DISTINCT"
@@ -59,6 +61,8 @@ type term struct {
 	// exact says that the text's case matters, as in a literal or a JSON path.
 	exact    bool
 	distinct bool
+	// overRows marks a window in a dimension, which is worked out over rows and not over an answer.
+	overRows bool
 	// asWritten says that an IN compares as the warehouse's own does.
 	asWritten bool
 	// typ is nil when kater cannot tell the type.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kater/kater/engine/base/calendar"
@@ -39,6 +40,9 @@ func (b *binder) describe(t *term, e *katersql.Expr) {
 	case katersql.Collate:
 		t.exact, t.typ = true, &warehouse.Type{Class: warehouse.ClassText, Collation: e.Text}
 	case katersql.Number:
+		if number, err := strconv.ParseFloat(e.Text, 64); err == nil && number == 0 {
+			t.name = opZero
+		}
 		if t.typ = warehouse.IntegerType; strings.ContainsAny(e.Text, ".eE") {
 			t.typ = warehouse.DecimalType
 		}
@@ -55,6 +59,9 @@ func (b *binder) describe(t *term, e *katersql.Expr) {
 		}
 		t.typ = warehouse.Common(typesOf(t.results)...)
 	case katersql.Keyword:
+		if e.Text == opNull {
+			t.name = opNull
+		}
 		b.describeKeyword(t, e.Text)
 	case katersql.Other:
 		if e.Row {

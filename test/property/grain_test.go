@@ -1,0 +1,263 @@
+package property
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/rowdiff"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/drivers"
+	"github.com/kater/kater/engine/warehouse/duckdb"
+	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/test/harness"
+)
+
+// This file holds an oracle that joins and adds up row by row, in Go.
+
+// row is a row of orders, lines or refunds. An order's key is its store and its number.
+type row struct{ id, store, number, kind, value, week int }
+
+// joined is one row of a join, by table. A table that had no match is missing.
+type joined map[string]*row
+
+var children = []string{"lines", "refunds"}
+
+func grainTables() map[string][]row {
+	dice, tables := rand.New(rand.NewPCG(1, 2)), map[string][]row{}
+	for i := range 24 {
+		tables["orders"] = append(tables["orders"], row{i, i % 3, i / 3, dice.IntN(3), dice.IntN(4) * 10, dice.IntN(3)})
+	}
+	for _, child := range children {
+		for i := range 40 {
+			tables[child] = append(tables[child], row{i, dice.IntN(3), dice.IntN(9), dice.IntN(3), dice.IntN(5), 0})
+		}
+	}
+	return tables
+}
+
+func grainScript(tables map[string][]row) (script string) {
+	for name, rows := range tables {
+		script += "CREATE TABLE " + name + " (id INTEGER, store INTEGER, num INTEGER, kind INTEGER, v INTEGER, day DATE);"
+		for _, r := range rows {
+			script += fmt.Sprintf("INSERT INTO %s VALUES (%d, %d, %d, %d, %d, DATE '2026-01-05' + %d);", name, r.id, r.store, r.number, r.kind, r.value, 7*r.week)
+		}
+	}
+	return script
+}
+
+func join(tables map[string][]row, inner map[string]bool) []joined {
+	var rows []joined
+	for i := range tables["orders"] {
+		rows = append(rows, joined{"orders": &tables["orders"][i]})
+	}
+	for _, child := range children {
+		var next []joined
+		for _, so := range rows {
+			matches := 0
+			for i, r := range tables[child] {
+				if r.store == so["orders"].store && r.number == so["orders"].number {
+					with := maps.Clone(so)
+					with[child] = &tables[child][i]
+					next, matches = append(next, with), matches+1
+				}
+			}
+			if matches == 0 && !inner[child] {
+				next = append(next, so)
+			}
+		}
+		rows = next
+	}
+	return rows
+}
+
+// sumOnce adds up the values of a table's rows that have a copy which meets a condition.
+func sumOnce(rows []joined, table string, meets func(joined) bool) (sum float64) {
+	counted := map[*row]bool{}
+	for _, r := range rows {
+		if own := r[table]; own != nil && meets(r) && !counted[own] {
+			counted[own] = true
+			sum += float64(own.value)
+		}
+	}
+	return sum
+}
+
+// isFirst reports whether no order of the join has the same kind and a lower id.
+func isFirst(all []joined, r joined) bool {
+	return !slices.ContainsFunc(all, func(other joined) bool {
+		return other["orders"].kind == r["orders"].kind && other["orders"].id < r["orders"].id
+	})
+}
+
+const firstOfKind = "CASE WHEN ROW_NUMBER() OVER (PARTITION BY %[1]skind ORDER BY %[1]sid) = 1 THEN 1 ELSE 0 END"
+
+// grainCase is a model with its joins in any order, and a query of one conditional sum by one dimension.
+type grainCase struct {
+	scenario
+	inner                 map[string]bool
+	added, chooser, group string
+}
+
+func drawGrainCase(t *rapid.T, schema string) *grainCase {
+	names := []string{"orders", "lines", "refunds"}
+	g := &grainCase{inner: map[string]bool{}}
+	g.files = map[string]string{}
+	var fields []string
+	for _, name := range names {
+		marks := [3]string{"-- @unique\n"}
+		if name == "orders" {
+			marks = [3]string{"", "-- @primary_key\n", "-- @primary_key\n"}
+		}
+		g.files["modeling/t_"+name+".sql"] = block(name, "db_dataset", "database: shop\nschema: "+schema+"\ntable: "+name+"\n",
+			fmt.Sprintf("CREATE TABLE shop.%s.%s (\n%sid INTEGER,\n%sstore INTEGER,\n%snum INTEGER, kind INTEGER, v INTEGER, day DATE)", schema, name, marks[0], marks[1], marks[2]))
+		g.files["modeling/"+name+".sql"] = block(name, "kater_dataset", "", "SELECT * FROM shop."+schema+"."+name)
+		fields = append(fields, fmt.Sprintf("DIMENSION('%[1]s_kind', %[1]s.kind), DIMENSION('%[1]s_id', %[1]s.id)", name))
+	}
+
+	from := "kater_dataset.orders"
+	for i, child := range rapid.Permutation(children).Draw(t, "order") {
+		g.inner[child] = rapid.Bool().Draw(t, "inner")
+		on := fmt.Sprintf(" ON %[1]s.store = orders.store AND %[1]s.num = orders.num", child)
+		switch {
+		case !g.inner[child]:
+			from += " LEFT JOIN kater_dataset." + child + on
+		case i == 0 && rapid.Bool().Draw(t, "swapped"):
+			from = "kater_dataset." + child + " JOIN " + from + on
+		default:
+			from += " JOIN kater_dataset." + child + on
+		}
+	}
+
+	g.added, g.chooser = rapid.SampledFrom(names).Draw(t, "added"), rapid.SampledFrom(names).Draw(t, "chooser")
+	form := rapid.SampledFrom([]string{"SUM(%s.v) FILTER (WHERE %s.kind = 1)", "SUM(CASE WHEN %[2]s.kind = 1 THEN %[1]s.v END)", "SUM(CASE %[2]s.kind WHEN 1 THEN %[1]s.v ELSE 0 END)"}).Draw(t, "form")
+	fields = append(fields, "orders.day", "MEASURE('total', "+fmt.Sprintf(form, g.added, g.chooser)+")", "DIMENSION('first_in_model', "+fmt.Sprintf(firstOfKind, "orders.")+")")
+	g.files["modeling/m.sql"] = block("m", "semantic", "", "SELECT "+strings.Join(fields, ", ")+" FROM "+from)
+	g.files["workspaces/w/workspace.sql"] = block("w", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM semantic.m")
+
+	g.group = rapid.SampledFrom([]string{"orders_kind", "lines_kind", "refunds_kind", "first_in_model", "first_in_query"}).Draw(t, "group")
+	dimension := g.group
+	if g.group == "first_in_query" {
+		dimension = "DIMENSION('first_in_query', " + fmt.Sprintf(firstOfKind, "orders_") + ")"
+	}
+	g.files["workspaces/w/q.sql"] = block("q", "query", "", "SELECT "+dimension+", total FROM workspace.w GROUP BY 1")
+	return g
+}
+
+// want returns each group's sum over the rows that a test picks. NULL is the group -1, and a sum of nothing is 0.
+func (g *grainCase) want(all []joined, picks func(joined) bool) map[float64]float64 {
+	groups := map[float64][]joined{}
+	for _, r := range all {
+		group := -1.0
+		if table, isKind := strings.CutSuffix(g.group, "_kind"); !isKind {
+			group = map[bool]float64{true: 1}[isFirst(all, r)]
+		} else if r[table] != nil {
+			group = float64(r[table].kind)
+		}
+		if picks(r) {
+			groups[group] = append(groups[group], r)
+		}
+	}
+	sums := map[float64]float64{}
+	for group, rows := range groups {
+		sums[group] = sumOnce(rows, g.added, func(r joined) bool { return r[g.chooser] != nil && r[g.chooser].kind == 1 })
+	}
+	return sums
+}
+
+// sumsIn reads a group and its sum from each row, starting at a column.
+func sumsIn(rows []rowdiff.Row, column int) map[float64]float64 {
+	or := func(v warehouse.Value, null float64) float64 {
+		if v.Kind == warehouse.Null {
+			return null
+		}
+		return v.Number()
+	}
+	sums := map[float64]float64{}
+	for _, r := range rows {
+		sums[or(r[column], -1)] = or(r[column+1], 0)
+	}
+	return sums
+}
+
+func checkGrains(t *testing.T, to provider.Destination, settings, schema string) {
+	w, err := drivers.Host{Scratch: t.TempDir()}.Open(t.Context(), to)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	runner, tables := &answer.Runner{Warehouse: w}, grainTables()
+	rapid.Check(t, func(t *rapid.T) {
+		g := drawGrainCase(t, schema)
+		c, m := g.compilerFor(t, settings)
+		q, faults := c.Query(m, compile.Options{})
+		h, _ := c.History(m, calendar.Week, compile.Options{})
+		if q == nil || h == nil {
+			t.Fatalf("refused: %v %v", faults, c.Causes(m.Node))
+		}
+		all := join(tables, g.inner)
+		if got, want := sumsIn(collect(t, runner, q), 0), g.want(all, func(joined) bool { return true }); !maps.Equal(got, want) {
+			t.Fatalf("got %v, want %v\n%s", got, want, q.SQL)
+		}
+
+		// A refresh reads only the last week, which must not change what its rows are.
+		last := time.Date(2026, 1, 19, 0, 0, 0, 0, time.UTC)
+		refresh := h.For([]compile.Range{{From: last, To: last.AddDate(0, 0, 7)}}, func(t time.Time) string { return c.Graph.Connection().Traits().Instant(calendar.Week, t) })
+		rows := slices.DeleteFunc(collect(t, runner, &refresh), func(r rowdiff.Row) bool { return r[compile.HistoryTotal].Number() != 0 })
+		if got, want := sumsIn(rows, compile.HistoryLeading), g.want(all, func(r joined) bool { return r["orders"].week == 2 }); !maps.Equal(got, want) {
+			t.Fatalf("the last week has %v, want %v\n%s", got, want, refresh.SQL)
+		}
+	})
+}
+
+func TestConditionsAndWindowsKeepTheirGrainOnDuckDB(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "shop.duckdb")
+	if err := harness.DuckDB(file, grainScript(grainTables())); err != nil {
+		t.Fatal(err)
+	}
+	checkGrains(t, duckdb.Destination{Path: file, Zone: time.UTC}, onDuckDB, "main")
+}
+
+func TestConditionsAndWindowsKeepTheirGrainOnPostgres(t *testing.T) {
+	t.Parallel()
+	postgres := harness.StartPostgres(t)
+	postgres.SQL(grainScript(grainTables()))
+	checkGrains(t, postgres.Destination(), "type: postgres\nurl: postgres://x", "public")
+}
+
+func TestAnAggregateWithTwoMeaningsIsRefused(t *testing.T) {
+	t.Parallel()
+	const on = " ON l.store = o.store AND l.num = o.num"
+	const inner, swapped, left = "kater_dataset.orders AS o JOIN kater_dataset.lines AS l" + on, "kater_dataset.lines AS l JOIN kater_dataset.orders AS o" + on, "kater_dataset.orders AS o LEFT JOIN kater_dataset.lines AS l" + on
+	rapid.Check(t, func(t *rapid.T) {
+		c := rapid.SampledFrom([]struct {
+			aggregate, from string
+			refused         bool
+		}{
+			{"SUM(CASE WHEN o.kind = 1 THEN 1 ELSE 0 END)", inner, true}, {"SUM(CASE WHEN o.kind = 1 THEN 1 ELSE 0 END)", swapped, true},
+			{"SUM(CASE WHEN o.kind = 1 THEN 1 ELSE 0 END)", left, false}, {"SUM(CASE WHEN l.kind = 1 THEN 1 ELSE 0 END)", inner, false},
+			{"COUNT(o.id) FILTER (WHERE o.kind = 1)", inner, false}, {"COUNT(l.id) FILTER (WHERE o.kind = 1)", swapped, false},
+			{"SUM(CASE WHEN l.kind = 1 THEN o.v ELSE -o.v END)", left, true}, {"AVG(CASE WHEN l.kind = 1 THEN o.v ELSE 0 END)", left, true},
+			{"SUM(o.v * CAST(l.kind = 1 AS INTEGER))", left, true}, {"SUM(CASE WHEN o.kind = 1 THEN l.v ELSE -l.v END)", left, false},
+		}).Draw(t, "case")
+		g := drawGrainCase(t, "main")
+		g.files["modeling/m.sql"] = block("m", "semantic", "", "SELECT o.day, MEASURE('total', "+c.aggregate+") FROM "+c.from)
+		g.files["workspaces/w/q.sql"] = block("q", "query", "", "SELECT total FROM workspace.w")
+		compiler, m := g.compilerFor(t, onDuckDB)
+		q, faults := compiler.Query(m, compile.Options{})
+		if c.refused != (q == nil) || c.refused && faults[0].Code != compile.CodeAmbiguousGrain {
+			t.Fatalf("%+v gives %v", c, faults)
+		}
+	})
+}
