@@ -102,11 +102,14 @@ func isFirst(all []joined, r joined) bool {
 
 const firstOfKind = "CASE WHEN ROW_NUMBER() OVER (PARTITION BY %[1]skind ORDER BY %[1]sid) = 1 THEN 1 ELSE 0 END"
 
-// grainCase is a model with its joins in any order, and a query of one conditional sum by one dimension.
+// grainCase is a model with its joins in any order, and a query of some measures by one dimension.
 type grainCase struct {
 	scenario
 	inner                 map[string]bool
 	added, chooser, group string
+	// narrowed names the table that the query's condition reads, if any.
+	narrowed string
+	measures []string
 }
 
 func drawGrainCase(t *rapid.T, schema string) *grainCase {
@@ -142,6 +145,10 @@ func drawGrainCase(t *rapid.T, schema string) *grainCase {
 	g.added, g.chooser = rapid.SampledFrom(names).Draw(t, "added"), rapid.SampledFrom(names).Draw(t, "chooser")
 	form := rapid.SampledFrom([]string{"SUM(%s.v) FILTER (WHERE %s.kind = 1)", "SUM(CASE WHEN %[2]s.kind = 1 THEN %[1]s.v END)", "SUM(CASE %[2]s.kind WHEN 1 THEN %[1]s.v ELSE 0 END)"}).Draw(t, "form")
 	fields = append(fields, "orders.day", "MEASURE('total', "+fmt.Sprintf(form, g.added, g.chooser)+")", "DIMENSION('first_in_model', "+fmt.Sprintf(firstOfKind, "orders.")+")")
+	for _, name := range names {
+		fields = append(fields, fmt.Sprintf("MEASURE('all_%[1]s', SUM(%[1]s.v))", name))
+	}
+	fields = append(fields, "MEASURE('joined_rows', COUNT(*))")
 	g.files["modeling/m.sql"] = block("m", "semantic", "", "SELECT "+strings.Join(fields, ", ")+" FROM "+from)
 	g.files["workspaces/w/workspace.sql"] = block("w", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM semantic.m")
 
@@ -150,12 +157,19 @@ func drawGrainCase(t *rapid.T, schema string) *grainCase {
 	if g.group == "first_in_query" {
 		dimension = "DIMENSION('first_in_query', " + fmt.Sprintf(firstOfKind, "orders_") + ")"
 	}
-	g.files["workspaces/w/q.sql"] = block("q", "query", "", "SELECT "+dimension+", total FROM workspace.w GROUP BY 1")
+	g.measures = rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"total", "all_orders", "all_lines", "all_refunds", "joined_rows"}), 1, 4, rapid.ID).Draw(t, "measures")
+	where := ""
+	if g.narrowed = rapid.SampledFrom(append(names, "", "")).Draw(t, "narrowed"); g.narrowed != "" && g.group != "first_in_query" {
+		where = " WHERE " + g.narrowed + "_kind > 0"
+	} else {
+		g.narrowed = ""
+	}
+	g.files["workspaces/w/q.sql"] = block("q", "query", "", "SELECT "+dimension+", "+strings.Join(g.measures, ", ")+" FROM workspace.w"+where+" GROUP BY 1")
 	return g
 }
 
 // want returns each group's sum over the rows that a test picks. NULL is the group -1, and a sum of nothing is 0.
-func (g *grainCase) want(all []joined, picks func(joined) bool) map[float64]float64 {
+func (g *grainCase) want(measure string, all []joined, picks func(joined) bool) map[float64]float64 {
 	groups := map[float64][]joined{}
 	for _, r := range all {
 		group := -1.0
@@ -164,19 +178,26 @@ func (g *grainCase) want(all []joined, picks func(joined) bool) map[float64]floa
 		} else if r[table] != nil {
 			group = float64(r[table].kind)
 		}
-		if picks(r) {
+		if picks(r) && (g.narrowed == "" || r[g.narrowed] != nil && r[g.narrowed].kind > 0) {
 			groups[group] = append(groups[group], r)
 		}
 	}
 	sums := map[float64]float64{}
 	for group, rows := range groups {
-		sums[group] = sumOnce(rows, g.added, func(r joined) bool { return r[g.chooser] != nil && r[g.chooser].kind == 1 })
+		switch measure {
+		case "total":
+			sums[group] = sumOnce(rows, g.added, func(r joined) bool { return r[g.chooser] != nil && r[g.chooser].kind == 1 })
+		case "joined_rows":
+			sums[group] = float64(len(rows))
+		default:
+			sums[group] = sumOnce(rows, strings.TrimPrefix(measure, "all_"), func(joined) bool { return true })
+		}
 	}
 	return sums
 }
 
-// sumsIn reads a group and its sum from each row, starting at a column.
-func sumsIn(rows []rowdiff.Row, column int) map[float64]float64 {
+// sumsIn reads each row's group from a column, and one of the measures after it.
+func sumsIn(rows []rowdiff.Row, column, measure int) map[float64]float64 {
 	or := func(v warehouse.Value, null float64) float64 {
 		if v.Kind == warehouse.Null {
 			return null
@@ -185,7 +206,7 @@ func sumsIn(rows []rowdiff.Row, column int) map[float64]float64 {
 	}
 	sums := map[float64]float64{}
 	for _, r := range rows {
-		sums[or(r[column], -1)] = or(r[column+1], 0)
+		sums[or(r[column], -1)] = or(r[column+1+measure], 0)
 	}
 	return sums
 }
@@ -206,16 +227,21 @@ func checkGrains(t *testing.T, to provider.Destination, settings, schema string)
 			t.Fatalf("refused: %v %v", faults, c.Causes(m.Node))
 		}
 		all := join(tables, g.inner)
-		if got, want := sumsIn(collect(t, runner, q), 0), g.want(all, func(joined) bool { return true }); !maps.Equal(got, want) {
-			t.Fatalf("got %v, want %v\n%s", got, want, q.SQL)
+		answered := collect(t, runner, q)
+		for i, measure := range g.measures {
+			if got, want := sumsIn(answered, 0, i), g.want(measure, all, func(joined) bool { return true }); !maps.Equal(got, want) || len(answered) != len(want) {
+				t.Fatalf("got %v, want %v\n%s", got, want, q.SQL)
+			}
 		}
 
 		// A refresh reads only the last week, which must not change what its rows are.
 		last := time.Date(2026, 1, 19, 0, 0, 0, 0, time.UTC)
 		refresh := h.For([]compile.Range{{From: last, To: last.AddDate(0, 0, 7)}}, func(t time.Time) string { return c.Graph.Connection().Traits().Instant(calendar.Week, t) })
 		rows := slices.DeleteFunc(collect(t, runner, &refresh), func(r rowdiff.Row) bool { return r[compile.HistoryTotal].Number() != 0 })
-		if got, want := sumsIn(rows, compile.HistoryLeading), g.want(all, func(r joined) bool { return r["orders"].week == 2 }); !maps.Equal(got, want) {
-			t.Fatalf("the last week has %v, want %v\n%s", got, want, refresh.SQL)
+		for i, measure := range g.measures {
+			if got, want := sumsIn(rows, compile.HistoryLeading, i), g.want(measure, all, func(r joined) bool { return r["orders"].week == 2 }); !maps.Equal(got, want) {
+				t.Fatalf("the last week has %v, want %v\n%s", got, want, refresh.SQL)
+			}
 		}
 	})
 }

@@ -11,12 +11,15 @@ func (s *selection) aggregate(route string, t *term) string {
 	if route == "" {
 		s.carryNeeds(t, func(n need) { s.keepApart(route, n, nil) })
 	}
+	if s.parts != nil {
+		return s.fromPart(route, t)
+	}
 	var only []string
 	if t.condition != nil {
 		only = append(only, s.column(route, t.condition, "counts"))
 	}
 	repeats := s.repeats(route, t)
-	if repeats == nil {
+	if repeats == nil || s.distinctRows {
 		return s.call(route, t, only)
 	}
 	first := func(keys []string) string {
@@ -71,7 +74,7 @@ type repetition struct {
 
 // repeats returns how to count each row of an aggregate's datasets once, or nil when the joins cannot repeat one.
 func (s *selection) repeats(route string, t *term) *repetition {
-	if t.distinct || aggregates[t.name] {
+	if isRepeatProof(t) {
 		return nil
 	}
 	grain := s.grainOf(route, t)
@@ -131,3 +134,5 @@ func (s *selection) firstOf(groups []string, r *repetition) string {
 	// A row that matched nothing is a copy of nothing.
 	return "(" + first + " OR " + strings.Join(r.markers, " IS NULL AND ") + " IS NULL)"
 }
+
+func isRepeatProof(aggregate *term) bool { return aggregate.distinct || aggregates[aggregate.name] }

@@ -140,6 +140,9 @@ func (g *generator) conditions(t *term, write func(*term) string) []string {
 func (g *generator) from(m *Model) string {
 	var out strings.Builder
 	for _, s := range m.sources {
+		if s.dropped {
+			continue
+		}
 		if s.join == "" {
 			out.WriteString("\nFROM ")
 		} else {

@@ -72,7 +72,7 @@ func (m *Model) datasets(route string, through func(position int, s *source) boo
 	}
 	var all []string
 	for i, s := range m.sources {
-		if through(i, s) && len(all) <= MaxSources {
+		if !s.dropped && through(i, s) && len(all) <= MaxSources {
 			all = append(all, s.model.datasets(route+string([]byte{byte(i)}), through)...)
 		}
 	}
@@ -88,13 +88,15 @@ type grain struct {
 	homes []string
 	// split says that its condition can differ between the copies of one such row, which then counts if any copy meets it.
 	split bool
-	leans []mark
+	// countsRows says that it reads no value, and so counts the rows of the model that declares it.
+	countsRows bool
+	leans      []mark
 }
 
 // grainOf returns the grain of an aggregate of the model at a route. It reports one that could mean two things.
 func (s *selection) grainOf(route string, t *term) grain {
 	m, _ := s.m.follow(route)
-	everything := grain{homes: m.datasets(route, everySource)}
+	everything := grain{homes: m.datasets(route, everySource), countsRows: true}
 	if route != "" && m.leaf() || !slices.ContainsFunc(t.args, varies) {
 		return everything
 	}

@@ -73,10 +73,10 @@ func (m *Model) markedKeys() []key {
 	slices.SortStableFunc(unique, func(a, b *Field) int { return cmp.Compare(rank(a), rank(b)) })
 	var keys []key
 	if len(primary) > 0 {
-		keys = append(keys, key{primary, []mark{{model: m, fields: primary}}})
+		keys = append(keys, key{primary, []mark{{model: m.whole(), fields: primary}}})
 	}
 	for i := range unique {
-		keys = append(keys, key{unique[i : i+1], []mark{{model: m, fields: unique[i : i+1]}}})
+		keys = append(keys, key{unique[i : i+1], []mark{{model: m.whole(), fields: unique[i : i+1]}}})
 	}
 	return keys
 }
@@ -111,6 +111,9 @@ func (m *Model) output(id string) *Field {
 func (m *Model) inheritedKeys() []key {
 	var keys []key
 	for i, s := range m.sources {
+		if s.dropped {
+			continue
+		}
 		known := make([]bool, len(m.sources))
 		known[i] = true
 		leans, ok := m.determines(known, i)
@@ -204,6 +207,9 @@ func (m *Model) determines(known []bool, start int) (leans []mark, ok bool) {
 	if start >= 0 {
 		present[start] = true
 	}
+	for i, s := range m.sources {
+		known[i] = known[i] || s.dropped
+	}
 	for grew := true; grew; {
 		grew = false
 		for i, s := range m.sources {
@@ -218,7 +224,7 @@ func (m *Model) determines(known []bool, start int) (leans []mark, ok bool) {
 				known[i], present[i], grew, leans = true, matched, true, append(leans, k.leans...)
 				for _, f := range k.fields {
 					if pinned[f].uniqueness() == unsure {
-						leans = append(leans, mark{model: m, fields: []*Field{f}, match: pinned[f]})
+						leans = append(leans, mark{model: m.whole(), fields: []*Field{f}, match: pinned[f]})
 					}
 				}
 				break
@@ -235,7 +241,7 @@ func (m *Model) pinned(target int, known, present []bool) (fields map[*Field]*ma
 	for j, s := range m.sources {
 		// An outer join's condition says nothing of other sources unless its own source has a row.
 		holds := s.join == "INNER" || s.join == "LEFT" && present[j]
-		if !holds && j != target && !present[j] {
+		if s.dropped || !holds && j != target && !present[j] {
 			continue
 		}
 		for _, c := range s.on.conjuncts() {

@@ -147,8 +147,10 @@ type Model struct {
 	// native holds the tables that warehouse SQL reads: custom SQL, or a scratch statement.
 	native   []nativeRead
 	isNative bool
-	// isCopy marks a second reading of a model's rows, for a window over them.
-	isCopy bool
+	// copyOf is set in a copy that a plan has made.
+	copyOf *Model
+	// underWindow marks a second reading of a model's rows, for a window over them.
+	underWindow bool
 
 	keysOnce sync.Once
 	keyList  []key
@@ -169,6 +171,8 @@ type source struct {
 	using []katersql.Ident
 	// optional says that an outer join may leave the source's fields empty.
 	optional bool
+	// dropped says that a plan leaves its join out.
+	dropped bool
 }
 
 // shape is what a query adds to a model.

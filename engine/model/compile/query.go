@@ -91,7 +91,7 @@ func (c *Compiler) Query(m *Model, options Options) (*Query, diag.List) {
 		final, q.Columns = g.preview(m)
 	default:
 		out := &stage{head: "SELECT"}
-		g.selection(m).fill(out, func(f *Field, sql string) {
+		g.planned(m).fill(out, func(f *Field, sql string) {
 			out.columns, q.Columns = append(out.columns, sql+" AS "+c.quoted(f.Name)), append(q.Columns, columnOf(f))
 		}, options.Limit)
 		final, q.Ordered = out.sql(), len(m.query.orderBy) > 0
@@ -119,10 +119,11 @@ func (g *generator) finish(q *Query, final string) (*Query, diag.List) {
 	q.Statement, q.Guards, q.Incomplete = g.statement(final), g.guards(), g.incomplete
 	q.Paths = []string{g.top.Node.File.Path}
 	for _, s := range g.order {
-		if s.model != nil && s.model != g.top && s.model.Node.Workspace != "" {
+		if s.model != nil && s.model.whole() != g.top && s.model.Node.Workspace != "" {
 			q.Paths = append(q.Paths, s.model.Node.File.Path)
 		}
 	}
+	q.Paths = slices.Compact(q.Paths)
 	return q, faults
 }
 

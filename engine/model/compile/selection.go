@@ -18,6 +18,11 @@ type selection struct {
 	keys   []string
 	// counters is the stage that numbers repeated rows, when some measure needs that.
 	counters *stage
+	// distinctRows says that the rows are DISTINCT, and so hold each that is added up once.
+	distinctRows bool
+	// parts holds a selection for each branch, when the plan has several, and partOf says which has each aggregate.
+	parts  []*selection
+	partOf map[use]*selection
 	// past is set when the selection reads history.
 	past *past
 	// field is the output being written, for messages.
@@ -41,6 +46,10 @@ func (g *generator) selection(m *Model) *selection {
 }
 
 func (s *selection) groupBy(terms []*term) {
+	if s.parts != nil {
+		s.groupParts(terms)
+		return
+	}
 	for _, t := range terms {
 		sql := s.column("", t, "grouped")
 		if s.groups[identity("", t)] = sql; !slices.Contains(s.keys, sql) {
@@ -59,7 +68,7 @@ func (g *generator) answer(m *Model) *selection {
 	if s := g.answers[m]; s != nil {
 		return s
 	}
-	s := g.selection(m)
+	s := g.planned(m)
 	s.stage, s.columns = g.newStage(nil, "query__"+m.Node.Name), map[*Field]string{}
 	s.fill(s.stage, func(f *Field, sql string) { s.columns[f] = g.append(s.stage, sql, f.Name) }, 0)
 	if g.answers == nil {
@@ -81,7 +90,9 @@ func (s *selection) fill(out *stage, emit func(f *Field, sql string), limit int)
 	// Outputs go first, so that the rows' columns take their names.
 	for _, f := range s.m.Fields {
 		if f.Role == Dimension && len(grouped) > 0 && s.spend(0) && grouped[identity("", own(f))] {
-			s.column("", own(f), "")
+			for _, reader := range s.readers() {
+				reader.column("", own(f), "")
+			}
 		}
 	}
 	s.groupBy(q.groupBy)
@@ -94,12 +105,14 @@ func (s *selection) fill(out *stage, emit func(f *Field, sql string), limit int)
 	for i, o := range q.orderBy {
 		sorts[i] = s.placed(o.by)
 	}
-	tail := s.source()
-	if len(s.keys) > 0 {
-		tail += "\nGROUP BY " + strings.Join(s.keys, ", ")
+	tail, keepsGroups := "", "\nHAVING "
+	if s.parts != nil {
+		tail, keepsGroups = s.joinedParts(), "\nWHERE "
+	} else {
+		tail = s.grouped()
 	}
 	if having != "" {
-		tail += "\nHAVING " + having
+		tail += keepsGroups + having
 	}
 	if keep != "" {
 		// QUALIFY is written as a step of its own, which every warehouse can run.
@@ -128,6 +141,22 @@ func (s *selection) fill(out *stage, emit func(f *Field, sql string), limit int)
 	if out.tail = tail + s.window(limit); q.distinct {
 		out.head += " DISTINCT"
 	}
+}
+
+// readers returns the selections that read the query's rows: its branches, or itself.
+func (s *selection) readers() []*selection {
+	if s.parts != nil {
+		return s.parts
+	}
+	return []*selection{s}
+}
+
+// grouped returns the FROM over the query's rows, with its GROUP BY.
+func (s *selection) grouped() string {
+	if len(s.keys) == 0 {
+		return s.source()
+	}
+	return s.source() + "\nGROUP BY " + strings.Join(s.keys, ", ")
 }
 
 // source returns the FROM over the query's rows. Nothing may ask for a counter after it.
@@ -182,7 +211,7 @@ func (s *selection) output(f *Field) string {
 
 // placed writes an expression of the query itself, and reports faults at its place.
 func (s *selection) placed(t *term) string {
-	if s.m == s.top {
+	if s.m.whole() == s.top {
 		s.at = t.at
 	}
 	return s.value("", t)
@@ -230,7 +259,7 @@ func (s *selection) fieldValue(route string, t *term) string {
 		return s.value(next, expr)
 	}
 	s.carryNeeds(t, func(n need) { s.noteApart(n) })
-	if route == "" && s.m == s.top {
+	if route == "" && s.m.whole() == s.top {
 		s.at = t.at
 	}
 	if f.summary && f.model.query != nil || f.Role != Dimension {

@@ -16,7 +16,7 @@ func (g *generator) windowOverOwnRows(m *Model, t *term) (sql string, joined boo
 	rows := g.rows(m)
 	rows.hasWindow = true
 	homes := datasetsOf("", t)
-	if len(homes) == 0 || m.isCopy {
+	if len(homes) == 0 || m.underWindow {
 		return "", false
 	}
 	if leans, once := m.holdsOnce(homes); once {
@@ -28,7 +28,8 @@ func (g *generator) windowOverOwnRows(m *Model, t *term) (sql string, joined boo
 	}
 
 	// A WITH item cannot read itself, so the step reads the same rows again.
-	again := &Model{Node: m.Node, src: m.src, Fields: m.Fields, sources: m.sources, where: m.where, query: m.query, isCopy: true}
+	again := m.copy()
+	again.underWindow = true
 	once, window := g.newStage(nil, m.Node.Name+"__once"), g.newStage(nil, m.Node.Name+"__window")
 	once.head = "SELECT DISTINCT"
 	input := func(route string, t *term) string {
@@ -44,7 +45,7 @@ func (g *generator) windowOverOwnRows(m *Model, t *term) (sql string, joined boo
 			return "NULL", true
 		}
 		key := dataset.keys()[0]
-		g.leans = append(append(g.leans, key.leans...), mark{model: dataset, fields: key.fields, filled: true})
+		g.leans = append(append(g.leans, key.leans...), mark{model: dataset.whole(), fields: key.fields, filled: true})
 		for _, f := range key.fields {
 			column := input(home, own(f))
 			present = append(present, column+" IS NOT NULL")

@@ -2,6 +2,8 @@
 package dialect
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -72,6 +74,8 @@ type Traits struct {
 	DatesStayDates bool
 	// SubqueriesLoseOrder says that a query need not return rows in the order of its subquery.
 	SubqueriesLoseOrder bool
+	// NullSafeJoin, when it is set, is a format of two values that stands in for an IS NOT DISTINCT FROM by which the warehouse would join slowly.
+	NullSafeJoin string
 	// CrossesDatabases says that a session can make tables in any database, so DDL names the database too.
 	CrossesDatabases bool
 	// Escapes writes text for the inside of a literal.
@@ -198,4 +202,9 @@ func (t *Traits) String(text string) string { return "'" + t.Escapes.Replace(tex
 // Period returns the start of a value's period, in the session's zone.
 func Period(d Dialect, grain calendar.Grain, value string) string {
 	return d.Traits().Cast(d.Truncate(grain, d.InSessionZone(value)), PeriodType(grain))
+}
+
+// SameGroup writes the join's condition that two values are equal, or are both NULL.
+func (t *Traits) SameGroup(a, b string) string {
+	return fmt.Sprintf(cmp.Or(t.NullSafeJoin, "%s IS NOT DISTINCT FROM %s"), a, b)
 }

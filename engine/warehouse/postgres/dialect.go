@@ -15,6 +15,8 @@ var flavor = katersql.Flavor{NestedComments: true}
 
 var traits = dialect.Traits{
 	Flavor: flavor,
+	// Arrays can be hashed, and their NULL items are equal. The second part tells a NULL array from an empty one.
+	NullSafeJoin: "ARRAY[%[1]s] = ARRAY[%[2]s] AND (%[1]s IS NULL) = (%[2]s IS NULL)",
 	// PostgreSQL folds only ASCII letters.
 	Fold: func(name string) string {
 		return strings.Map(func(r rune) rune {

@@ -131,17 +131,13 @@ WITH dataset__orders AS (
 dataset__customers AS (
   SELECT
     customers.ID AS id,
-    customers.COUNTRY AS country,
-    1 AS customers_row,
-    customers.CREDIT AS credit
+    customers.COUNTRY AS country
   FROM SHOP.SALES.CUSTOMERS AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.customers_row,
-    c.credit
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
@@ -149,10 +145,7 @@ semantic__sales AS (
     b.country,
     o.amount,
     o.items,
-    o.id,
-    b.id AS id_2,
-    b.customers_row,
-    b.credit
+    o.id
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
@@ -161,10 +154,7 @@ workspace__weekly AS (
     sales.country,
     sales.amount,
     sales.items,
-    sales.id,
-    sales.id_2,
-    sales.customers_row,
-    sales.credit
+    sales.id
   FROM semantic__sales AS sales
 ),
 by_country__rows AS (
@@ -172,25 +162,84 @@ by_country__rows AS (
     weekly.country,
     weekly.amount,
     weekly.items,
+    weekly.id
+  FROM workspace__weekly AS weekly
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.CUSTOMER_ID AS customer_id
+  FROM SHOP.SALES.ORDERS AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.ID AS id,
+    customers.COUNTRY AS country,
+    1 AS customers_row,
+    customers.CREDIT AS credit
+  FROM SHOP.SALES.CUSTOMERS AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.customers_row,
+    c.credit
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    b.country,
+    b.id,
+    b.customers_row,
+    b.credit
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__weekly_2 AS (
+  SELECT
+    sales.country,
+    sales.id,
+    sales.customers_row,
+    sales.credit
+  FROM semantic__sales_2 AS sales
+),
+by_country__rows_2 AS (
+  SELECT
+    weekly.country,
     weekly.id,
-    weekly.id_2,
     weekly.customers_row,
     weekly.credit
-  FROM workspace__weekly AS weekly
+  FROM workspace__weekly_2 AS weekly
+),
+by_country__orders AS (
+  SELECT
+    r.country,
+    SUM(r.amount) AS revenue,
+    SUM(r.items) AS per_order,
+    COUNT(r.id) AS per_order_2
+  FROM by_country__rows AS r
+  GROUP BY r.country
 ),
 by_country__numbered AS (
   SELECT
     r.*,
-    ROW_NUMBER() OVER (PARTITION BY r.country, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number
-  FROM by_country__rows AS r
+    ROW_NUMBER() OVER (PARTITION BY r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number
+  FROM by_country__rows_2 AS r
+),
+by_country__customers AS (
+  SELECT
+    r.country,
+    SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS total_credit
+  FROM by_country__numbered AS r
+  GROUP BY r.country
 )
 SELECT
-  r.country AS "country",
-  SUM(r.amount) AS "revenue",
-  (SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS "per_order",
-  SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "total_credit"
-FROM by_country__numbered AS r
-GROUP BY r.country;
+  by_country__orders.country AS "country",
+  by_country__orders.revenue AS "revenue",
+  (by_country__orders.per_order / NULLIF(CAST(by_country__orders.per_order_2 AS FLOAT), 0)) AS "per_order",
+  by_country__customers.total_credit AS "total_credit"
+FROM by_country__orders
+JOIN by_country__customers ON by_country__orders.country IS NOT DISTINCT FROM by_country__customers.country;
 -- guard
 WITH dataset__customers AS (
   SELECT
@@ -627,67 +676,117 @@ WITH dataset__orders AS (
 dataset__customers AS (
   SELECT
     customers.ID AS id,
-    customers.COUNTRY AS country,
-    1 AS customers_row,
-    customers.CREDIT AS credit,
-    customers.VIP AS vip
+    customers.COUNTRY AS country
   FROM SHOP.SALES.CUSTOMERS AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.customers_row,
-    c.credit,
-    c.vip
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
   SELECT
     b.country,
-    o.amount,
-    b.id,
-    b.customers_row,
-    b.credit,
-    b.vip
+    o.amount
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
 workspace__w AS (
   SELECT
     sales.country,
-    sales.amount,
-    sales.id,
-    sales.customers_row,
-    sales.credit,
-    sales.vip
+    sales.amount
   FROM semantic__sales AS sales
 ),
 joins_inflate_nothing__rows AS (
   SELECT
     w.country,
-    w.amount,
+    w.amount
+  FROM workspace__w AS w
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.CUSTOMER_ID AS customer_id
+  FROM SHOP.SALES.ORDERS AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.ID AS id,
+    customers.COUNTRY AS country,
+    1 AS customers_row,
+    customers.CREDIT AS credit,
+    customers.VIP AS vip
+  FROM SHOP.SALES.CUSTOMERS AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.customers_row,
+    c.credit,
+    c.vip
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    b.country,
+    b.id,
+    b.customers_row,
+    b.credit,
+    b.vip
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__w_2 AS (
+  SELECT
+    sales.country,
+    sales.id,
+    sales.customers_row,
+    sales.credit,
+    sales.vip
+  FROM semantic__sales_2 AS sales
+),
+joins_inflate_nothing__rows_2 AS (
+  SELECT
+    w.country,
     w.id,
     w.customers_row,
     w.credit,
     w.vip
-  FROM workspace__w AS w
+  FROM workspace__w_2 AS w
+),
+joins_inflate_nothing__orders AS (
+  SELECT
+    r.country,
+    SUM(r.amount) AS revenue
+  FROM joins_inflate_nothing__rows AS r
+  GROUP BY r.country
 ),
 joins_inflate_nothing__numbered AS (
   SELECT
     r.*,
     ROW_NUMBER() OVER (PARTITION BY r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number
-  FROM joins_inflate_nothing__rows AS r
+  FROM joins_inflate_nothing__rows_2 AS r
+),
+joins_inflate_nothing__customers AS (
+  SELECT
+    r.country,
+    SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS total_credit,
+    MEDIAN(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS DOUBLE)) AS middle_credit,
+    SUM(CASE WHEN r.vip AND (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS vip_credit,
+    AVG(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS FLOAT)) AS mean_credit
+  FROM joins_inflate_nothing__numbered AS r
+  GROUP BY r.country
 )
 SELECT
-  r.country AS "country",
-  SUM(r.amount) AS "revenue",
-  SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "total_credit",
-  MEDIAN(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS DOUBLE)) AS "middle_credit",
-  SUM(CASE WHEN r.vip AND (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "vip_credit",
-  AVG(CAST(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END AS FLOAT)) AS "mean_credit"
-FROM joins_inflate_nothing__numbered AS r
-GROUP BY r.country
+  joins_inflate_nothing__orders.country AS "country",
+  joins_inflate_nothing__orders.revenue AS "revenue",
+  joins_inflate_nothing__customers.total_credit AS "total_credit",
+  joins_inflate_nothing__customers.middle_credit AS "middle_credit",
+  joins_inflate_nothing__customers.vip_credit AS "vip_credit",
+  joins_inflate_nothing__customers.mean_credit AS "mean_credit"
+FROM joins_inflate_nothing__orders
+JOIN joins_inflate_nothing__customers ON joins_inflate_nothing__orders.country IS NOT DISTINCT FROM joins_inflate_nothing__customers.country
 ORDER BY 1 NULLS LAST;
 -- guard
 WITH dataset__customers AS (
@@ -832,27 +931,15 @@ LIMIT 1;
 -- test weeks_start_on_monday_in_the_connections_zone
 WITH dataset__orders AS (
   SELECT
-    orders.CUSTOMER_ID AS customer_id,
     orders.PLACED AS placed,
     orders.ID AS id
   FROM SHOP.SALES.ORDERS AS orders
-),
-dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-),
-semantic__buyers AS (
-  SELECT
-    c.id
-  FROM dataset__customers AS c
 ),
 semantic__sales AS (
   SELECT
     o.placed,
     o.id
   FROM dataset__orders AS o
-  LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
 workspace__w AS (
   SELECT
@@ -872,17 +959,6 @@ SELECT
 FROM weeks_start_on_monday_in_the_connections_zone__row AS r
 GROUP BY r.placed
 ORDER BY 1 NULLS LAST;
--- guard
-WITH dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-)
-SELECT 1 AS repeated
-FROM dataset__customers
-GROUP BY id
-HAVING COUNT(*) > 1
-LIMIT 1;
 
 -- test periods
 WITH dataset__orders AS (
@@ -946,27 +1022,15 @@ FROM periods__rows AS r;
 -- test dates_move
 WITH dataset__orders AS (
   SELECT
-    orders.CUSTOMER_ID AS customer_id,
     orders.DAY AS day,
     orders.ID AS id
   FROM SHOP.SALES.ORDERS AS orders
-),
-dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-),
-semantic__buyers AS (
-  SELECT
-    c.id
-  FROM dataset__customers AS c
 ),
 semantic__sales AS (
   SELECT
     o.day,
     o.id
   FROM dataset__orders AS o
-  LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
 workspace__w AS (
   SELECT
@@ -989,42 +1053,19 @@ SELECT
   COUNT(r.id) AS "orders"
 FROM dates_move__rows AS r;
 -- value 1: 1
--- guard
-WITH dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-)
-SELECT 1 AS repeated
-FROM dataset__customers
-GROUP BY id
-HAVING COUNT(*) > 1
-LIMIT 1;
 
 -- test a_date_covers_its_whole_day
 WITH dataset__orders AS (
   SELECT
-    orders.CUSTOMER_ID AS customer_id,
     orders.PLACED AS placed,
     orders.ID AS id
   FROM SHOP.SALES.ORDERS AS orders
-),
-dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-),
-semantic__buyers AS (
-  SELECT
-    c.id
-  FROM dataset__customers AS c
 ),
 semantic__sales AS (
   SELECT
     o.placed,
     o.id
   FROM dataset__orders AS o
-  LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
 workspace__w AS (
   SELECT
@@ -1042,17 +1083,6 @@ a_date_covers_its_whole_day__rows AS (
 SELECT
   COUNT(r.id) AS "orders"
 FROM a_date_covers_its_whole_day__rows AS r;
--- guard
-WITH dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-)
-SELECT 1 AS repeated
-FROM dataset__customers
-GROUP BY id
-HAVING COUNT(*) > 1
-LIMIT 1;
 
 -- test median_of_dates
 WITH dataset__orders AS (
@@ -1181,27 +1211,15 @@ LIMIT 1;
 -- test top_keeps_ties
 WITH dataset__orders AS (
   SELECT
-    orders.CUSTOMER_ID AS customer_id,
     orders.ITEMS AS items,
     orders.ID AS id
   FROM SHOP.SALES.ORDERS AS orders
-),
-dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-),
-semantic__buyers AS (
-  SELECT
-    c.id
-  FROM dataset__customers AS c
 ),
 semantic__sales AS (
   SELECT
     o.items,
     o.id
   FROM dataset__orders AS o
-  LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
 workspace__w AS (
   SELECT
@@ -1233,17 +1251,6 @@ FROM top_keeps_ties__ranked AS r
 WHERE r.kept
 ORDER BY 2 DESC NULLS LAST
 LIMIT 5 OFFSET 0;
--- guard
-WITH dataset__customers AS (
-  SELECT
-    customers.ID AS id
-  FROM SHOP.SALES.CUSTOMERS AS customers
-)
-SELECT 1 AS repeated
-FROM dataset__customers
-GROUP BY id
-HAVING COUNT(*) > 1
-LIMIT 1;
 
 -- test given_rows
 WITH given__orders AS (
@@ -1262,64 +1269,111 @@ given__customers AS (
 dataset__customers AS (
   SELECT
     customers.ID AS id,
-    customers.COUNTRY AS country,
-    customers.VIP AS vip,
-    1 AS customers_row,
-    customers.CREDIT AS credit
+    customers.COUNTRY AS country
   FROM given__customers AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.vip,
-    c.customers_row,
-    c.credit
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
   SELECT
     b.country,
-    o.amount,
-    b.vip,
-    b.id,
-    b.customers_row,
-    b.credit
+    o.amount
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
 workspace__w AS (
   SELECT
     sales.country,
-    sales.amount,
-    sales.vip,
-    sales.id,
-    sales.customers_row,
-    sales.credit
+    sales.amount
   FROM semantic__sales AS sales
 ),
 given_rows__rows AS (
   SELECT
     w.country,
-    w.amount,
+    w.amount
+  FROM workspace__w AS w
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.CUSTOMER_ID AS customer_id
+  FROM given__orders AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.ID AS id,
+    customers.COUNTRY AS country,
+    customers.VIP AS vip,
+    1 AS customers_row,
+    customers.CREDIT AS credit
+  FROM given__customers AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.vip,
+    c.customers_row,
+    c.credit
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    b.country,
+    b.vip,
+    b.id,
+    b.customers_row,
+    b.credit
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__w_2 AS (
+  SELECT
+    sales.country,
+    sales.vip,
+    sales.id,
+    sales.customers_row,
+    sales.credit
+  FROM semantic__sales_2 AS sales
+),
+given_rows__rows_2 AS (
+  SELECT
+    w.country,
     w.vip,
     w.id,
     w.customers_row,
     w.credit
-  FROM workspace__w AS w
+  FROM workspace__w_2 AS w
+),
+given_rows__orders AS (
+  SELECT
+    r.country,
+    SUM(r.amount) AS revenue
+  FROM given_rows__rows AS r
+  GROUP BY r.country
 ),
 given_rows__numbered AS (
   SELECT
     r.*,
     ROW_NUMBER() OVER (PARTITION BY r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number
-  FROM given_rows__rows AS r
+  FROM given_rows__rows_2 AS r
+),
+given_rows__customers AS (
+  SELECT
+    r.country,
+    SUM(CASE WHEN r.vip AND (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS vip_credit
+  FROM given_rows__numbered AS r
+  GROUP BY r.country
 )
 SELECT
-  r.country AS "country",
-  SUM(r.amount) AS "revenue",
-  SUM(CASE WHEN r.vip AND (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) AS "vip_credit"
-FROM given_rows__numbered AS r
-GROUP BY r.country;
+  given_rows__orders.country AS "country",
+  given_rows__orders.revenue AS "revenue",
+  given_rows__customers.vip_credit AS "vip_credit"
+FROM given_rows__orders
+JOIN given_rows__customers ON given_rows__orders.country IS NOT DISTINCT FROM given_rows__customers.country;
 -- value 1: "1"
 -- value 2: "7"
 -- value 3: 2026-01-01
