@@ -11,13 +11,13 @@ import (
 // shopScript makes orders with their lines and refunds, in SQL that DuckDB and PostgreSQL both take.
 func shopScript(orders int) string {
 	return fmt.Sprintf(`
-CREATE TABLE customers AS SELECT i AS id, 'country ' || i %% 20 AS country FROM generate_series(1, %[1]d / 10) AS s(i);
+CREATE TABLE customers AS SELECT i AS id, 'country ' || i %% 20 AS country FROM generate_series(1, %[2]d) AS s(i);
 CREATE TABLE products AS SELECT i AS id, 'category ' || i %% 12 AS category FROM generate_series(1, 2000) AS s(i);
 CREATE TABLE stores AS SELECT i AS id, 'region ' || i %% 6 AS region FROM generate_series(1, 100) AS s(i);
 CREATE TABLE orders AS SELECT i AS id, CAST(1 + CAST(i AS BIGINT) * 7919 %% %[2]d AS INTEGER) AS customer_id, 1 + i %% 100 AS store_id, 'channel ' || i %% 4 AS channel,
 	DATE '2024-01-01' + CAST(i %% 900 AS INTEGER) AS day, CAST(i %% 977 / 7.0 AS DECIMAL(12,2)) AS amount FROM generate_series(1, %[1]d) AS s(i);
 CREATE TABLE lines AS SELECT i AS id, 1 + i %% %[1]d AS order_id, 1 + i %% 1999 AS product_id, 1 + i %% 5 AS units FROM generate_series(1, 3 * %[1]d) AS s(i);
-CREATE TABLE refunds AS SELECT i AS id, 1 + i * 13 %% %[2]d * 10 AS order_id, 'reason ' || i %% 3 AS reason, CAST(i %% 31 AS DECIMAL(12,2)) AS amount FROM generate_series(1, %[1]d / 5) AS s(i);
+CREATE TABLE refunds AS SELECT i AS id, 1 + i * 13 %% %[2]d * 10 AS order_id, 'reason ' || i %% 3 AS reason, CAST(i %% 31 AS DECIMAL(12,2)) AS amount FROM generate_series(1, 2 * %[2]d) AS s(i);
 ANALYZE`, orders, orders/10)
 }
 
