@@ -27,7 +27,7 @@ func newGuard(options Options, dir state.Dir) (*fleet.Guard, error) {
 	if options.AccessFile == "" {
 		return nil, diag.Errorf("no_access_file", "a fleet does not start without the admin's file that maps people to roles. Give --access FILE")
 	}
-	guard := &fleet.Guard{Root: options.Root, AccessFile: options.AccessFile, Audit: options.Logger}
+	guard := &fleet.Guard{Root: options.Root, AccessFile: options.AccessFile, Audit: options.Logger, Logger: options.Logger}
 	if options.AuditLog != "" {
 		// It stays open for as long as the process lives.
 		file, err := os.OpenFile(options.AuditLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -100,7 +100,7 @@ func isFirst(all []joined, r joined) bool {
 	})
 }
 
-const firstOfKind = "CASE WHEN ROW_NUMBER() OVER (PARTITION BY %[1]skind ORDER BY %[1]sid) = 1 THEN 1 ELSE 0 END"
+const firstOfKind = "CASE WHEN RANK() OVER (PARTITION BY %[1]skind ORDER BY %[1]sid) = 1 THEN 1 ELSE 0 END"
 
 // grainCase is a model with its joins in any order, and a query of some measures by one dimension.
 type grainCase struct {

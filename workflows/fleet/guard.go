@@ -26,6 +26,8 @@ type Guard struct {
 	Temporal   *jobs.Server
 	// Audit gets one line for each request that is allowed or refused.
 	Audit *slog.Logger
+	// Logger is the worker's own log.
+	Logger *slog.Logger
 
 	// records holds the jobs that were lately asked about, by folder. A record never changes.
 	records sync.Map
@@ -47,7 +49,7 @@ func (g *Guard) Policy() (*access.Policy, error) {
 func (g *Guard) UsablePolicy() (*access.Policy, error) {
 	policy, err := g.Policy()
 	if err != nil {
-		g.Audit.Error("the access file cannot be read", "error", err)
+		g.Logger.Error("the access file cannot be read", "error", err)
 		return nil, diag.Passingf(CodeInvalidAccess, "the fleet's access file cannot be read, so it serves nobody. Its workers' logs say why")
 	}
 	return policy, nil

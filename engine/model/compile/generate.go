@@ -47,13 +47,11 @@ type stage struct {
 	bySQL   map[string]string
 	byField map[*Field]string
 	names   namer
-	// head and tail stand around the columns. A model's rows have their joins, and then their conditions, after the tail.
+	// head and tail stand around the columns. A model's rows have their conditions after the tail.
 	head, tail string
-	joins      string
 	where      []string
-	// hasWindow says that a column is a window over the rows, and windows holds the SQL of those that are joined in.
+	// hasWindow says that a column is a window over the rows.
 	hasWindow bool
-	windows   map[*term]string
 }
 
 // namer hands out names that need no quotes on any warehouse and that do not repeat.
@@ -96,7 +94,7 @@ func (g *generator) spend(bytes int) bool {
 }
 
 func (g *generator) newStage(m *Model, hint string) *stage {
-	return &stage{model: m, name: g.fresh(g.names, hint), head: "SELECT", bySQL: map[string]string{}, byField: map[*Field]string{}, names: namer{}, windows: map[*term]string{}}
+	return &stage{model: m, name: g.fresh(g.names, hint), head: "SELECT", bySQL: map[string]string{}, byField: map[*Field]string{}, names: namer{}}
 }
 
 // rows returns the WITH item that holds a model's rows, before any grouping.
@@ -244,12 +242,6 @@ func (g *generator) carry(m *Model, route string, t *term, hint string) string {
 	if route == "" {
 		return g.expose(m, t, hint)
 	}
-	sql := g.fromSource(m, route, t, hint)
-	return g.add(g.rows(m), sql, sql[strings.LastIndexByte(sql, '.')+1:])
-}
-
-// fromSource returns the SQL with which m reads such an expression from the source that the route starts with.
-func (g *generator) fromSource(m *Model, route string, t *term, hint string) string {
 	s := m.sources[route[0]]
 	var inner string
 	switch {
@@ -260,11 +252,11 @@ func (g *generator) fromSource(m *Model, route string, t *term, hint string) str
 	default:
 		inner = g.add(g.answer(s.model).stage, g.row(m, t), hint)
 	}
-	return g.traits.Word(s.alias.Name) + "." + inner
+	return g.add(g.rows(m), g.traits.Word(s.alias.Name)+"."+inner, inner)
 }
 
 func (s *stage) sql() string {
-	tail := s.tail + s.joins
+	tail := s.tail
 	if len(s.where) > 0 {
 		tail += "\nWHERE " + strings.Join(s.where, "\n  AND ")
 	}

@@ -149,8 +149,6 @@ type Model struct {
 	isNative bool
 	// copyOf is set in a copy that a plan has made.
 	copyOf *Model
-	// underWindow marks a second reading of a model's rows, for a window over them.
-	underWindow bool
 
 	keysOnce sync.Once
 	keyList  []key

@@ -40,11 +40,9 @@ func (n *needs) read(top *Model, route string, t *term) {
 	}
 	if t.overRows {
 		n.hasWindow = true
-		// A window that reads no dataset is over all of its model's rows.
-		if len(datasetsOf(route, t)) == 0 {
-			m, _ := top.follow(route)
-			n.reachAll(m.datasets(route, everySource))
-		}
+		// A window is over all of its model's rows.
+		m, _ := top.follow(route)
+		n.reachAll(m.datasets(route, everySource))
 	}
 	for _, arg := range t.args {
 		n.read(top, route, arg)

@@ -10,10 +10,8 @@ import (
 
 // row writes a row-level expression of a model, over that model's sources.
 func (g *generator) row(m *Model, t *term) string {
-	if t.overRows {
-		if sql, joined := g.windowOverOwnRows(m, t); joined {
-			return sql
-		}
+	if t.overRows && m.Node.Kind != content.KaterDataset {
+		g.rows(m).hasWindow = true
 	}
 	if t.kind != termField {
 		return g.write(t, func(arg *term) string { return g.row(m, arg) })
