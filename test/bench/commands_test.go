@@ -59,6 +59,8 @@ var commands = []command{
 	{line: "compare --app app_1 --refresh", baseline: listing},
 	{line: "compare --app app_1", baseline: reading},
 	{line: "figure trend {series}", baseline: reading},
+	{line: "backtest --app app_1", baseline: reading},
+	{line: "clean", baseline: reading},
 	{line: "catalog sync", baseline: listing},
 	{line: "catalog pull", baseline: listing},
 	{line: "schedule apply", baseline: starting},
@@ -88,11 +90,15 @@ var commands = []command{
 // apart holds the commands that are timed by code of their own, since they need another kind of input, or do not end.
 var apart = []string{"dbt sync", "dbt docs reindex", "serve"}
 
+// untimed holds the commands that ask or change the service manager of the machine that they run on.
+var untimed = []string{"service install", "service status", "service uninstall"}
+
 func TestEveryCommandIsTimed(t *testing.T) {
 	t.Parallel()
 	for _, name := range leaves(harness.RootWith(t, "")) {
 		timed := slices.ContainsFunc(commands, func(c command) bool { return strings.HasPrefix(c.line+" ", name+" ") })
-		if !timed && !slices.Contains(apart, name) && !strings.HasPrefix(name, "completion ") {
+		excused := slices.Contains(apart, name) || slices.Contains(untimed, name) || strings.HasPrefix(name, "completion ")
+		if !timed && !excused {
 			t.Errorf("no benchmark times kater %s", name)
 		}
 	}

@@ -105,6 +105,17 @@ func TestConformanceOfCustomSQLThatGroupsByArithmetic(t *testing.T) {
 	})
 }
 
+func TestConformanceOfNullInAWindowsOrder(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		b.sql("CREATE TABLE @.scores (id INTEGER, points INTEGER);\nINSERT INTO @.scores VALUES (1, 5), (2, NULL), (3, 9)")
+		b.Run("sync")
+		b.Model("modeling/kater_objects/datasets/ranked.sql", "kater_dataset", "",
+			"SELECT s.id, DIMENSION('place', RANK() OVER (ORDER BY s.points DESC, s.id DESC)),\n"+
+				"DIMENSION('place_as_told', RANK() OVER (ORDER BY s.points DESC NULLS FIRST)) FROM "+b.schema+".scores AS s")
+		b.answers(t, "kater_dataset.ranked", map[string]string{"MIN(CASE WHEN place = 1 THEN id END), MIN(CASE WHEN place_as_told = 1 THEN id END)": "3 2"})
+	})
+}
+
 func TestConformanceOfNarrowFloats(t *testing.T) {
 	everywhere(t, func(t *testing.T, b backend) {
 		if b.kind == "snowflake" {

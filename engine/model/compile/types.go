@@ -33,6 +33,10 @@ func (b *binder) describe(t *term, e *katersql.Expr) {
 		t.name, t.typ = opParen, t.args[0].typ
 	case katersql.Partition:
 		t.kind = termPartition
+	case katersql.NullOrder:
+		if !b.raw {
+			t.text = []string{" NULLS LAST"}
+		}
 	case katersql.String:
 		t.name, t.exact, t.typ, t.value = opString, true, warehouse.TextType, e.Text
 	case katersql.Access:

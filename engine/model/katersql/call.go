@@ -136,7 +136,9 @@ func (p *parser) orderBy() []Order {
 	for more := p.take("ORDER", "BY"); more; more = p.take(",") {
 		key := Order{Expr: p.expr()}
 		key.Descending = !p.take("ASC") && p.take("DESC")
-		key.NullsFirst = !p.take("NULLS", "LAST") && p.take("NULLS", "FIRST")
+		key.NullsFirst = p.take("NULLS", "FIRST")
+		key.saysNulls = key.NullsFirst || p.take("NULLS", "LAST")
+		key.end = p.end()
 		keys = append(keys, key)
 	}
 	return keys
@@ -153,7 +155,12 @@ func (p *parser) window(e *Expr) {
 		keys = append(keys, p.expr())
 	}
 	e.Args = append(e.Args, p.node(Partition, start, "", keys...))
-	p.sortKeys(e)
+	for _, key := range p.orderBy() {
+		e.Args = append(e.Args, key.Expr)
+		if key.Descending && !key.saysNulls {
+			e.Args = append(e.Args, &Expr{Kind: NullOrder, Span: Span{key.end, key.end}})
+		}
+	}
 	for framed := p.isAny("ROWS", "RANGE", "GROUPS"); framed && !p.is(")") && !p.done(); {
 		if frameWords.has(p.text(0)) {
 			p.at++

@@ -55,6 +55,7 @@ const (
 	Collate               // Args[0] COLLATE Text
 	Interval              // INTERVAL Args[0] Part
 	Case                  // IsResult tells its results from its conditions
+	NullOrder             // the empty span after a window's descending key that does not say where NULL goes
 )
 
 // ListText is the Text of a list in brackets, whose kind is Other.
@@ -137,6 +138,9 @@ type Order struct {
 	Expr       *Expr
 	Descending bool
 	NullsFirst bool
+	// saysNulls is set if NULLS FIRST or NULLS LAST is written, and end is where the key ends.
+	saysNulls bool
+	end       int
 }
 
 // Select is a Kater SQL statement.
