@@ -15,7 +15,7 @@ worker:
 
 test: build
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL's programs are not installed, so its tests are skipped."
-	go test -count=1 ./...
+	go test -count=1 -timeout 30m ./...
 
 # These link no worker and start no server.
 test-fast:

@@ -48,9 +48,28 @@ func (c *column) read(d dialect.Dialect, sql string, own, other *warehouse.Type)
 	case class == warehouse.ClassInterval, class == warehouse.ClassTimeOfDay && alike:
 		return sql
 	}
+	sql = readElements(traits, sql, own.Element(), other.Element())
 	byValue := d.ByValue(own, alike)
 	c.normalize, c.pick = byValue.Normalize, byValue.Pick
 	return fmt.Sprintf(byValue.Read, sql)
+}
+
+// readElements gives an array's numbers or times the type in which they are compared with the other array's. The types are the elements'.
+func readElements(traits *dialect.Traits, sql string, own, other *warehouse.Type) string {
+	if own == nil || other == nil || own.SQL == other.SQL || !own.Class.Like(other.Class) {
+		return sql
+	}
+	if own.Class == warehouse.ClassMoney {
+		sql = traits.CastElements(sql, warehouse.DecimalType)
+	}
+	castLosesTime := own.Zoned && other.Zoned || max(own.Size, other.Size) > usualPlaces
+	switch {
+	case own.Class == warehouse.ClassFloat || other.Class == warehouse.ClassFloat:
+		return traits.CastElements(sql, warehouse.FloatType)
+	case own.Class.Temporal() && !castLosesTime:
+		return traits.CastElements(sql, warehouse.TimestampType)
+	}
+	return sql
 }
 
 // mostNarrowDigits is how many digits of a decimal fit in 64 bits.

@@ -60,6 +60,9 @@ func TestConformanceOfWholeDays(t *testing.T) {
 			"KATER__MONTH('2026-06-30') = KATER__MONTH(ts)":                                                         "true",
 			"CASE ts WHEN due - 1 THEN 1 ELSE 2 END, NULLIF(ts, due - 1), (ts, 1) IN ((due, 2), (due - 1, 1))":      `2 "2026-06-30 12:00:00" false`,
 		})
+		if row, refusal := b.show("SELECT COUNT(*) FROM kater_dataset.events WHERE ts BETWEEN '1-JUN-26' AND '30-JUN-26'"); !strings.Contains(refusal, "whole day or a moment") {
+			t.Errorf("a day in an unknown spelling gave %v %s", row, refusal)
+		}
 		if b.kind == "postgres" {
 			b.answers(t, "kater_dataset.events", map[string]string{
 				"ts <= '06/30/2026', ts = LOWER(DATERANGE(due, NULL)), DATE_TRUNC('hour', CAST(ts AS TIMESTAMPTZ), 'UTC') = due": "true true true",
@@ -178,6 +181,31 @@ func TestConformanceOfExpectedValues(t *testing.T) {
 			expect := "expect: {rows: [['" + began + "', " + rest + "]]}\n"
 			b.Model("modeling/kater_objects/tests/one.sql", "test", expect, "SELECT "+columns+" FROM kater_dataset.calls")
 			b.Start("test").Exits(exit)
+		}
+	})
+}
+
+func TestConformanceOfArraysOfUnlikeElements(t *testing.T) {
+	everywhere(t, func(t *testing.T, b backend) {
+		if b.kind == "snowflake" {
+			t.Skip("an array's elements have no type")
+		}
+		pairs := []struct{ left, right, want string }{
+			{"DATE '2026-06-30'", "TIMESTAMP '2026-06-30 00:00:00'", "same"},
+			{"DATE '2026-06-30'", "TIMESTAMP '2026-06-30 00:00:01'", "different"},
+			{"TIMESTAMPTZ '2026-06-30 02:00:00+02'", "TIMESTAMP '2026-06-30 00:00:00'", "same"},
+			{"CAST(0.1 AS REAL)", "CAST(0.1 AS FLOAT8)", "different"},
+			{"1.50", "CAST(1.5 AS FLOAT8)", "same"},
+		}
+		if b.kind == "postgres" {
+			pairs = append(pairs, struct{ left, right, want string }{"CAST(1.5 AS MONEY)", "1.5", "same"})
+		}
+		for _, pair := range pairs {
+			b.Write("brainstorm/s.sql", fmt.Sprintf("SELECT ARRAY[%s] AS v; SELECT ARRAY[%s] AS v", pair.left, pair.right))
+			answer := b.Run("compare", "--json", "--left", "brainstorm/s.sql#0", "--right", "brainstorm/s.sql#1")
+			if got := harness.JSON[struct{ Pairs []struct{ Verdict string } }](answer).Pairs[0].Verdict; got != pair.want {
+				t.Errorf("arrays of %s and %s are %q, want %s", pair.left, pair.right, got, pair.want)
+			}
 		}
 	})
 }

@@ -48,12 +48,23 @@ func (b *binder) readDay(text *term) *term {
 	return text
 }
 
+// spellsMoment reports whether a string has a time of day, or is a word for a moment.
+func spellsMoment(text string) bool {
+	word := strings.ToLower(strings.TrimSpace(text))
+	return strings.Contains(word, ":") || slices.Contains([]string{"now", "epoch", "infinity", "+infinity", "-infinity"}, word)
+}
+
 // against returns a value in the form in which it is compared with another.
 func (b *binder) against(value, other *term) *term {
 	day, isDay := value.spelledDay()
 	switch {
 	case other.class().Temporal() && value.bare().name == opString:
-		return b.readDay(value)
+		read := b.readDay(value)
+		if read == value && other.class() == warehouse.ClassTimestamp && !spellsMoment(value.bare().value) {
+			b.errorf(value.at, "invalid_argument", "kater cannot tell whether '%s' is a whole day or a moment. "+
+				"Write it as '2026-06-30', or cast it to DATE or TIMESTAMP", value.bare().value)
+		}
+		return read
 	case isDay && other.class() == warehouse.ClassUnknown:
 		// The other side may be text, so this stays a string, whose type the warehouse chooses.
 		spelled := literal(b.traits.String(day.Format(time.DateOnly)))

@@ -68,6 +68,8 @@ type Traits struct {
 	ExactAverages bool
 	// NarrowFloats says that 32-bit floats are added up in 32 bits, but meet any other type of number in 64.
 	NarrowFloats bool
+	// ArraySuffix follows a type to name an array of it. It is empty where arrays are not named that way.
+	ArraySuffix string
 	// ExactOnly lists the functions and operators that take no float.
 	ExactOnly []string
 	// DatesStayDates says that a date plus an interval of whole days is a date, and not a timestamp.
@@ -166,6 +168,14 @@ func (t *Traits) read(text, sql string, as *warehouse.Type) string {
 // Cast converts an expression to a type: one of the warehouse's own, or one that has only a class.
 func (t *Traits) Cast(value string, to *warehouse.Type) string {
 	return "CAST(" + value + " AS " + t.spell(to) + ")"
+}
+
+// CastElements converts an array's elements to a type, where the warehouse can.
+func (t *Traits) CastElements(array string, to *warehouse.Type) string {
+	if t.ArraySuffix == "" {
+		return array
+	}
+	return "CAST(" + array + " AS " + t.spell(to) + t.ArraySuffix + ")"
 }
 
 func (t *Traits) spell(to *warehouse.Type) string {

@@ -28,6 +28,7 @@ var traits = dialect.Traits{
 	},
 	Escapes:       dialect.StandardEscapes,
 	Placeholder:   "$",
+	ArraySuffix:   "[]",
 	Bytewise:      `%s COLLATE "C"`,
 	Filter:        true,
 	StrictText:    true,
