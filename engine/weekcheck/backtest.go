@@ -102,7 +102,14 @@ func (c *Check) lastWithData(sources []*source) time.Time {
 
 // keepStanding ranks the figures that stand out, and drops the others with the measures that only they had.
 func (r *Result) keepStanding() {
-	r.Figures = slices.DeleteFunc(r.Figures, func(f Figure) bool { return !r.StandsOut(&f) })
+	// A new list lets the memory of all the others go.
+	var standing []Figure
+	for i := range r.Figures {
+		if r.StandsOut(&r.Figures[i]) {
+			standing = append(standing, r.Figures[i])
+		}
+	}
+	r.Figures = standing
 	r.rank()
 	measures, positions := r.Measures, map[int]int{}
 	r.Measures = nil

@@ -91,11 +91,24 @@ func (r *Result) rank() {
 		places[i].follows = f.MovesWith != ""
 	}
 	slices.SortFunc(places[:reported], order)
-	ranked := make([]Figure, len(places))
+	sources := make([]int, len(places))
 	for i, p := range places {
-		ranked[i] = r.Figures[p.at]
+		sources[i] = p.at
 	}
-	r.Figures = ranked
+	permute(r.Figures, sources)
+}
+
+// permute moves the figure at sources[i] to i, without a second copy of them all. It overwrites sources.
+func permute(all []Figure, sources []int) {
+	for start := range all {
+		at := start
+		for sources[at] != start {
+			from := sources[at]
+			all[at], all[from] = all[from], all[at]
+			sources[at], at = at, from
+		}
+		sources[at] = at
+	}
 }
 
 // event is an item so far. Its faces are the figures by which another measure may show the same news: its leader, and a total that follows it.

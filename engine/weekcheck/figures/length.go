@@ -53,7 +53,7 @@ func (s *Scorer) evened(series []float64, last time.Time, pace Pace) []float64 {
 	if pace == ByPeriod {
 		return series
 	}
-	even, back, whole := sized(&s.even, len(series)), s.lengthsTo(last, len(series)), describe(series).whole
+	even, back, whole := sized(&s.even, len(series)), s.lengthsTo(last, len(series)), allWhole(series)
 	for i, v := range series[:len(series)-1] {
 		// Counts stay whole, so that they keep a count's noise.
 		if even[i] = v * back[0][pace] / back[len(series)-1-i][pace]; whole {

@@ -8,6 +8,7 @@ package figures
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/kater/kater/engine/base/calendar"
@@ -206,6 +207,11 @@ func describe(history []float64) summary {
 		about.whole = about.whole && v == float64(int64(v))
 	}
 	return about
+}
+
+// allWhole reports whether every value that is known is a whole number.
+func allWhole(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != float64(int64(v)) && known(v) })
 }
 
 // ScoreChange judges the change over the last gap periods against the series' earlier changes over as many.

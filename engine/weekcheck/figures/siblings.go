@@ -257,7 +257,7 @@ func countUnknown(values []float64) (count int) {
 
 // levelled rewrites a series as it would be if the shared level had always been that of its last period.
 func levelled(series, level []float64, loading float64) {
-	last, whole := len(series)-1, describe(series).whole
+	last, whole := len(series)-1, allWhole(series)
 	for i := range series[:last] {
 		series[i] *= quickExp(loading * (level[last] - level[i]))
 		// Counts stay whole, so that they keep a count's noise.

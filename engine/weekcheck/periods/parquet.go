@@ -10,6 +10,7 @@ import (
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -85,16 +86,18 @@ func Decode(data []byte, rows bool) (*History, error) {
 }
 
 func (h *History) decodeRows(file *parquet.File) error {
-	labels, width := make([]label, file.NumRows()), len(h.Periods)*len(h.Fields)
-	reader := parquet.NewGenericReader[label](file)
-	defer reader.Close()
-	for done := 0; done < len(labels); {
-		n, err := reader.Read(labels[done:])
-		if done += n; err != nil && done < len(labels) {
+	width := len(h.Periods) * len(h.Fields)
+	var labels []label
+	var values []float64
+	err := parallel.Both(
+		func() (err error) {
+			labels, err = readLabels(file)
 			return err
-		}
-	}
-	values, err := readDoubles(file, len(labels)*width)
+		},
+		func() (err error) {
+			values, err = readDoubles(file, int(file.NumRows())*width)
+			return err
+		})
 	if err != nil {
 		return err
 	}
@@ -117,6 +120,18 @@ func (h *History) decodeRows(file *parquet.File) error {
 		}
 	}
 	return nil
+}
+
+func readLabels(file *parquet.File) ([]label, error) {
+	labels, reader := make([]label, file.NumRows()), parquet.NewGenericReader[label](file)
+	defer reader.Close()
+	for done := 0; done < len(labels); {
+		n, err := reader.Read(labels[done:])
+		if done += n; err != nil && done < len(labels) {
+			return nil, err
+		}
+	}
+	return labels, nil
 }
 
 // readDoubles copies the values column page by page, which is many times quicker than building each row.
