@@ -104,11 +104,13 @@ func (a *Check) RefreshQuery(ctx context.Context, in RefreshInput) (Done, error)
 
 func (j *job) restated(query int) string { return j.work(fmt.Sprint("restated-", query)) }
 
-// ScoreFigures scores the stored periods and saves the answer.
+// ScoreFigures scores the stored periods, explains the figures that the plan asks for, and saves the answer.
 func (a *Check) ScoreFigures(ctx context.Context, in ScoreInput) (jobs.Result, error) {
 	return checking(ctx, a, in.Input, func(ctx context.Context, j *job, check *weekcheck.Check) (jobs.Result, error) {
 		j.log.Status("Scoring the figures")
-		go j.Warehouses.letGo(j.id)
+		if check.Explain == nil {
+			go j.Warehouses.letGo(j.id)
+		}
 		defer j.Warehouses.letGo(j.id)
 		outcomes := map[int]weekcheck.Outcome{}
 		for _, read := range in.Reads {
@@ -124,6 +126,13 @@ func (a *Check) ScoreFigures(ctx context.Context, in ScoreInput) (jobs.Result, e
 		}
 		result, basis, err := check.Score(ctx, j.id, outcomes)
 		if err != nil {
+			return jobs.Result{}, err
+		}
+		open := func(use func(*answer.Runner) error) error {
+			j.log.Status("Looking for causes in the warehouse")
+			return j.Warehouses.with(ctx, check.Connection, func(w warehouse.Warehouse) error { return use(&answer.Runner{Warehouse: w}) })
+		}
+		if err := check.ExplainFigures(ctx, result, &basis, open); err != nil {
 			return jobs.Result{}, err
 		}
 		err = errors.Join(store.Save(ctx, j.Store, j.folder+jobs.BasisKey, basis), jobs.CheckJob.Save(ctx, j.Store, j.folder, result))

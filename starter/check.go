@@ -28,6 +28,8 @@ func (c *cli) checkAnswer(ctx context.Context, job *session.Job, csv bool) error
 		return err
 	case result.Trend != nil:
 		err = c.printTrend(result, csv)
+	case result.OneFigure:
+		err = c.printExplanation(result)
 	case result.Backtest != nil:
 		err = c.printBacktest(result)
 	case c.json:
@@ -96,6 +98,9 @@ func (c *cli) tell(r *weekcheck.Result, number int, f *weekcheck.Figure) {
 	c.printf("   %s\n", strings.TrimSpace(fmt.Sprintf("%s → %s   %s", format.Float(f.Before), format.Float(f.After), weekcheck.Move(format, f.Before, f.After))))
 	if f.Scored {
 		c.printf("   %s\n", r.Appraisal(f))
+	}
+	if why := r.Why(f); why != "" {
+		c.printf("   Why: %s\n", term.Safe(why, ""))
 	}
 	for _, finding := range r.Findings(f) {
 		if finding.Applies {

@@ -16,7 +16,7 @@ import (
 func (c *cli) compareCommand() *cobra.Command {
 	command := c.jobCommand(&planning.CompareCommand{}, &cobra.Command{
 		Use: "compare", Short: "Say which of an app's figures stand out, or where two answers differ",
-		Example: `  kater compare --app "Weekly sales"
+		Example: `  kater compare --app "Weekly sales" --explain
   kater compare --query sales/revenue_by_country --periods 2026-09-28,2026-10-05 --refresh
   kater compare --left sales/revenue_by_country --right sales/revenue_v2
   kater compare --left workspaces/sales --state git:main --exit-on-difference`,

@@ -27,7 +27,7 @@ func (c *cli) figureCommand() *cobra.Command {
 		return c.runWith(ctx, sub, func(ctx context.Context, job *session.Job) error { return c.checkAnswer(ctx, job, options.CSV) })
 	})}
 	c.takes(trend, options)
-	return group("figure", "Look at one figure", c.startsJob(trend))
+	return group("figure", "Look at one figure", c.startsJob(trend), c.explainCommand())
 }
 
 func (c *cli) printTrend(r *weekcheck.Result, csv bool) error {
@@ -45,7 +45,7 @@ func (c *cli) printTrend(r *weekcheck.Result, csv bool) error {
 			note, previous = "partial", math.NaN()
 		}
 		table.Rows = append(table.Rows, []string{r.Grain.Format(p.Period), format.Float(p.Value), weekcheck.Move(format, previous, p.Value), note})
-		rows = append(rows, []warehouse.Value{warehouse.TextValue(r.Grain.Format(p.Period)), weekcheck.Number(p.Value), warehouse.BoolValue(p.Partial)})
+		rows = append(rows, []warehouse.Value{warehouse.TextValue(r.Grain.Format(p.Period)), warehouse.FloatOrNull(p.Value), warehouse.BoolValue(p.Partial)})
 		if values, previous = append(values, p.Value), p.Value; p.Partial {
 			previous = math.NaN()
 		}

@@ -102,5 +102,8 @@ func reasonsOf(r *weekcheck.Result, f *weekcheck.Figure) string {
 			sentences = append(sentences, finding.Sentence)
 		}
 	}
+	if why := r.Why(f); why != "" {
+		sentences = append(sentences, "Why: "+why)
+	}
 	return strings.Join(sentences, " ")
 }

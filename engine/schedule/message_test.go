@@ -8,8 +8,10 @@ import (
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/engine/weekcheck"
+	"github.com/kater/kater/engine/weekcheck/explain"
 	"github.com/kater/kater/engine/weekcheck/figures"
 )
 
@@ -69,6 +71,15 @@ func week(number int, before, after float64, verdict figures.Verdict) News {
 		Figures:  []weekcheck.Figure{{Key: "k", Before: before, After: after, Verdict: verdict}},
 	}
 	return News{Run: Run{Outcome: Succeeded}, Findings: OfCheck(result)}
+}
+
+func TestAnExplainedFigureIsToldWithItsCause(t *testing.T) {
+	moved := week(0, 100, 50, figures.Verdict{Score: -9})
+	slice := explain.Slice{Where: []explain.Condition{{Field: "device", Value: warehouse.TextValue("ios")}}, Actual: 4, Expected: 50, Effect: -46}
+	moved.Check.Figures[0].Explanation = &explain.Explanation{Actual: 50, Expected: 100, Causes: []explain.Cause{{Slice: slice}}}
+	if got := series(nil, moved)[0]; !strings.Contains(got, "Why: device ios: 4 against an expected 50, which is 92% of the fall.") {
+		t.Errorf("the run tells %s", got)
+	}
 }
 
 func TestAFigureIsToldOnceWithItsWeekAndValues(t *testing.T) {

@@ -31,6 +31,14 @@ type Value struct {
 	Text  string
 }
 
+// FloatOrNull returns a number as a Value, with NULL for NaN.
+func FloatOrNull(x float64) Value {
+	if math.IsNaN(x) {
+		return Value{}
+	}
+	return Value{Kind: Float, Float: x}
+}
+
 // TextValue returns text as a Value.
 func TextValue(text string) Value { return Value{Kind: Text, Text: text} }
 

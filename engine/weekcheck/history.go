@@ -22,7 +22,7 @@ const (
 func (s *scoring) remember(r *Result, own []Figure) {
 	var wanted []*Figure
 	for i := range own {
-		if f := &own[i]; len(f.Row) == 0 || r.reported(f) {
+		if f := &own[i]; len(f.Row) == 0 || r.reported(f) || r.OneFigure {
 			wanted = append(wanted, f)
 		}
 	}

@@ -10,15 +10,8 @@ import (
 	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/explain"
 )
-
-// Number returns a figure's number as a Value, with NULL for NaN.
-func Number(x float64) warehouse.Value {
-	if math.IsNaN(x) {
-		return warehouse.Value{}
-	}
-	return warehouse.Value{Kind: warehouse.Float, Float: x}
-}
 
 type jsonHead struct {
 	Job           string            `json:"job"`
@@ -75,6 +68,8 @@ type jsonFigure struct {
 	Judgement string          `json:"direction,omitempty"`
 	Drivers   []jsonDriver    `json:"drivers,omitempty"`
 	Checks    Findings        `json:"checks"`
+	// Explanation is set for the items that --explain has explained.
+	Explanation *explain.JSON `json:"explanation,omitzero"`
 }
 
 type jsonDriver struct {
@@ -86,11 +81,11 @@ func (r *Result) jsonFigure(f *Figure) jsonFigure {
 	m := &r.Measures[f.Measure]
 	out := jsonFigure{
 		jsonName: jsonName{f.Key, m.Query, m.Name, f.Row},
-		Before:   Number(f.Before), After: Number(f.After), Change: Number(f.After - f.Before), Relative: Number(Relative(f.Before, f.After)),
-		Score: Number(math.Round(f.Strength()*100) / 100), StandsOut: r.StandsOut(f), New: f.New(), Judgement: r.Judgement(f), Checks: r.Findings(f),
+		Before:   warehouse.FloatOrNull(f.Before), After: warehouse.FloatOrNull(f.After), Change: warehouse.FloatOrNull(f.After - f.Before), Relative: warehouse.FloatOrNull(Relative(f.Before, f.After)),
+		Score: warehouse.FloatOrNull(math.Round(f.Strength()*100) / 100), StandsOut: r.StandsOut(f), New: f.New(), Judgement: r.Judgement(f), Checks: r.Findings(f),
 	}
 	if f.Scored {
-		out.Expected, out.Low, out.High = Number(f.Expected), Number(f.Low), Number(f.High)
+		out.Expected, out.Low, out.High = warehouse.FloatOrNull(f.Expected), warehouse.FloatOrNull(f.Low), warehouse.FloatOrNull(f.High)
 	}
 	out.Ongoing = f.Ongoing()
 	if since := r.SincePeriod(f); !since.IsZero() {
@@ -99,8 +94,11 @@ func (r *Result) jsonFigure(f *Figure) jsonFigure {
 	if f.MovesWith != "" {
 		out.MovesWith = &f.MovesWith
 	}
+	if f.Explanation != nil {
+		out.Explanation = new(f.Explanation.JSON(m.Format(f.Row)))
+	}
 	for _, d := range f.Drivers {
-		out.Drivers = append(out.Drivers, jsonDriver{d.Row, Number(d.Change)})
+		out.Drivers = append(out.Drivers, jsonDriver{d.Row, warehouse.FloatOrNull(d.Change)})
 	}
 	return out
 }
@@ -134,7 +132,7 @@ func (r *Result) head(appURL string) jsonHead {
 	}
 	for _, v := range r.Restated {
 		m := &r.Measures[v.Measure]
-		head.Restated = append(head.Restated, jsonRestatement{jsonName{SeriesKey(m.QueryKey, m.Name, v.Row), m.Query, m.Name, v.Row}, r.Grain.Format(v.Period), Number(v.Was), Number(v.Now)})
+		head.Restated = append(head.Restated, jsonRestatement{jsonName{SeriesKey(m.QueryKey, m.Name, v.Row), m.Query, m.Name, v.Row}, r.Grain.Format(v.Period), warehouse.FloatOrNull(v.Was), warehouse.FloatOrNull(v.Now)})
 	}
 	for _, holiday := range r.Holidays {
 		head.Holidays = append(head.Holidays, jsonHoliday{Period: r.Grain.Format(holiday.Period), Name: holiday.Name})
@@ -190,7 +188,7 @@ func (r *Result) TrendJSON() TrendJSON {
 	t := r.Trend
 	out := TrendJSON{jsonName: jsonName{t.Key, t.Measure.Query, t.Measure.Name, t.Row}, Grain: string(r.Grain), ReadAt: r.ReadAt}
 	for _, p := range t.Points {
-		out.Points = append(out.Points, jsonPoint{r.Grain.Format(p.Period), Number(p.Value), p.Partial, p.ReadAt})
+		out.Points = append(out.Points, jsonPoint{r.Grain.Format(p.Period), warehouse.FloatOrNull(p.Value), p.Partial, p.ReadAt})
 	}
 	return out
 }

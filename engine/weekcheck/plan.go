@@ -15,6 +15,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/weekcheck/explain"
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
@@ -40,6 +41,8 @@ type Plan struct {
 	Sensitivity content.Sensitivity
 	// Countries lists those whose holidays count.
 	Countries []string
+	// Explain is nil when no explanation is wanted.
+	Explain *Explaining
 }
 
 // Subject names what a check is of, so that it can be asked for again. Kind is app, workspace or query.
@@ -57,6 +60,8 @@ type Query struct {
 	Wanted    map[string]string
 	Watches   []Watch
 	Incidents []Incident
+	// Explanations says how to explain each measure, if the plan asks for that.
+	Explanations []explain.Plan
 }
 
 // Watch is an open decision's bounds on one figure. A bound that is not given is the largest float.
@@ -95,6 +100,7 @@ type Request struct {
 	Periods []time.Time
 	Refresh periods.Refresh
 	Now     time.Time
+	Explain *Explaining
 }
 
 func (r Request) subject() Subject {
@@ -113,7 +119,7 @@ func (r Request) subject() Subject {
 func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 	conn := c.Graph.Connection()
 	now := calendar.Wall(r.Now, conn.Zone)
-	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh, Countries: conn.Calendar.Holidays}
+	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh, Countries: conn.Calendar.Holidays, Explain: r.Explain}
 	if err := p.choosePeriods(r.Periods, now); err != nil {
 		return nil, err
 	}
@@ -148,6 +154,9 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 			p.want(&q, entries[i], r.App)
 			q.Incidents = entries[i].incidents
 			p.Paths = append(p.Paths, q.History.Query.Paths...)
+			if q.Explanations, err = p.planExplanations(c, entries[i].node, &q, now); err != nil {
+				return nil, err
+			}
 		}
 		p.Queries = append(p.Queries, q)
 	}

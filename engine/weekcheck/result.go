@@ -12,6 +12,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/explain"
 	"github.com/kater/kater/engine/weekcheck/figures"
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
@@ -40,6 +41,8 @@ type Result struct {
 	LastYear figures.Match
 	// Figures has those that stand out first, then those that are ongoing, each with the weightiest first.
 	Figures []Figure
+	// OneFigure says that Figures holds only the one whose explanation was asked for.
+	OneFigure bool
 	// Trend is set in place of Figures when one figure's history was asked for.
 	Trend *Trend
 	// Backtest is set in place of Figures for a back-test, the oldest period first.
@@ -121,6 +124,8 @@ type Figure struct {
 	// PastShared and PastExcluded complete Past as a figures.Series.
 	PastShared   *figures.Shared
 	PastExcluded []bool
+	// Explanation says why it moved, if that was asked.
+	Explanation *explain.Explanation
 
 	row    int     // in its query's history
 	weight float64 // the share of the business that moved

@@ -59,6 +59,11 @@ func (c *Check) Score(ctx context.Context, job string, outcomes map[int]Outcome)
 		case h.Period(before).ReadAt == 0 || h.Period(after).ReadAt == 0:
 			basis.FreshUntil = c.Began
 			r.Failures = append(r.Failures, Failure{q.Address, "its stored periods are damaged or were replaced. Run the check with --refresh"})
+		case c.explainsOne():
+			r.noteRestated(outcome.Restated)
+			stored.findSiblings(after)
+			r.CheckedAt = time.Now().UTC()
+			return r, basis, stored.at(r).scoreOne(r)
 		default:
 			r.noteRestated(outcome.Restated)
 			stored.findSiblings(after)
@@ -117,8 +122,8 @@ func (q *source) at(r *Result) *scoring {
 	return s
 }
 
-// score adds the query's measures, figures and warnings to a result, and returns those figures.
-func (s *scoring) score(r *Result) []Figure {
+// describe adds the query's measures and warnings to a result.
+func (s *scoring) describe(r *Result) {
 	h := s.history
 	for f := range s.query.History.Measures {
 		r.Measures = append(r.Measures, s.measure(f))
@@ -128,27 +133,37 @@ func (s *scoring) score(r *Result) []Figure {
 	}
 	r.Warnings = append(r.Warnings, s.query.leaveOut(h)...)
 	s.warn(r)
-	watches := s.watched(r)
-	const batch = 64
-	batches := make([][]Figure, (len(h.Rows)+batch-1)/batch)
-	parallel.Each(len(batches), func(b int) {
-		scorer := s.scorers.get()
-		defer s.scorers.put(scorer)
-		batches[b] = make([]Figure, 0, min(batch, len(h.Rows))*len(h.Fields))
-		for row := b * batch; row < min((b+1)*batch, len(h.Rows)); row++ {
-			batches[b] = s.appendRow(batches[b], scorer, row, watches)
-		}
-	})
-	start := len(r.Figures)
-	r.Figures = slices.Grow(r.Figures, len(h.Rows)*len(h.Fields))
-	for _, scored := range batches {
-		r.Figures = append(r.Figures, scored...)
-	}
-	own := r.Figures[start:]
+}
+
+// score adds the query's measures, figures and warnings to a result, and returns those figures.
+func (s *scoring) score(r *Result) []Figure {
+	s.describe(r)
+	own := s.scoreRows(r, s.watched(r))
 	s.gather(r, own)
 	s.warnOfMissingDates(r, own)
 	r.warnOfUnchecked(own)
 	return own
+}
+
+// scoreRows adds the figures of every row to a result, and returns them. Figures are large, so each batch writes its own in place.
+func (s *scoring) scoreRows(r *Result, watches map[figureAt][]Watch) []Figure {
+	const batch = 64
+	rows, fields, start := len(s.history.Rows), len(s.history.Fields), len(r.Figures)
+	r.Figures = slices.Grow(r.Figures, rows*fields)
+	room := r.Figures[start : start+rows*fields]
+	batches := make([][]Figure, (rows+batch-1)/batch)
+	parallel.Each(len(batches), func(b int) {
+		scorer := s.scorers.get()
+		defer s.scorers.put(scorer)
+		batches[b] = room[b*batch*fields:][:0]
+		for row := b * batch; row < min((b+1)*batch, rows); row++ {
+			batches[b] = s.appendRow(batches[b], scorer, row, watches)
+		}
+	})
+	for _, scored := range batches {
+		r.Figures = append(r.Figures, scored...)
+	}
+	return r.Figures[start:]
 }
 
 func (s *scoring) measure(field int) Measure {

@@ -10,23 +10,31 @@ import (
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
-func (q *source) trend(r *Result) error {
+// find returns the figure that has a series key.
+func (q *source) find(key string) (figureAt, error) {
 	for at, row := range q.history.Rows {
 		for field, m := range q.query.History.Measures {
-			if SeriesKey(q.query.Key, m.Name, row.Key) != q.Trend {
-				continue
+			if SeriesKey(q.query.Key, m.Name, row.Key) == key {
+				return figureAt{row: at, field: field}, nil
 			}
-			measure := Measure{HistoryMeasure: m, Query: q.query.Address, Dimensions: q.query.History.Dimensions}
-			r.Trend = &Trend{Key: q.Trend, Row: row.Key, Measure: measure, Points: q.points(at, field)}
-			for _, p := range r.Trend.Points {
-				if r.ReadAt.IsZero() || p.ReadAt.Before(r.ReadAt) {
-					r.ReadAt = p.ReadAt
-				}
-			}
-			return nil
 		}
 	}
-	return diag.Errorf("unknown_series", "%s has no figure with the series key %s. Its row or its measure may be gone", q.query.Address, q.Trend)
+	return figureAt{}, diag.Errorf("unknown_series", "%s has no figure with the series key %s. Its row or its measure may be gone", q.query.Address, key)
+}
+
+func (q *source) trend(r *Result) error {
+	at, err := q.find(q.Trend)
+	if err != nil {
+		return err
+	}
+	measure := Measure{HistoryMeasure: q.query.History.Measures[at.field], Query: q.query.Address, Dimensions: q.query.History.Dimensions}
+	r.Trend = &Trend{Key: q.Trend, Row: q.history.Rows[at.row].Key, Measure: measure, Points: q.points(at.row, at.field)}
+	for _, p := range r.Trend.Points {
+		if r.ReadAt.IsZero() || p.ReadAt.Before(r.ReadAt) {
+			r.ReadAt = p.ReadAt
+		}
+	}
+	return nil
 }
 
 // points lists a figure's periods, from its first value on.

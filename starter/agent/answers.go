@@ -106,7 +106,7 @@ func rowsOf(o session.Outcome, most int) (*Rows, bool) {
 func comparisonOf(o session.Outcome, _ int) (*compare.Result, bool) { return o.Compare, false }
 
 func checkOf(o session.Outcome, most int) (*weekcheck.CheckJSON, bool) {
-	if o.Check == nil || o.Check.Trend != nil || o.Check.Backtest != nil {
+	if o.Check == nil || o.Check.Trend != nil || o.Check.Backtest != nil || o.Check.OneFigure {
 		return nil, false
 	}
 	return o.Check.JSON(most), len(o.Check.Figures) > most
@@ -131,16 +131,24 @@ func trendOf(o session.Outcome, most int) (*weekcheck.TrendJSON, bool) {
 	return &trend, older > 0
 }
 
+func explanationOf(o session.Outcome, _ int) (*weekcheck.ExplanationJSON, bool) {
+	if o.Check == nil || !o.Check.OneFigure {
+		return nil, false
+	}
+	return o.Check.ExplanationJSON(""), false
+}
+
 // Any is the result of a job of any kind, under the name of the tool that starts one.
 type Any struct {
-	Sync    *datasync.Result        `json:"sync,omitzero"`
-	Build   *Built                  `json:"build,omitzero"`
-	Show    *Rows                   `json:"show,omitzero"`
-	Compare *compare.Result         `json:"compare,omitzero"`
-	Check   *weekcheck.CheckJSON    `json:"week_check,omitzero"`
-	Trend   *weekcheck.TrendJSON    `json:"figure_trend,omitzero"`
-	Tested  *weekcheck.BacktestJSON `json:"backtest,omitzero"`
-	Inner   string                  `json:"ran_job,omitempty" jsonschema:"the job that a schedule's run started, which has the answer"`
+	Sync    *datasync.Result           `json:"sync,omitzero"`
+	Build   *Built                     `json:"build,omitzero"`
+	Show    *Rows                      `json:"show,omitzero"`
+	Compare *compare.Result            `json:"compare,omitzero"`
+	Check   *weekcheck.CheckJSON       `json:"week_check,omitzero"`
+	Trend   *weekcheck.TrendJSON       `json:"figure_trend,omitzero"`
+	Why     *weekcheck.ExplanationJSON `json:"figure_explain,omitzero"`
+	Tested  *weekcheck.BacktestJSON    `json:"backtest,omitzero"`
+	Inner   string                     `json:"ran_job,omitempty" jsonschema:"the job that a schedule's run started, which has the answer"`
 }
 
 func anyOf(o session.Outcome, most int) (*Any, bool) {
@@ -152,6 +160,7 @@ func anyOf(o session.Outcome, most int) (*Any, bool) {
 	a.Check, cuts[3] = checkOf(o, most)
 	a.Trend, cuts[4] = trendOf(o, most)
 	a.Tested, cuts[5] = backtestOf(o, most)
+	a.Why, _ = explanationOf(o, most)
 	if a.Compare, a.Inner = o.Compare, o.Inner; a == (Any{}) {
 		return nil, false
 	}

@@ -49,6 +49,7 @@ func (s server) addTools() {
 	addJob(s, "week_check", "Check a week", "Say which figures of an app, a workspace or a query stand out between two periods. Those that do come first, then those that are ongoing. One with moves_with is part of the event of that figure. A null score means not scored, not normal.", reads, checkOf, checkInput.prepare)
 	addJob(s, "backtest", "Back-test an app", "Say what the week check of an app would have raised in each of the last periods.", reads, backtestOf, backtestInput.prepare)
 	addJob(s, "figure_trend", "A figure's history", "Return the newest periods of one figure, by the series_key that week_check gave it.", reads, trendOf, trendInput.prepare)
+	addJob(s, "figure_explain", "Explain a figure", "Say why one figure moved, by the series_key that week_check gave it: the slices of its workspace that account for the move, and the parts of its formula. No cause and even true means that all slices moved alike.", reads, explanationOf, explainInput.prepare)
 	add(s, "jobs", "List jobs", "List the newest jobs.", reads, listJobs)
 	add(s, "job", "Get a job's answer", "Wait a while for a job, and return its progress or its answer.", reads, func(ctx context.Context, s *session.Session, in jobInput) (Answer[Any], error) {
 		return in.await(ctx, s, false)
@@ -166,10 +167,11 @@ type checkInput struct {
 	Grain     string   `json:"grain,omitempty" jsonschema:"hour, day, week (the default), month, quarter or year"`
 	Periods   []string `json:"periods,omitempty" jsonschema:"two periods, each by its first day as YYYY-MM-DD; by default the last two complete ones"`
 	Refresh   bool     `json:"refresh,omitempty" jsonschema:"first read the recent periods from the warehouse again"`
+	Explain   bool     `json:"explain,omitempty" jsonschema:"also say why each of the five strongest items moved"`
 }
 
 func (in checkInput) prepare(ctx context.Context, s *session.Session) (*planning.Submission, error) {
-	return s.Check(ctx, planning.CheckRequest{App: in.App, Workspace: in.Workspace, Query: in.Query, Grain: in.Grain, Periods: in.Periods, Refresh: in.Refresh})
+	return s.Check(ctx, planning.CheckRequest{App: in.App, Workspace: in.Workspace, Query: in.Query, Grain: in.Grain, Periods: in.Periods, Refresh: in.Refresh, Explain: in.Explain})
 }
 
 type backtestInput struct {
@@ -192,6 +194,18 @@ type trendInput struct {
 
 func (in trendInput) prepare(_ context.Context, s *session.Session) (*planning.Submission, error) {
 	return s.Trend(in.SeriesKey, in.Refresh)
+}
+
+type explainInput struct {
+	Runs
+	SeriesKey string   `json:"series_key"`
+	Periods   []string `json:"periods,omitempty" jsonschema:"two periods, each by its first day as YYYY-MM-DD; by default the last two complete ones"`
+	By        []string `json:"by,omitempty" jsonschema:"the only dimensions to search; by default the workspace's, without identifiers and sensitive fields"`
+	Refresh   bool     `json:"refresh,omitempty" jsonschema:"first read the recent periods from the warehouse again"`
+}
+
+func (in explainInput) prepare(_ context.Context, s *session.Session) (*planning.Submission, error) {
+	return s.Explain(planning.ExplainRequest{SeriesKey: in.SeriesKey, Periods: in.Periods, By: in.By, Refresh: in.Refresh})
 }
 
 type jobInput struct {

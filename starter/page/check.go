@@ -61,6 +61,9 @@ type Card struct {
 	// With names some of the Followers.
 	With      []string
 	Followers int
+	// Why is set for a figure that has been explained. On a live page, WhyLink leads to its explanation.
+	Why     *Why
+	WhyLink string
 }
 
 // Move is a total's change, and the rows that made it.
@@ -227,7 +230,10 @@ func (c *Check) tile(f *weekcheck.Figure) Card {
 
 func (c *Check) card(f *weekcheck.Figure) Card {
 	card, m, findings := c.brief(f), &c.Measures[f.Measure], c.Findings(f)
-	card.Appraisal = c.Appraisal(f)
+	card.Appraisal, card.Why = c.Appraisal(f), whyOf(c.Result, f)
+	if c.site.Live() {
+		card.WhyLink = c.site.Link("/explain", "key", f.Key, "before", c.Grain.Format(c.Before), "after", c.Grain.Format(c.After))
+	}
 	if c.BreaksDecision(f) {
 		card.Tone, card.Note = "worse", "breaks a decision"
 	}

@@ -88,6 +88,8 @@ func ForOutcome(site Site, o session.Outcome, log []joblog.Event, listing Listin
 		return ForComparison(site, o.Compare)
 	case o.Check != nil && o.Check.Trend != nil:
 		return ForTrend(site, o.Check)
+	case o.Check != nil && o.Check.OneFigure:
+		return ForExplanation(site, o.Check)
 	case o.Check != nil && o.Check.Backtest != nil:
 		return ForBacktest(site, o.Check)
 	case o.Check != nil:

@@ -29,7 +29,7 @@ func (s *Session) Start(ctx context.Context, sub *planning.Submission) (*Job, er
 		return nil, err
 	}
 	starter := &personStarter{session: s, sub: sub}
-	if sub.Check != nil && sub.Check.Refresh == periods.NoRefresh && sub.Check.Trend == "" && sub.Check.Backtest == 0 {
+	if sub.Check != nil && sub.Check.Refresh == periods.NoRefresh && sub.Check.Trend == "" && sub.Check.Backtest == 0 && sub.Check.Explain == nil {
 		starter.why = "Kater has not checked these 2 " + string(sub.Check.Grain) + "s yet."
 	}
 	info, found, err := prepared.Start(ctx, data, starter)

@@ -41,11 +41,21 @@ func (v visit) apps() (reply, error) {
 func (v visit) check() (reply, error) {
 	request := planning.CheckRequest{
 		App: v.FormValue("app"), Workspace: v.FormValue("workspace"), Query: v.FormValue("query"), Grain: v.FormValue("grain"), Refresh: v.Method == http.MethodPost,
-	}
-	if after := v.FormValue("after"); after != "" {
-		request.Periods = []string{v.FormValue("before"), after}
+		Periods: v.periods(), Explain: v.FormValue("explain") != "",
 	}
 	return v.run(v.session.Check(v.Context(), request))
+}
+
+// periods returns the two periods that the address names, if it does.
+func (v visit) periods() []string {
+	if v.FormValue("after") == "" {
+		return nil
+	}
+	return []string{v.FormValue("before"), v.FormValue("after")}
+}
+
+func (v visit) explain() (reply, error) {
+	return v.run(v.session.Explain(planning.ExplainRequest{SeriesKey: v.FormValue("key"), Periods: v.periods(), By: v.URL.Query()["by"]}))
 }
 
 func (v visit) figure() (reply, error) { return v.run(v.session.Trend(v.FormValue("key"), false)) }

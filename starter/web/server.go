@@ -102,7 +102,7 @@ func show[Body any](v visit, template, title, section string, body Body) reply {
 
 func (s *server) route() {
 	for pattern, handler := range map[string]func(visit) (reply, error){
-		"GET /{$}": visit.apps, "GET /check": visit.check, "POST /check": visit.check, "GET /figure": visit.figure,
+		"GET /{$}": visit.apps, "GET /check": visit.check, "POST /check": visit.check, "GET /figure": visit.figure, "GET /explain": visit.explain,
 		"GET /queries": visit.queries, "GET /query": visit.query,
 		"GET /sync": visit.connections, "POST /sync": visit.sync,
 		"GET /jobs": visit.jobs, "GET /jobs/{id}": visit.job, "POST /jobs/{id}/cancel": visit.cancel,

@@ -99,6 +99,8 @@ func TestAnAgentRunsEveryTool(t *testing.T) {
 	address := r.Serve()
 	check := c.call("week_check", `{"app": "Sales", "limit": 1}`, `"stands_out":true`, `"figure_count":4`, `"app_url":"`+strings.Split(address, "?")[0])
 	c.call("figure_trend", `{"series_key": "`+check.Result.Figures[0].Key+`"}`, `"points"`)
+	c.call("figure_explain", `{"series_key": "`+check.Result.Figures[0].Key+`"}`, `"causes":[{"where":{"segment":`, `"searched":["segment"]`)
+	c.call("week_check", `{"app": "Sales", "explain": true}`, `"explanation":{`)
 	c.call("backtest", `{"app": "Sales", "periods": 2}`, `"periods":[{`, `"stands_out":true`)
 	c.call("job", `{"job": "`+check.Job+`"}`, `"week_check":{`)
 

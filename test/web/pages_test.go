@@ -99,6 +99,25 @@ func TestAPageInAFileIsWholeAndHoldsNoToken(t *testing.T) {
 	r.Start("compare", "--app", "Sales", "--html", file, "--detach").Exits(2)
 }
 
+func TestTheChartOfCausesAddsUp(t *testing.T) {
+	t.Parallel()
+	r, tab := shop(t), browser.Start(t)
+	tab.Open(strings.Replace(r.Serve(), "/?", "/check?app=Sales&explain=1&", 1))
+	tab.Shows("From expected to actual")
+	sound(tab, "check-explained")
+	tab.Press("Why did it move?", "Searched: segment")
+	tab.Shows("segment " + hostile)
+	// Each step starts where the one before it ended, and the last ends where the actual value does.
+	const gaps = `(rows => rows.slice(1).filter((row, i) => {
+		const edge = rows[i].querySelector("line").x1.baseVal.value, bar = row.querySelector("rect").getBBox();
+		return Math.min(Math.abs(bar.x - edge), Math.abs(bar.x + bar.width - edge)) > 0.5;
+	}).length)([...document.querySelectorAll(".waterfall tr")])`
+	if count(tab, ".waterfall tr", "4"); tab.Value(gaps) != "0" {
+		t.Errorf("%s bars do not meet the one before", tab.Value(gaps))
+	}
+	sound(tab, "explanation")
+}
+
 func TestTheSampleRootByKeyboard(t *testing.T) {
 	t.Parallel()
 	r, tab := harness.NewRoot(t, "SELECT 1"), browser.Start(t)
@@ -110,6 +129,14 @@ func TestTheSampleRootByKeyboard(t *testing.T) {
 	tab.Keys("\t\r\t\r") // skip to the content, and open the first app
 	tab.Shows("What stands out")
 	sound(tab, "check")
+	checked := tab.Value("location.href")
+	tab.Open(checked + "&explain=1")
+	tab.Shows("Social Europe brand")
+	sound(tab, "check-demo")
+	tab.Press("Why did it move?", "Searched:")
+	sound(tab, "explanation-demo")
+	tab.Open(checked)
+	tab.Shows("What stands out")
 	first := tab.Value(`document.querySelector("footer").innerText`)
 	if tab.Press("Refresh", "What stands out"); tab.Value(`document.querySelector("footer").innerText`) == first {
 		t.Error("Refresh ran no new check")

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/yamlfile"
@@ -26,6 +24,8 @@ type CheckRequest struct {
 	Grain                 string
 	Periods               []string
 	Refresh, FullRefresh  bool
+	// Explain asks why the strongest items moved.
+	Explain bool
 }
 
 // Check prepares the job that runs a check.
@@ -34,10 +34,17 @@ func (pl *Planner) Check(ctx context.Context, r CheckRequest) (*Submission, erro
 	if err != nil {
 		return nil, err
 	}
-	return submitCheck(plan, "kater compare --"+plan.Subject.Kind+" "+plan.Title)
+	command := "kater compare --" + plan.Subject.Kind + " " + plan.Title
+	if r.Explain {
+		command += " --explain"
+	}
+	return submitCheck(plan, command)
 }
 
 func (pl *Planner) planCheck(ctx context.Context, r CheckRequest) (*weekcheck.Plan, error) {
+	if len(slices.DeleteFunc([]string{r.App, r.Workspace, r.Query}, func(given string) bool { return given == "" })) != 1 {
+		return nil, diag.Usagef("give one of --app, --workspace and --query")
+	}
 	request, err := r.parse(pl.now())
 	if err != nil {
 		return nil, err
@@ -51,8 +58,8 @@ func (pl *Planner) planCheck(ctx context.Context, r CheckRequest) (*weekcheck.Pl
 
 func (r CheckRequest) parse(now time.Time) (weekcheck.Request, error) {
 	request := weekcheck.Request{Grain: calendar.Week, Now: now}
-	if len(slices.DeleteFunc([]string{r.App, r.Workspace, r.Query}, func(given string) bool { return given == "" })) != 1 {
-		return request, diag.Usagef("give one of --app, --workspace and --query")
+	if r.Explain {
+		request.Explain = &weekcheck.Explaining{}
 	}
 	if r.Grain != "" {
 		var known bool
@@ -117,59 +124,4 @@ func submitCheck(plan *weekcheck.Plan, command string) (*Submission, error) {
 	sub.Command = command
 	sub.Check = plan
 	return sub, nil
-}
-
-// Trend prepares the job that returns one figure's history, by its query as that is now.
-func (pl *Planner) Trend(seriesKey string, refresh bool) (*Submission, error) {
-	seriesKey = strings.ToLower(strings.TrimSpace(seriesKey))
-	p, err := pl.project("")
-	if err != nil {
-		return nil, err
-	}
-	for _, n := range p.Nodes("") {
-		for _, grain := range calendar.Grains {
-			if n.Kind != content.Query || !strings.HasPrefix(seriesKey, weekcheck.QueryKey(n, grain)+"-") {
-				continue
-			}
-			request := weekcheck.Request{Queries: []*graph.Node{n}, Title: n.Address(), Grain: grain, Now: time.Now()}
-			if refresh {
-				request.Refresh = periods.Recent
-			}
-			plan, err := weekcheck.NewPlan(p.CompilerOf(n), request)
-			if err != nil {
-				return nil, err
-			}
-			plan.Trend = seriesKey
-			return submitCheck(plan, "kater figure trend "+seriesKey)
-		}
-	}
-	return nil, diag.Errorf("unknown_series", "no query has a figure with the series key %s. kater compare --app prints each figure's key", seriesKey)
-}
-
-// TrendCommand is kater figure trend.
-type TrendCommand struct {
-	plain
-	CSV       bool
-	seriesKey string
-	refresh   bool
-}
-
-// Bind implements Command.
-func (c *TrendCommand) Bind(flags *pflag.FlagSet) {
-	flags.BoolVar(&c.CSV, "csv", false, "print CSV")
-	flags.BoolVar(&c.refresh, "refresh", false, "first read the last 13 periods from the warehouse again")
-}
-
-// TakeWords implements Command.
-func (c *TrendCommand) TakeWords(words []string) error {
-	if len(words) != 1 {
-		return diag.Usagef("kater figure trend takes one series key")
-	}
-	c.seriesKey = words[0]
-	return nil
-}
-
-// Submission implements Command.
-func (c *TrendCommand) Submission(_ context.Context, pl *Planner) (*Submission, error) {
-	return pl.Trend(c.seriesKey, c.refresh)
 }

@@ -49,6 +49,8 @@ func NewCommand(name string) Command {
 		return &BacktestCommand{}
 	case "figure trend":
 		return &TrendCommand{}
+	case "figure explain":
+		return &ExplainCommand{}
 	case "catalog sync":
 		return &CatalogSyncCommand{}
 	case "catalog pull":

@@ -11,7 +11,7 @@ import (
 // The flags of the two kinds of comparison, which do not mix.
 var (
 	sideFlags  = []string{"left", "right", "state", "key", "column", "parameter", "precision", "exit-on-difference"}
-	checkFlags = []string{"app", "workspace", "query", "grain", "periods", "refresh", "full-refresh"}
+	checkFlags = []string{"app", "workspace", "query", "grain", "periods", "refresh", "full-refresh", "explain"}
 )
 
 // CompareCommand is kater compare: of two periods, or of two sides.
@@ -41,6 +41,7 @@ func (c *CompareCommand) Bind(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&c.check.Periods, "periods", nil, "the two periods, each by its first day (default: the last two complete ones)")
 	flags.BoolVar(&c.check.Refresh, "refresh", false, "first read the last 13 periods, and those asked for, from the warehouse again")
 	flags.BoolVar(&c.check.FullRefresh, "full-refresh", false, "first read every period from the warehouse again")
+	flags.BoolVar(&c.check.Explain, "explain", false, "say why each of the five strongest items moved")
 }
 
 // App returns the app that the command checks, or "".

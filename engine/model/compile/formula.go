@@ -1,0 +1,162 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// This file takes a measure apart into the aggregates that it is made of, and the arithmetic between them.
+
+// Operator is a step of a Formula.
+type Operator string
+
+// The operators. Each but OnePart has two operands.
+const (
+	OnePart  Operator = ""
+	Add      Operator = "+"
+	Subtract Operator = "-"
+	Multiply Operator = "*"
+	Divide   Operator = "/"
+)
+
+// Formula is a measure as arithmetic over its parts.
+type Formula struct {
+	Operator Operator
+	Operands []Formula
+	// Part is a position in Cube.Parts, for OnePart.
+	Part int
+	// Name is that of the measure which the formula is, or else a description of its aggregate. It may be empty.
+	Name string
+}
+
+// PartKind says how a part's values for some slices of the rows make its value for all of them.
+type PartKind string
+
+// The kinds of part.
+const (
+	// SumPart adds up.
+	SumPart PartKind = "sum"
+	// DistinctPart adds up only if no value that it counts is in two slices.
+	DistinctPart PartKind = "distinct"
+	// ConstantPart is the same in every slice.
+	ConstantPart PartKind = "constant"
+	// WholePart, such as a median, cannot be made from slices.
+	WholePart PartKind = "whole"
+)
+
+// Part is one aggregate or constant of a measure.
+type Part struct {
+	Kind PartKind
+	// Function is the aggregate's name. It is empty for any other expression.
+	Function string
+}
+
+// mostParts is the most parts that a measure is taken into. One with more is a single WholePart.
+const mostParts = 16
+
+// dissection collects a measure's parts, each with its expression in the query.
+type dissection struct {
+	binder *binder
+	parts  []Part
+	terms  []*term
+}
+
+// dissect returns a measure's formula.
+func (d *dissection) dissect(measure *Field) Formula {
+	inQuery := func(t *term) *term { return t }
+	formula := d.formula(own(measure), inQuery)
+	if len(d.parts) <= mostParts {
+		return formula
+	}
+	d.parts, d.terms = nil, nil
+	return d.part(Part{Kind: WholePart}, own(measure))
+}
+
+// formula takes an expression apart. raise turns an expression of the same model into one of the query.
+func (d *dissection) formula(t *term, raise func(*term) *term) Formula {
+	t = t.bare()
+	isArithmetic := slices.Contains([]Operator{Add, Subtract, Multiply, Divide}, Operator(t.name)) && len(t.args) == 2
+	switch {
+	case len(d.parts) > mostParts:
+		return Formula{}
+	case t.level == 0 && t.kind != termField && t.class().Quantity():
+		return d.part(Part{Kind: ConstantPart}, raise(t))
+	case t.kind == termField && t.field.Role == Measure:
+		formula := d.formula(t.field.expr, func(inner *term) *term { return raise(withExpression(t, inner)) })
+		formula.Name = t.field.Name
+		return formula
+	case t.kind == termAggregate:
+		return d.aggregate(t, raise)
+	case t.kind == termSQL && isArithmetic && !t.args[0].class().Temporal():
+		return Formula{Operator: Operator(t.name), Operands: []Formula{d.formula(t.args[0], raise), d.formula(t.args[1], raise)}}
+	case t.kind == termSQL && onlyTidies(t):
+		return d.formula(t.args[0], raise)
+	}
+	return d.part(Part{Kind: WholePart}, raise(t))
+}
+
+// onlyTidies reports whether a call gives the value of its first argument, but for rounding and for what stands in for no value.
+func onlyTidies(t *term) bool {
+	input := onlyInput(t)
+	makesDuration := t.name == "*" && len(t.args) == 1
+	return input != nil && input == t.args[0] && (keepsSums(t) || t.call == "NULLIF" || makesDuration)
+}
+
+// withExpression returns a reference to a measure like the one that t names, with another expression.
+func withExpression(t *term, expression *term) *term {
+	changed := *t.field
+	changed.expr, changed.ValueType = expression, expression.typ
+	return new(reference(t.source, &changed, t.at))
+}
+
+func (d *dissection) aggregate(t *term, raise func(*term) *term) Formula {
+	isAverage := slices.Contains([]string{"AVG", "MEAN", "FAVG"}, t.name) && !t.distinct && len(t.args) == 1
+	if isAverage {
+		sum, count := d.regrouped(t, "SUM"), d.regrouped(t, "COUNT")
+		sum.typ, count.typ = t.args[0].typ, warehouse.IntegerType
+		return Formula{Operator: Divide, Operands: []Formula{d.aggregate(sum, raise), d.aggregate(count, raise)}, Name: describeAggregate(t)}
+	}
+	part := Part{Kind: WholePart, Function: t.name}
+	if _, adds := accumulation(t, 0); adds {
+		part.Kind = SumPart
+	} else if t.name == "COUNT" {
+		part.Kind = DistinctPart
+	}
+	formula := d.part(part, raise(t))
+	formula.Name = describeAggregate(t)
+	return formula
+}
+
+// regrouped returns another aggregate over the same values.
+func (d *dissection) regrouped(t *term, function string) *term {
+	other := d.binder.template(function+"("+hole(0)+")", t.args[0])
+	other.kind, other.name, other.level, other.condition, other.at = termAggregate, function, levelGroup, t.condition, t.at
+	return other
+}
+
+// describeAggregate names an aggregate by the last field that it reads, as in SUM(amount).
+func describeAggregate(t *term) string {
+	input := "*"
+	for _, arg := range t.args {
+		arg.walk(func(t *term) {
+			if t.kind == termField {
+				input = t.field.Name
+			}
+		})
+	}
+	if t.distinct {
+		input = "DISTINCT " + input
+	}
+	return t.name + "(" + input + ")"
+}
+
+// part adds a part, as a float.
+func (d *dissection) part(part Part, t *term) Formula {
+	if t.class() == warehouse.ClassInterval {
+		t = d.binder.seconds(t)
+	}
+	d.parts = append(d.parts, part)
+	d.terms = append(d.terms, d.binder.cast(d.binder.withoutMoney(t), warehouse.FloatType))
+	return Formula{Part: len(d.parts) - 1}
+}

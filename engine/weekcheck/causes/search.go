@@ -1,0 +1,244 @@
+package causes
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kater/kater/engine/base/parallel"
+)
+
+// This file searches for causes. Each cause multiplies its cells by a factor of its own, and one more factor, the background, multiplies all.
+
+const (
+	// MostCauses is how many slices one search returns.
+	MostCauses = 6
+	// margin is by how much a gain must pass what chance gives.
+	margin = 9
+	// unseen is the count expected of a slice that has never had a value.
+	unseen = 0.1
+	// mostTried is how many of a grouping's best slices are held against their own noise.
+	mostTried = 200
+)
+
+// cause is a slice with its cells.
+type cause struct {
+	grouping *grouping
+	number   int32
+	cells    []int32
+	// gain is twice the logarithm of how much likelier the slice makes the values.
+	gain float64
+}
+
+func (c cause) merit() float64 { return c.gain - c.grouping.chance }
+
+func (c cause) is(other cause) bool { return c.grouping == other.grouping && c.number == other.number }
+
+type search struct {
+	*Index
+	forecast *Forecast
+	counts
+	// fitted is each cell's expected count times its causes' factors, without the background.
+	fitted     []float64
+	background float64
+	// cubeErrors and cubeUsual are the sums of all cells' errors and usual counts.
+	cubeErrors []float64
+	cubeUsual  float64
+}
+
+// Search returns the slices that moved apart from the rest, the largest move first. It returns none for a move that is spread evenly.
+func (x *Index) Search(f *Forecast) []Slice {
+	if f.series.Periods < FewestPeriods || len(x.groupings) == 0 {
+		return nil
+	}
+	s := &search{Index: x, forecast: f, counts: f.counts(), fitted: make([]float64, len(f.Actual)), cubeErrors: make([]float64, f.tried)}
+	for cell, usual := range s.usual {
+		s.addErrors(s.cubeErrors, cell)
+		s.cubeUsual += usual
+	}
+	var found []cause
+	for range 2 {
+		var changed bool
+		if found, changed = s.reconsider(s.extend(found)); !changed {
+			break
+		}
+	}
+	return s.material(found)
+}
+
+// extend adds the best slice for as long as there is one.
+func (s *search) extend(found []cause) []cause {
+	for len(found) < MostCauses {
+		next, exists := s.best(found)
+		if !exists {
+			break
+		}
+		found = append(found, next)
+	}
+	return found
+}
+
+// reconsider replaces each cause by the best one given all the others. An early choice may have stood in for two later ones.
+func (s *search) reconsider(found []cause) (better []cause, changed bool) {
+	if len(found) < 2 {
+		return found, false
+	}
+	for range len(found) {
+		first, others := found[0], found[1:]
+		next, exists := s.best(others)
+		if found = others; exists {
+			found = append(found, next)
+		}
+		changed = changed || !exists || !next.is(first)
+	}
+	return found, changed
+}
+
+// fit gives each cause, and the background, its likeliest factor.
+func (s *search) fit(found []cause) {
+	copy(s.fitted, s.expected)
+	total := sum(s.actual)
+	s.background = 1
+	rest := sum(s.fitted)
+	for range 12 {
+		for _, c := range found {
+			actual, fitted := sumOver(s.actual, c.cells), sumOver(s.fitted, c.cells)
+			factor := actual / max(s.background*fitted, math.SmallestNonzeroFloat32)
+			for _, cell := range c.cells {
+				s.fitted[cell] *= factor
+				// A cell that is new has no expected value to multiply.
+				if s.expected[cell] == 0 {
+					s.fitted[cell] = ratio(s.actual[cell], s.background)
+				}
+			}
+			rest += sumOver(s.fitted, c.cells) - fitted
+		}
+		s.background = max(ratio(total, rest), math.SmallestNonzeroFloat32)
+	}
+}
+
+// best returns the slice that adds most to some causes, if any adds more than chance does.
+func (s *search) best(found []cause) (best cause, exists bool) {
+	s.fit(found)
+	all := pair{actual: sum(s.actual), expected: sum(s.fitted)}
+	leaders := make([]cause, len(s.groupings))
+	parallel.Each(len(leaders), func(i int) { leaders[i] = s.bestOf(s.groupings[i], all, found) })
+	for _, c := range leaders {
+		// Of two names for the same cells, the first is the shorter.
+		if c.grouping != nil && (!exists || c.merit() > best.merit()+1e-9*best.gain) {
+			best, exists = c, true
+		}
+	}
+	if !exists {
+		return best, false
+	}
+	for cell, number := range best.grouping.sliceOf {
+		if number == best.number {
+			best.cells = append(best.cells, int32(cell))
+		}
+	}
+	return best, true
+}
+
+// bestOf returns a grouping's best slice, or the zero cause.
+func (s *search) bestOf(g *grouping, all pair, found []cause) cause {
+	sums := make([]pair, len(g.examples))
+	for cell, number := range g.sliceOf {
+		sums[number].actual += s.actual[cell]
+		sums[number].expected += s.fitted[cell]
+	}
+	least := g.chance + margin
+	var candidates []cause
+	for number, slice := range sums {
+		c := cause{grouping: g, number: int32(number), gain: slice.gain(all, least)}
+		if c.gain > least && !slices.ContainsFunc(found, c.is) {
+			candidates = append(candidates, c)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b cause) int { return cmp.Compare(b.gain, a.gain) })
+	candidates = candidates[:min(len(candidates), mostTried)]
+	for i, noise := range s.noises(g, candidates) {
+		if tempered(candidates[i].gain, noise, s.forecast.tried) > least {
+			return candidates[i]
+		}
+	}
+	return cause{}
+}
+
+// noises returns the own noise of some of a grouping's slices.
+func (s *search) noises(g *grouping, candidates []cause) []float64 {
+	if len(candidates) == 0 {
+		return nil
+	}
+	// places holds one more than each slice's position among the candidates.
+	places := make([]int32, len(g.examples))
+	for i, c := range candidates {
+		places[c.number] = int32(i + 1)
+	}
+	tried := s.forecast.tried
+	errors, usual := make([]float64, len(candidates)*tried), make([]float64, len(candidates))
+	for cell, number := range g.sliceOf {
+		if i := int(places[number]) - 1; i >= 0 {
+			s.addErrors(errors[i*tried:][:tried], cell)
+			usual[i] += s.usual[cell]
+		}
+	}
+	noises := make([]float64, len(candidates))
+	for i := range noises {
+		noises[i] = ownNoise(errors[i*tried:][:tried], s.cubeErrors, usual[i], s.cubeUsual)
+	}
+	return noises
+}
+
+func (s *search) addErrors(sums []float64, cell int) {
+	weight := s.weight[cell]
+	for i, e := range s.forecast.errors[cell*len(sums):][:len(sums)] {
+		sums[i] += weight * float64(e)
+	}
+}
+
+// pair is some cells' counts.
+type pair struct{ actual, expected float64 }
+
+// fit is the pair's part in a Poisson log-likelihood, when it has a factor of its own.
+func (p pair) fit() float64 {
+	if p.actual <= 0 {
+		return 0
+	}
+	return p.actual * math.Log(p.actual/p.expected)
+}
+
+// gain returns what a factor of its own is worth to a slice of all cells. It may return 0 for any gain that is under least.
+func (p pair) gain(all pair, least float64) float64 {
+	rest := pair{actual: max(all.actual-p.actual, 0), expected: all.expected - p.expected}
+	if rest.expected <= 1e-9*all.expected {
+		return 0
+	}
+	p.expected = max(p.expected, unseen)
+	own, others := p.actual/p.expected, rest.actual/rest.expected
+	// Twice Pearson's statistic is never under the gain, and needs no logarithm.
+	if off := own - others; 2*off*off*p.expected < least*others {
+		return 0
+	}
+	// A slice that stayed where it was, while the others moved, caused nothing.
+	movedAway := (own-1)*(own-others) > 0
+	if !movedAway || math.Abs(own-1) < math.Abs(others-1)/2 {
+		return 0
+	}
+	all.expected = p.expected + rest.expected
+	return 2 * (p.fit() + rest.fit() - all.fit())
+}
+
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+func sumOver(values []float64, cells []int32) (total float64) {
+	for _, cell := range cells {
+		total += values[cell]
+	}
+	return total
+}

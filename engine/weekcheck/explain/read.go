@@ -1,0 +1,197 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/rowdiff"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/weekcheck/causes"
+)
+
+// This file reads a figure's totals and its cells from the warehouse.
+
+const (
+	// mostValues is how many of a dimension's values are kept, and fewValues how many when that gives too many cells.
+	mostValues = 200
+	fewValues  = 8
+	// mostCells is the most cells of a measure with one part and a few dimensions. mostIndexed is the most cells times combinations of dimensions.
+	mostCells   = 1_200_000
+	mostIndexed = 50_000_000
+)
+
+// totals holds each part's value in some periods, by their start. A period with no rows is missing.
+type totals map[int64][]float64
+
+// at returns the parts of a period. With no rows, a sum is zero and anything else is unknown.
+func (t totals) at(start time.Time, parts []compile.Part) []float64 {
+	values := slices.Clone(t[start.Unix()])
+	if values == nil {
+		values = slices.Repeat([]float64{math.NaN()}, len(parts))
+	}
+	for i, part := range parts {
+		if math.IsNaN(values[i]) && isSliced(part) {
+			values[i] = 0
+		}
+	}
+	return values
+}
+
+func isSliced(part compile.Part) bool {
+	return part.Kind == compile.SumPart || part.Kind == compile.DistinctPart
+}
+
+func readTotals(ctx context.Context, runner *answer.Runner, q *compile.Query) (totals, error) {
+	read := totals{}
+	_, err := runner.Stream(ctx, q, func(row []warehouse.Value) error {
+		start := row[0].Time().Unix()
+		for _, value := range row[1:] {
+			read[start] = append(read[start], value.Number())
+		}
+		return nil
+	})
+	return read, err
+}
+
+// label is one value of a dimension, or all of those that were pooled.
+type label struct {
+	value  warehouse.Value
+	pooled bool
+}
+
+// grid is a figure's cells through some periods.
+type grid struct {
+	cells causes.Cells
+	// labels holds each dimension's values, by their numbers in cells.
+	labels [][]label
+	// parts holds a series for each part. Only those that are sliced have values.
+	parts []causes.Series
+}
+
+// gridReader files the rows of statements.slices.
+type gridReader struct {
+	grid
+	kinds    []compile.Part
+	periods  map[int64]int
+	numbers  []map[label]uint16
+	cellOf   map[[MostDimensions]uint16]int32
+	capacity int
+}
+
+// readGrid reads the cells. If they are too many, it reads them once more with fewer values of each dimension.
+func readGrid(ctx context.Context, runner *answer.Runner, s statements, periods []time.Time) (g *grid, err error) {
+	for _, keep := range []int{mostValues, fewValues} {
+		reader, q := newGridReader(s.cube, periods), s.slices(periods, keep)
+		q.RefusedAbove = reader.capacity * len(periods)
+		if _, err = runner.Stream(ctx, q, reader.add); !errors.Is(err, warehouse.ErrTooManyRows) {
+			reader.sortLabels()
+			return &reader.grid, err
+		}
+	}
+	return nil, diag.Errorf("limit", "its dimensions have too many combinations of values. Name a few with --by")
+}
+
+func newGridReader(cube *compile.Cube, periods []time.Time) *gridReader {
+	dimensions := len(cube.Dimensions)
+	r := &gridReader{kinds: cube.Parts, periods: map[int64]int{}, cellOf: map[[MostDimensions]uint16]int32{}}
+	r.cells, r.labels = make(causes.Cells, dimensions), make([][]label, dimensions)
+	r.parts = slices.Repeat([]causes.Series{{Periods: len(periods)}}, len(cube.Parts))
+	r.capacity = min(mostCells/len(cube.Parts), mostIndexed/causes.Combinations(dimensions))
+	for i, start := range periods {
+		r.periods[start.Unix()] = i
+	}
+	for range dimensions {
+		r.numbers = append(r.numbers, map[label]uint16{})
+	}
+	return r
+}
+
+func (r *gridReader) add(row []warehouse.Value) error {
+	period, wanted := r.periods[row[0].Time().Unix()]
+	if !wanted {
+		return diag.Errorf(warehouse.CodeQuery, "the comparison date gave %s, outside the periods that were asked for", row[0])
+	}
+	values, labels := row[1:][:len(r.parts)], row[1+len(r.parts):]
+	var key [MostDimensions]uint16
+	for d := range r.cells {
+		key[d] = r.number(d, label{value: labels[2*d], pooled: labels[2*d+1].Kind == warehouse.Null})
+	}
+	cell, known := r.cellOf[key]
+	if !known {
+		if cell = int32(len(r.cellOf)); int(cell) == r.capacity {
+			return warehouse.ErrTooManyRows
+		}
+		r.addCell(key)
+	}
+	for i, value := range values {
+		if series := r.parts[i]; isSliced(r.kinds[i]) && value.Kind != warehouse.Null {
+			series.Values[int(cell)*series.Periods+period] += value.Number()
+		}
+	}
+	return nil
+}
+
+func (r *gridReader) number(dimension int, l label) uint16 {
+	// NaN would never find itself in a map.
+	if math.IsNaN(l.value.Float) {
+		l.value = warehouse.TextValue(l.value.String())
+	}
+	number, known := r.numbers[dimension][l]
+	if !known {
+		number = uint16(len(r.labels[dimension]))
+		r.numbers[dimension][l], r.labels[dimension] = number, append(r.labels[dimension], l)
+	}
+	return number
+}
+
+func (r *gridReader) addCell(key [MostDimensions]uint16) {
+	r.cellOf[key] = int32(len(r.cellOf))
+	for d := range r.cells {
+		r.cells[d] = append(r.cells[d], key[d])
+	}
+	for i := range r.parts {
+		if series := &r.parts[i]; isSliced(r.kinds[i]) {
+			series.Values = append(series.Values, make([]float64, series.Periods)...)
+		}
+	}
+}
+
+// sortLabels numbers each dimension's values in their own order, so that no answer depends on the order of the warehouse's rows.
+func (r *gridReader) sortLabels() {
+	for d, labels := range r.labels {
+		slices.SortFunc(labels, func(a, b label) int { return rowdiff.Compare(a.value, b.value) })
+		sorted := make([]uint16, len(labels))
+		for i, l := range labels {
+			sorted[r.numbers[d][l]] = uint16(i)
+		}
+		for cell, number := range r.cells[d] {
+			r.cells[d][cell] = sorted[number]
+		}
+	}
+}
+
+// addsUp reports whether the cells of each period sum to its totals.
+func (g *grid) addsUp(t totals, periods []time.Time, parts []compile.Part) bool {
+	for i, series := range g.parts {
+		sums, sizes := make([]float64, len(periods)), make([]float64, len(periods))
+		for at, value := range series.Values {
+			sums[at%len(periods)] += value
+			sizes[at%len(periods)] += math.Abs(value)
+		}
+		for period, start := range periods {
+			if isSliced(parts[i]) && !(math.Abs(sums[period]-t.at(start, parts)[i]) <= slack*sizes[period]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// slack is the share by which two reads may differ, since rows can arrive between them.
+const slack = 0.002
