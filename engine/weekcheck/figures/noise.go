@@ -15,8 +15,6 @@ const (
 	heavyTail = 2.3
 	// recent is how many periods an incident lasts after its latest wild error. So long, a return to the former level is ordinary.
 	recent = 4
-	// roughErrors is how many errors give a rough measure of the noise.
-	roughErrors = 64
 )
 
 // caution widens a limit for how little a short history says of its noise.
@@ -61,8 +59,7 @@ func (m *model) measureNoise(s *Scorer, count int, optimism float64) {
 	errors := sized(&s.plain, len(m.errors))
 	copy(errors, m.errors)
 	sizes := s.sizes(errors, math.Inf(1))
-	// This first measure only tells which errors are wild, and the latest are enough for that.
-	rough := quantile(sizes[max(0, len(sizes)-roughErrors):], 2.0/3) / normal67
+	rough := nth(sizes, len(sizes)*2/3) / normal67
 	if s.shared != nil {
 		m.followTwin(s, errors, rough)
 		for i, scatter := range s.shared.Scatter[s.sharedAt-len(errors) : s.sharedAt] {
