@@ -143,6 +143,17 @@ linters:
             - github.com/kater/kater/engine/datasync
             - github.com/kater/kater/engine/dbt
           deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        review:
+          files: ["**/engine/review/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+            - github.com/kater/kater/engine/build
+            - github.com/kater/kater/engine/compare
+            - github.com/kater/kater/engine/gate
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
         selftest:
           files: ["**/engine/selftest/**"]
           list-mode: lax
@@ -167,6 +178,7 @@ linters:
             - github.com/kater/kater/engine/compare
             - github.com/kater/kater/engine/catalog
             - github.com/kater/kater/engine/build
+            - github.com/kater/kater/engine/review
           deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
         one-warehouse:
           files: ["$all", "!$test", "!**/test/**", "!**/engine/warehouse/**"]

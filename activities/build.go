@@ -8,6 +8,8 @@ import (
 	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/warehouse"
@@ -48,11 +50,25 @@ func (a *Build) RunObjects(ctx context.Context, in Input) (jobs.Result, error) {
 		listen()
 		defer every(joblog.Pace, listen)()
 		run.Stopping = stopping.Load
-		if err := j.withRunners(ctx, run.Runners, func() error { return run.Run(ctx) }); err != nil {
+		if err := j.runObjects(ctx, run); err != nil {
 			return jobs.Result{}, err
 		}
 		report := run.Report(j.id, j.began)
 		return failedIf(report.Failed() || report.Interrupted, "not every object passed"), jobs.BuildJob.Save(ctx, j.Store, j.folder, report)
+	})
+}
+
+// runObjects opens the plan's warehouses and runs it. A plan for another dbt target has at most one.
+func (j *job) runObjects(ctx context.Context, run *build.Execution) error {
+	if run.Plan.Target == nil || len(j.Connections) == 0 {
+		return j.withRunners(ctx, run.Runners, func() error { return run.Run(ctx) })
+	}
+	return j.warehouseWith(ctx, run.Plan.Target, func(conn *content.Connection, w warehouse.Warehouse, tables *dbttarget.Tables) error {
+		run.Runners[conn.Name] = &answer.Runner{Warehouse: w, Zone: conn.Zone}
+		for i := range run.Plan.Units {
+			run.Plan.Units[i].Redirect(tables)
+		}
+		return run.Run(ctx)
 	})
 }
 

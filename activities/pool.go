@@ -152,7 +152,7 @@ func (p *Pool) acquire(ctx context.Context, conn *content.Connection) (w warehou
 		return nil, nil, err
 	}
 	// An edited connection.yaml or dbt profile is another connection, and so is a database file that has been replaced.
-	key := conn.Name + "\x00" + conn.Text + destination.Identity().Text
+	key := conn.Name + "\x00" + conn.OtherTarget + "\x00" + conn.Text + destination.Identity().Text
 	if local, isFile := destination.(provider.LocalFile); isFile {
 		key += state.FileStamp(local.File())
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/workflows/jobs"
 )
@@ -20,8 +21,12 @@ func (a *Show) RunQuery(ctx context.Context, in Input) (Done, error) {
 			return err
 		}
 		j.log.Status("Running the query")
-		return j.warehouse(ctx, func(_ *content.Connection, w warehouse.Warehouse) error {
-			table, err := (&answer.Runner{Warehouse: w}).Collect(ctx, &plan.Query)
+		return j.warehouseWith(ctx, plan.Target, func(_ *content.Connection, w warehouse.Warehouse, tables *dbttarget.Tables) error {
+			query := &plan.Query
+			if _, err := tables.Redirect(&query); err != nil {
+				return err
+			}
+			table, err := (&answer.Runner{Warehouse: w}).Collect(ctx, query)
 			if err != nil {
 				return err
 			}

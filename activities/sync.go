@@ -93,6 +93,7 @@ func resumeSync[T any](ctx context.Context, a *Sync, in Input, work func(context
 		if err != nil {
 			return none, err
 		}
+		s.conn = s.conn.Reaching(s.Options.OtherTarget())
 		return work(ctx, s)
 	})
 }
@@ -114,7 +115,7 @@ func (a *Sync) LockConnection(ctx context.Context, in Input) (SyncSteps, error) 
 		o := plan.Options
 		if o.Runs(content.DBDataset) && conn.Traits().Embedded && !jobs.OnFleet(j.Root) {
 			j.makeRoom(conn)
-			j.Warehouses.openAhead(ctx, conn, j.id)
+			j.Warehouses.openAhead(ctx, conn.Reaching(o.OtherTarget()), j.id)
 		}
 		if saves := journal.Of(conn); o.Saves() {
 			err = saves.Finish(ctx)

@@ -19,12 +19,13 @@ import (
 	"github.com/kater/kater/engine/warehouse/provider"
 	"github.com/kater/kater/starter/session"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/planning"
 )
 
 type dbtSyncFlags struct {
 	datasync.Options
-	outRoot, connection, manifest, profilesDir, target string
-	skipWarehouse                                      bool
+	outRoot, connection, manifest, profilesDir, target, renameMap string
+	skipWarehouse                                                 bool
 }
 
 type dbtSyncAnswer struct {
@@ -68,10 +69,11 @@ func (c *cli) dbtSyncCommand() *cobra.Command {
 	flags.StringVar(&f.connection, "connection", "", "the connection to make or update (default: the dbt project's name)")
 	flags.StringVar(&f.manifest, "manifest", "", "the manifest (default: target/manifest.json in the project)")
 	flags.StringVar(&f.profilesDir, "profiles-dir", "", "the folder with profiles.yml (default: where dbt looks)")
-	flags.StringVar(&f.target, "target", "", "the profile's target (default: the profile's own)")
+	flags.StringVar(&f.target, "target", "", "the target that the manifest was made for. A new connection takes it as its own")
+	flags.StringVar(&f.renameMap, "rename-map", "", "a JSON file that lists the models and columns that were renamed")
 	flags.BoolVar(&f.skipWarehouse, "skip-warehouse", false, "ask no warehouse: take types from catalog.json or the manifest")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and save nothing")
-	flags.BoolVar(&f.Prune, "prune", false, "delete the files of tables that dbt has dropped and the warehouse never showed")
+	flags.BoolVar(&f.Prune, "prune", false, "delete the files of tables that dbt has dropped")
 	flags.BoolVar(&f.KeepGoing, "keep-going", false, "save every table that has no stop, and list the rest")
 	flags.BoolVar(&f.NoProfile, "no-profile", false, "read no rows, and leave new columns unmarked")
 	return c.waits(command)
@@ -97,10 +99,19 @@ func (c *cli) dbtSync(ctx context.Context, dir string, f dbtSyncFlags) (answer d
 		return answer, err
 	}
 	conn := link.Conn
+	if err := imported.Place(conn, f.target); err != nil {
+		return answer, err
+	}
+	if f.renameMap != "" {
+		f.Mapped = true
+		if f.RenameMap, err = planning.ReadRenameMap(c.In, f.renameMap); err != nil {
+			return answer, err
+		}
+	}
 	f.DBT, answer = &imported.Declarations, dbtSyncAnswer{Project: imported.Project.Dir, Root: conn.Root.Dir, Adapter: imported.Adapter}
 	if !f.skipWarehouse {
 		// A profile that cannot be found is an error, as it is for dbt. A warehouse that cannot be read is only a warning.
-		_, unread := conn.Resolve(connect.Read)
+		_, unread := conn.Reaching(f.DBT.Target).Resolve(connect.Read)
 		if unread != nil && diag.Classify(unread).Code != provider.CodeNoDriver {
 			return answer, unread
 		}
@@ -110,7 +121,10 @@ func (c *cli) dbtSync(ctx context.Context, dir string, f dbtSyncFlags) (answer d
 				if err != nil {
 					return answer, err
 				}
-				answer.Profile, answer.Target = target.Profile, target.Name
+				answer.Profile, answer.Target = target.Profile, cmp.Or(f.DBT.Target, target.Name)
+				if keys := conn.UnreadKeys(target); len(keys) > 0 {
+					f.DBT.Warnings = append(f.DBT.Warnings, fmt.Sprintf("kater does not act on %s in the dbt target %s, so it may not see all that dbt sees", strings.Join(keys, ", "), target.Name))
+				}
 			}
 			if answer.Result, unread, err = c.syncLive(ctx, link, f.Options); unread == nil {
 				return answer, err

@@ -72,6 +72,9 @@ func diffText(d gate.Difference) string {
 			if out.WriteByte('\n'); len(change.Queries) > 0 {
 				fmt.Fprintf(&out, "%14squeries: %s\n", "", strings.Join(change.Queries, ", "))
 			}
+			if len(change.Reaches) > 0 {
+				fmt.Fprintf(&out, "%14sreaches: %s\n", "", strings.Join(change.Reaches, ", "))
+			}
 			if len(change.Apps) > 0 {
 				fmt.Fprintf(&out, "%14sapps: %s\n", "", strings.Join(change.Apps, ", "))
 			}

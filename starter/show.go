@@ -54,7 +54,7 @@ func (c *cli) show(ctx context.Context, options *planning.ShowCommand) error {
 		}
 		return reply(c, q.Statement, "%s", text)
 	}
-	sub, err := c.session.Show(q, connection)
+	sub, err := c.session.ShowIn(q, connection, request.Target)
 	if err != nil {
 		return err
 	}

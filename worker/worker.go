@@ -198,6 +198,7 @@ func serve(shared *activities.Worker, queue string, options Options) worker.Work
 	w.RegisterActivity(&activities.Probe{Worker: shared})
 	w.RegisterActivity(&activities.Check{Worker: shared})
 	w.RegisterActivity(&activities.Compare{Worker: shared})
+	w.RegisterActivity(&activities.Review{Worker: shared})
 	w.RegisterActivity(&activities.Schedule{Worker: shared})
 	return w
 }

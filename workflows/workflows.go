@@ -21,6 +21,7 @@ var outlines = map[jobs.Kind]Outline{
 	jobs.Show:         aborting(Show),
 	jobs.Check:        aborting(Check),
 	jobs.Compare:      aborting(Compare),
+	jobs.Review:       aborting(Review),
 	jobs.Catalog:      CatalogPlan,
 	jobs.CatalogApply: CatalogApply,
 	jobs.CatalogPull:  CatalogPull,

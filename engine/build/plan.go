@@ -12,6 +12,7 @@ import (
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/model/project"
 	"github.com/kater/kater/engine/model/selector"
@@ -44,6 +45,8 @@ type Request struct {
 type Plan struct {
 	Args  project.RunArgs
 	Units []Unit
+	// Target is nil unless dbt's tables are read where another target built them.
+	Target *dbttarget.Target `json:",omitzero"`
 	// Reused counts the objects that came from the compile cache. It is no part of the plan's identity.
 	Reused int `json:"-"`
 }
@@ -77,6 +80,24 @@ func (p *Plan) Connections() []string {
 		}
 	}
 	return names
+}
+
+// Redirect points a unit at the tables of another dbt target, and reports whether it reads one.
+// A unit that reads a table which cannot be placed gets that as its fault.
+func (u *Unit) Redirect(tables *dbttarget.Tables) bool {
+	queries := []**compile.Query{&u.Query}
+	if u.Test != nil {
+		queries = append(queries, &u.Test.SameAs)
+		for i := range u.Test.Forms {
+			queries = append(queries, &u.Test.Forms[i].Query)
+		}
+	}
+	moved, err := tables.Redirect(queries...)
+	if err != nil {
+		fault := diag.Classify(err)
+		u.Compiled = Compiled{Faults: diag.List{diag.At(u.Path, "", 0, fault.Code, "%s", fault.Message)}}
+	}
+	return moved || err != nil
 }
 
 // Select returns the nodes that a command's flags pick.

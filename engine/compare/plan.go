@@ -11,6 +11,7 @@ import (
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/model/graph"
 )
 
@@ -39,6 +40,9 @@ type Plan struct {
 	ExitOnDifference bool
 	// MostGrouped is the most rows that may differ before a join pairs them. Zero picks it from the number of columns.
 	MostGrouped int
+	// Target is nil unless the right side reads dbt's tables where another target built them. LeftInTarget says that the left does too.
+	Target       *dbttarget.Target `json:",omitzero"`
+	LeftInTarget bool              `json:",omitzero"`
 }
 
 // Pair is two compiled sides, or a verdict that needs no warehouse.
@@ -95,7 +99,7 @@ func NewPlan(left, right Side, o Options, inputs compile.Options) (*Plan, error)
 	}
 	names := slices.Sorted(maps.Keys(byName))
 	p := &Plan{Options: o, Left: left.Name, Right: right.Name, Pairs: make([]Pair, len(names))}
-	parallel.Each(len(names), func(i int) { p.Pairs[i] = newPair(left, right, byName[names[i]][0], byName[names[i]][1], inputs) })
+	parallel.Each(len(names), func(i int) { p.Pairs[i] = NewPair(left, right, byName[names[i]][0], byName[names[i]][1], inputs) })
 	return p, nil
 }
 
@@ -106,7 +110,8 @@ func nameOf(n *graph.Node) string {
 	return n.Name
 }
 
-func newPair(left, right Side, l, r *graph.Node, options compile.Options) Pair {
+// NewPair compiles a node of each side. One of the two may be nil.
+func NewPair(left, right Side, l, r *graph.Node, options compile.Options) Pair {
 	switch {
 	case r == nil:
 		return Pair{Name: nameOf(l), Changed: true, Verdict: OnlyLeft, Message: "Only the left side has this query."}
@@ -142,6 +147,22 @@ func newPair(left, right Side, l, r *graph.Node, options compile.Options) Pair {
 		p.After = side("right", right.Compiler, r, options)
 	}
 	return p
+}
+
+// Redirect points the right side, or both, at the tables of another dbt target, and reports whether the pair reads one.
+func (p *Pair) Redirect(tables *dbttarget.Tables, both bool) bool {
+	if p.Verdict != "" {
+		return false
+	}
+	queries := []**compile.Query{&p.Right, &p.After}
+	if both {
+		queries = append(queries, &p.Left)
+	}
+	moved, err := tables.Redirect(queries...)
+	if err != nil {
+		p.refuse(err.Error())
+	}
+	return moved || err != nil
 }
 
 func (p *Pair) refuse(why string) {

@@ -1,6 +1,7 @@
 package datasync
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,23 +27,26 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 	gone := map[warehouse.Relation]*outcome{}
 	for _, r := range slices.Compact(left) {
 		b, e, out := s.files[r], s.record.entries[r], s.note(r)
-		selected := s.target.Scope.Includes(r)
+		selected := s.target.Scope.Includes(r) || s.abandoned[r]
 		switch {
 		case s.keptForDBT(r, out):
 			continue
 		case !s.owns(r):
 			if b != nil {
-				out.warn("%s was kept: sync did not write it, and %s", b.File.Path, strings.Replace(absence(r, selected), "gone from", "not in", 1))
+				out.warn("%s was kept: sync did not write it, and %s", b.File.Path, strings.Replace(s.absence(r, selected), "gone from", "not in", 1))
 			}
 			continue
+		case s.abandoned[r] && !s.options.Prune:
+			out.stop("table_gone", b.File.Path, "%s. If the model was renamed, run kater dbt sync --rename-map FILE. If it was removed, run kater dbt sync --prune. "+
+				"To keep the table, declare it as a source", s.absence(r, selected))
 		case selected && !slices.Contains(s.listing.Schemas, r.Parent()) && b != nil:
 			out.stop("schema_not_visible", b.File.Path, "the warehouse does not show the schema %s.%s, which may only mean lost access, so its files are never pruned. "+
 				"If it is gone for good, add it to exclude in connection.yaml and run kater sync --prune", r.Database, r.Schema)
 		case b != nil && !s.options.Prune:
-			out.stop("table_gone", b.File.Path, "%s. Run kater sync --prune to delete its files", absence(r, selected))
+			out.stop("table_gone", b.File.Path, "%s. Run kater sync --prune to delete its files", s.absence(r, selected))
 		default:
 			if b != nil {
-				out.change(Change{Path: b.File.Path, Action: Delete, Summary: absence(r, selected)}, "")
+				out.change(Change{Path: b.File.Path, Action: Delete, Summary: s.absence(r, selected)}, "")
 			}
 			after := e.next(r, e.path)
 			after.Owned, after.Pruned, after.Columns, after.DBT = false, true, nil, ""
@@ -52,18 +56,27 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 			departures = append(departures, warehouse.Table{Relation: r, Columns: e.plain()})
 		}
 	}
-	if !s.options.Mapped {
+	// To prune in a dbt sync is to say that the models were removed.
+	removed := s.options.DBT != nil && s.options.Prune
+	if !s.options.Mapped && !removed {
 		for _, r := range likelyTables(s.traits.Types, departures, arrivals) {
 			out := gone[r.Source]
 			out.stops = nil
 			out.suspect(s.files[r.Source].File.Path, r)
 			fresh[r.Target].table = nil
+			if s.abandoned[r.Source] {
+				out.stops[0].Message = fmt.Sprintf("%s, and it may now be %s. If so, save the rename map in a file and run kater dbt sync --rename-map FILE. If not, run kater dbt sync --prune",
+					s.absence(r.Source, true), r.Target)
+			}
 		}
 	}
 	return gone
 }
 
-func absence(r warehouse.Relation, selected bool) string {
+func (s *dbStep) absence(r warehouse.Relation, selected bool) string {
+	if s.abandoned[r] {
+		return "dbt no longer builds " + builtByDBT(s.files[r]) + " as " + r.String()
+	}
 	if selected {
 		return r.String() + " is gone from the warehouse"
 	}

@@ -36,6 +36,8 @@ type dbStep struct {
 	// declared and origins are set in a dbt sync.
 	declared map[warehouse.Relation]declaration
 	origins  *Origins
+	// abandoned holds the tables that dbt built and no longer does.
+	abandoned map[warehouse.Relation]bool
 }
 
 // tableWork is one table of the warehouse, and what the checkout had for it.

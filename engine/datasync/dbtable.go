@@ -150,7 +150,8 @@ func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
 			columns[i].marks = marks
 		}
 	}
-	if len(wanted) > 0 && s.profiles == nil && s.options.Saves() && !s.options.NoProfile && !w.table.Empty {
+	// A pull request's rows say nothing sure of production's.
+	if len(wanted) > 0 && !s.declared[w.relation].elsewhere && s.profiles == nil && s.options.Saves() && !s.options.NoProfile && !w.table.Empty {
 		w.profile = &warehouse.Table{Relation: w.relation, View: w.table.View, Rows: w.table.Rows, Columns: wanted}
 	}
 	return columns

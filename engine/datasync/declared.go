@@ -31,11 +31,17 @@ type Declarations struct {
 	// Offline says that no warehouse was asked.
 	Offline  bool
 	Warnings []string
+	// Target is "" unless the manifest was made for another target than the connection's own.
+	Target string
+	// Disabled lists the nodes that the manifest's target leaves out.
+	Disabled []string
 }
 
 // Declared is one table of a dbt project. Its Columns serve only where the warehouse has never shown the table.
 type Declared struct {
 	warehouse.Table
+	// Built is where another target puts the table, if that is elsewhere.
+	Built warehouse.Relation
 	From  Origin
 	Nodes []content.DBTNode
 	Facts []Fact
@@ -59,10 +65,13 @@ type Origins struct {
 func (d *Declarations) scope(conn *content.Connection, own warehouse.Scope) warehouse.Scope {
 	scope, seen, blind := warehouse.Scope{Exclude: own.Exclude}, map[warehouse.Relation]bool{}, conn.Traits().CaseBlind
 	for _, t := range d.Tables {
-		if !seen[t.Parent()] {
-			seen[t.Parent()], scope.Select = true, append(scope.Select, warehouse.Pattern{
-				Database: warehouse.NamePattern{Text: t.Database, CaseBlind: blind}, Schema: warehouse.NamePattern{Text: t.Schema, CaseBlind: blind}, Table: warehouse.NamePattern{Text: "*"},
-			})
+		for _, r := range []warehouse.Relation{t.Parent(), t.Built.Parent()} {
+			if r.Schema != "" && !seen[r] {
+				seen[r] = true
+				scope.Select = append(scope.Select, warehouse.Pattern{
+					Database: warehouse.NamePattern{Text: r.Database, CaseBlind: blind}, Schema: warehouse.NamePattern{Text: r.Schema, CaseBlind: blind}, Table: warehouse.NamePattern{Text: "*"},
+				})
+			}
 		}
 	}
 	return scope
@@ -77,6 +86,8 @@ type declaration struct {
 	*Declared
 	// origin is empty when the columns are the warehouse's.
 	origin Origin
+	// elsewhere says that they are those of another target's table.
+	elsewhere bool
 }
 
 // declare replaces the listing with the declared tables, and with those that dbt declared at the last sync.
@@ -92,6 +103,7 @@ func (s *dbStep) declare() {
 	for i, t := range s.listing.Tables {
 		shown[key(t.Relation)] = &s.listing.Tables[i]
 	}
+	elsewhere := d.showBuilt(shown, key)
 	for r := range s.files {
 		filed[key(r)] = r
 	}
@@ -105,6 +117,9 @@ func (s *dbStep) declare() {
 	for _, r := range slices.SortedFunc(maps.Keys(s.record.entries), warehouse.Relation.Compare) {
 		switch e := s.record.entries[r]; {
 		case named[key(r)] || s.files[r] == nil || e.DBT == "" && e.From == "":
+		case d.disables(s.files[r]):
+		case e.From == "" && builtByDBT(s.files[r]) != "":
+			s.abandon(r, listing)
 		case e.From != "" && shown[key(r)] == nil && s.options.Prune:
 			s.target.Tables, listing.Schemas = append(s.target.Tables, r), append(listing.Schemas, r.Parent())
 		case e.From != "":
@@ -126,7 +141,7 @@ func (s *dbStep) declare() {
 	s.declared = make(map[warehouse.Relation]declaration, len(wanted))
 	var missing []string
 	for i, t := range listing.Tables {
-		s.declared[t.Relation], s.target.Tables = declaration{&wanted[i], origins[i]}, append(s.target.Tables, t.Relation)
+		s.declared[t.Relation], s.target.Tables = declaration{Declared: &wanted[i], origin: origins[i], elsewhere: elsewhere[key(t.Relation)]}, append(s.target.Tables, t.Relation)
 		if seen := shown[key(t.Relation)] != nil; i < s.origins.Total {
 			if s.origins.count(t, seen, origins[i]); !seen {
 				missing = append(missing, t.String())

@@ -59,6 +59,14 @@ func (o Options) Runs(step content.Kind) bool {
 	return len(o.ResourceTypes) == 0 || slices.Contains(o.ResourceTypes, step)
 }
 
+// OtherTarget names the dbt target whose tables the sync reads in place of the connection's own, or is "".
+func (o Options) OtherTarget() string {
+	if o.DBT == nil {
+		return ""
+	}
+	return o.DBT.Target
+}
+
 // Saves reports whether the sync may write files.
 func (o Options) Saves() bool { return !o.DryRun && !o.Check }
 

@@ -29,6 +29,7 @@ type Link struct {
 }
 
 // Connect returns the project's connection in the root at dir, and writes nothing. name, profilesDir and target may be empty.
+// Only a new connection takes target as its own.
 func (p *Imported) Connect(dir, name, profilesDir, target string) (Link, error) {
 	root := &content.Root{}
 	var err error
@@ -64,14 +65,14 @@ func (p *Imported) Connect(dir, name, profilesDir, target string) (Link, error) 
 		return Link{}, conn.Faultf("type", "this connection is %s, but the manifest was made for %s. Give --connection another name", conn.Type, p.Adapter)
 	}
 	if !conn.FollowsProfile() {
-		if profilesDir+target != "" {
-			p.Warnings = append(p.Warnings, conn.Path(content.ConnectionFile)+" says how to sign in, so --profiles-dir and --target were not used")
+		if profilesDir != "" {
+			p.Warnings = append(p.Warnings, conn.Path(content.ConnectionFile)+" says how to sign in, so --profiles-dir was not used")
 		}
 		return Link{Conn: conn}, nil
 	}
-	link.ProfilesDir, link.Target = cmp.Or(link.ProfilesDir, conn.DBT.ProfilesDir), cmp.Or(link.Target, conn.DBT.Target)
+	link.ProfilesDir, link.Target = cmp.Or(link.ProfilesDir, conn.DBT.ProfilesDir), conn.DBT.Target
 	// A manifest may come without its project, which must not make the connection forget where that is.
-	if !p.Project.Found || sameFolder(conn.Locate(conn.DBT.Project), p.Project.Dir) {
+	if !p.Project.Found || disk.Same(conn.Locate(conn.DBT.Project), p.Project.Dir) {
 		link.Project = conn.DBT.Project
 	}
 	if link == *conn.DBT {
@@ -79,12 +80,6 @@ func (p *Imported) Connect(dir, name, profilesDir, target string) (Link, error) 
 	}
 	conn, err = root.ParseConnection(name, conn.WithDBT(link))
 	return Link{conn, true}, err
-}
-
-func sameFolder(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }
 
 // choose names the connection that already follows the project, else the root's only one if it could, else a new one.

@@ -18,7 +18,6 @@ import (
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/dialect"
 	"github.com/kater/kater/engine/warehouse/provider"
-	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 // Imported is a dbt project as sync takes it.
@@ -27,6 +26,8 @@ type Imported struct {
 	Project *dbtproject.Project
 	// Adapter is dbt's name for the warehouse, which is also the connection's type.
 	Adapter string
+	// Manifest is the file that it was read from.
+	Manifest string
 }
 
 type importer struct {
@@ -49,7 +50,7 @@ func Import(dir, manifestFile string) (*Imported, error) {
 	if err != nil {
 		return nil, err
 	}
-	im, out := &importer{project: project}, &Imported{Project: project}
+	im, out := &importer{project: project}, &Imported{Project: project, Manifest: manifestFile}
 	var m *manifest
 	var files map[string]string
 	err = parallel.Both(
@@ -68,7 +69,8 @@ func Import(dir, manifestFile string) (*Imported, error) {
 		return nil, diag.Errorf("no_tables", "%s has no source, model, seed or snapshot that is a table. Run dbt parse in the dbt project", manifestFile)
 	}
 	im.index = datasync.DBTIndex{Project: cmp.Or(m.project(nodes), project.Name, nodes[0].Package), Syntax: m.syntax()}
-	im.provider, _ = registry.Named(strings.ToLower(cmp.Or(m.Metadata.Adapter, "unknown")))
+	im.provider = m.provider()
+	out.Disabled = slices.Sorted(maps.Keys(m.Disabled))
 	im.traits, im.tests, im.docs = im.provider.Dialect().Traits(), m.testsByNode(), newDocBlocks(m, im.index.Project, files)
 	out.Warnings = append(out.Warnings, im.readProperties(nodes)...)
 	sharing := im.byTable(nodes)
@@ -81,15 +83,15 @@ func Import(dir, manifestFile string) (*Imported, error) {
 }
 
 // relation returns a node's table as the warehouse stores its name.
-func (im *importer) relation(n *node) warehouse.Relation {
-	rest := n.RelationName
+func (n *node) relation(adapter provider.Provider) warehouse.Relation {
+	rest, traits := n.RelationName, adapter.Dialect().Traits()
 	stored := func(name string) string {
-		quoted := n.RelationName == "" && im.provider.DBT().QuotesNames
-		if after, found := strings.CutPrefix(rest, im.traits.Quoted(name)); found {
+		quoted := n.RelationName == "" && adapter.DBT().QuotesNames
+		if after, found := strings.CutPrefix(rest, traits.Quoted(name)); found {
 			quoted, rest = true, after
 		}
 		_, rest, _ = strings.Cut(rest, ".")
-		return im.traits.Stored(katersql.Ident{Name: name, Quoted: quoted})
+		return traits.Stored(katersql.Ident{Name: name, Quoted: quoted})
 	}
 	// Some warehouses have no level above the schema.
 	r := warehouse.Relation{Database: "default"}
@@ -105,7 +107,7 @@ func (im *importer) relation(n *node) warehouse.Relation {
 func (im *importer) byTable(nodes []*node) (groups [][]*node) {
 	place := map[string]int{}
 	for _, n := range nodes {
-		key := im.relation(n).String()
+		key := n.relation(im.provider).String()
 		if im.traits.CaseBlind {
 			key = strings.ToLower(key)
 		}
@@ -146,7 +148,7 @@ func (im *importer) facts(about described, pkg string, written mapping) []datasy
 }
 
 func (im *importer) table(nodes []*node) datasync.Declared {
-	d := datasync.Declared{Table: warehouse.Table{Relation: im.relation(nodes[0])}, From: datasync.FromManifest, ColumnFacts: map[string][]datasync.Fact{}}
+	d := datasync.Declared{Table: warehouse.Table{Relation: nodes[0].relation(im.provider)}, From: datasync.FromManifest, ColumnFacts: map[string][]datasync.Fact{}}
 	place := map[string]int{}
 	column := func(name string, quoted bool, typeName string) string {
 		name = im.traits.Stored(katersql.Ident{Name: strings.Trim(name, "\"`"), Quoted: quoted || strings.HasPrefix(name, `"`)})
@@ -167,7 +169,7 @@ func (im *importer) table(nodes []*node) datasync.Declared {
 		declared, entry, written := im.properties(n)
 		d.Nodes, d.Facts = append(d.Nodes, declared), addFacts(d.Facts, im.facts(n.described, n.Package, entry)...)
 		for _, c := range n.Columns {
-			if strings.Trim(c.Name, "\"`") != "" {
+			if strings.Trim(c.Name, "\"`") != "" && !c.isField() {
 				name := column(c.Name, c.Quote, c.Type)
 				d.ColumnFacts[name] = addFacts(d.ColumnFacts[name], im.columnFacts(c, n.Package, written[c.Name])...)
 			}
@@ -176,7 +178,7 @@ func (im *importer) table(nodes []*node) datasync.Declared {
 			column(name, false, n.Config.ColumnTypes[name])
 		}
 		for _, test := range im.tests[n.ID] {
-			if i := slices.IndexFunc(n.Columns, test.isOn); i < 0 {
+			if i := slices.IndexFunc(n.Columns, test.isOn); i < 0 || n.Columns[i].isField() {
 				d.Facts = addFacts(d.Facts, test.testFact(false))
 			} else {
 				name := column(n.Columns[i].Name, n.Columns[i].Quote, "")
@@ -186,6 +188,11 @@ func (im *importer) table(nodes []*node) datasync.Declared {
 	}
 	im.useCatalog(&d, nodes)
 	return d
+}
+
+// isField reports whether dbt's column is a field of a struct, as address.city is. It stays in the project's YAML, where emit finds it.
+func (c column) isField() bool {
+	return strings.Contains(c.Name, ".") && !c.Quote && !strings.ContainsAny(c.Name, "\"`")
 }
 
 func (n *node) isOn(c column) bool {

@@ -16,6 +16,8 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/disk"
 	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/warehouse/provider"
+	"github.com/kater/kater/engine/warehouse/registry"
 )
 
 // The versions of the manifest that kater knows.
@@ -27,7 +29,7 @@ const (
 // MaxArtifactBytes is the size of the largest manifest or catalog that kater reads.
 const MaxArtifactBytes = 1 << 30
 
-// manifest is the part of manifest.json that kater reads. Disabled nodes lie under another key.
+// manifest is the part of manifest.json that kater reads.
 type manifest struct {
 	Metadata struct {
 		Schema      string `json:"dbt_schema_version"`
@@ -38,7 +40,10 @@ type manifest struct {
 	} `json:"metadata"`
 	Nodes   map[string]*node `json:"nodes"`
 	Sources map[string]*node `json:"sources"`
-	Docs    map[string]struct {
+	Macros  map[string]*node `json:"macros"`
+	// Disabled holds the nodes that this target leaves out.
+	Disabled map[string]jsontext.Value `json:"disabled"`
+	Docs     map[string]struct {
 		Name    string `json:"name"`
 		Package string `json:"package_name"`
 		Text    string `json:"block_contents"`
@@ -98,7 +103,8 @@ type node struct {
 	Column    string `json:"column_name"`
 	Attached  string `json:"attached_node"`
 	DependsOn struct {
-		Nodes []string `json:"nodes"`
+		Nodes  []string `json:"nodes"`
+		Macros []string `json:"macros"`
 	} `json:"depends_on"`
 }
 
@@ -169,19 +175,23 @@ func readManifest(file string) (m *manifest, warnings []string, err error) {
 	return m, warnings, nil
 }
 
+// kindRank orders the kinds of node that stand for a table. It is -1 for any other.
+func kindRank(kind string) int {
+	return slices.Index([]string{"model", "snapshot", "source", "seed"}, kind)
+}
+
 // tables returns the nodes that stand for a table, in the order in which their descriptions count.
 func (m *manifest) tables() []*node {
-	kinds := []string{"model", "snapshot", "source", "seed"}
 	var nodes []*node
 	for _, group := range []map[string]*node{m.Nodes, m.Sources} {
 		for id, n := range group {
-			if n != nil && slices.Contains(kinds, n.Kind) && n.enabled() && n.Config.Materialized != "ephemeral" {
+			if n != nil && kindRank(n.Kind) >= 0 && n.enabled() && n.Config.Materialized != "ephemeral" {
 				n.ID, nodes = id, append(nodes, n)
 			}
 		}
 	}
 	slices.SortFunc(nodes, func(a, b *node) int {
-		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), strings.Compare(a.ID, b.ID))
+		return cmp.Or(kindRank(a.Kind)-kindRank(b.Kind), strings.Compare(a.ID, b.ID))
 	})
 	return nodes
 }
@@ -216,4 +226,9 @@ func (m *manifest) syntax() string {
 		return syntaxDataTests
 	}
 	return syntaxOld
+}
+
+func (m *manifest) provider() provider.Provider {
+	adapter, _ := registry.Named(strings.ToLower(cmp.Or(m.Metadata.Adapter, "unknown")))
+	return adapter
 }

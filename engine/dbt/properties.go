@@ -113,7 +113,7 @@ func (im *importer) fromManifest(n *node, version string) (entry, group mapping)
 		group.setText("database", n.Database)
 		group.setText("schema", n.Schema)
 		group.setText("loader", n.Loader)
-		if im.traits.Fold(n.Identifier) != im.relation(n).Table {
+		if im.traits.Fold(n.Identifier) != n.relation(im.provider).Table {
 			entry.child("quoting").set("identifier", yes())
 		}
 	case version != "":

@@ -36,6 +36,8 @@ type Change struct {
 	// Queries and Apps are those that the change breaks.
 	Queries []string `json:"queries"`
 	Apps    []string `json:"apps"`
+	// Reaches lists the queries that read a field whose definition has changed, and so may give other figures.
+	Reaches []string `json:"reaches,omitempty"`
 }
 
 // Difference is all that differs between two states of a root.
@@ -146,6 +148,17 @@ func (d *differ) reads(n *graph.Node, f *compile.Field) bool {
 	return d.needs[n][f]
 }
 
+// readers names the queries that read a node's field.
+func (d *differ) readers(n *graph.Node, f *compile.Field) []string {
+	var queries []string
+	for below := range graph.Reach([]*graph.Node{n}, -1, graph.Down) {
+		if below.Kind == content.Query && d.reads(below, f) {
+			queries = append(queries, below.Address())
+		}
+	}
+	return distinct(queries)
+}
+
 func (d *differ) changes() (changes []Change) {
 	known := map[*graph.Node]bool{}
 	for _, n := range d.old.Graph.Nodes {
@@ -180,10 +193,17 @@ func (d *differ) edited(n, next *graph.Node) (changes []Change) {
 	if len(now.Fields) > 0 || !now.Failed() {
 		for _, f := range old.Fields {
 			kind, detail, breaking := compareFields(f, now.Called(f.Name))
+			redefined := kind != Removed && f.Definition() != now.Called(f.Name).Definition()
+			if kind == "" && redefined {
+				kind, detail = Changed, "its definition"
+			}
 			if kind == "" {
 				continue
 			}
 			change := d.change(next, f.Name, kind, detail)
+			if redefined {
+				change.Reaches = d.readers(n, f)
+			}
 			if breaking {
 				d.blame(&change, from, func(q *graph.Node) bool { return d.reads(q, f) || kind == Removed && d.fails(q) }, func(u use) bool {
 					return u.query == n && !d.fails(n) && f.Role != compile.Dimension && len(u.fields) > 0 && !slices.ContainsFunc(u.fields, func(name string) bool { return old.Called(name) == f })

@@ -8,6 +8,7 @@ import (
 	"github.com/kater/kater/engine/catalog"
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/engine/datasync"
+	"github.com/kater/kater/engine/review"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/engine/weekcheck"
 )
@@ -66,6 +67,15 @@ func OfCompare(result *compare.Result) Findings {
 		if result.Failed && pair.Verdict != compare.Same {
 			f.Failures = append(f.Failures, pair.Name+": "+pair.Message)
 		}
+	}
+	return f
+}
+
+// OfReview reads a review's answer.
+func OfReview(result *review.Result) Findings {
+	f := OfCompare(&compare.Result{Pairs: result.Pairs, Failed: result.Status == review.Failed})
+	for _, broken := range result.Broken {
+		f.Failures = append(f.Failures, broken.Object+": "+broken.Message)
 	}
 	return f
 }

@@ -114,7 +114,7 @@ func ForOutcome(site Site, o session.Outcome, log []joblog.Event, listing Listin
 		j.Objects = j.Objects[:min(len(j.Objects), MostRows)]
 	}
 	titles := map[jobs.Kind]string{
-		jobs.Sync: "Sync", jobs.Build: "Build", jobs.Show: "Query", jobs.Compare: "Comparison", jobs.Check: "Check", jobs.Probe: "Connection test", jobs.Schedule: "Scheduled run",
+		jobs.Sync: "Sync", jobs.Build: "Build", jobs.Show: "Query", jobs.Compare: "Comparison", jobs.Review: "Review", jobs.Check: "Check", jobs.Probe: "Connection test", jobs.Schedule: "Scheduled run",
 	}
 	return Page[Job]{site, "job", cmp.Or(titles[o.Kind], "Job"), "/jobs", j}
 }

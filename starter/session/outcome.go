@@ -10,6 +10,7 @@ import (
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/review"
 	"github.com/kater/kater/engine/runtime/joblog"
 	"github.com/kater/kater/engine/schedule"
 	"github.com/kater/kater/engine/weekcheck"
@@ -71,6 +72,11 @@ func (s *Session) Await(ctx context.Context, job *Job, patience time.Duration) (
 		o.Table, err = Answer[*answer.Table](ctx, s, job)
 	case jobs.Compare:
 		o.Compare, err = Answer[*compare.Result](ctx, s, job)
+	case jobs.Review:
+		var result *review.Result
+		if result, err = Answer[*review.Result](ctx, s, job); err == nil {
+			o.Compare = result.Comparison()
+		}
 	case jobs.Check:
 		if o.Check, err = Answer[*weekcheck.Result](ctx, s, job); err == nil {
 			err = s.Seen(ctx, job)

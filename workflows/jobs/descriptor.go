@@ -2,10 +2,11 @@ package jobs
 
 import (
 	"context"
-	"github.com/kater/kater/engine/model/answer"
 
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/compare"
+	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/review"
 	"github.com/kater/kater/engine/runtime/access"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/schedule"
@@ -88,6 +89,10 @@ var (
 	CompareJob = define[*compare.Plan](Descriptor{
 		Kind: Compare, Noun: "comparison", FleetSteps: []string{"ComparePairs"}, Permission: access.Read, Collectable: true,
 	}, schedule.OfCompare)
+
+	ReviewJob = define[*review.Plan](Descriptor{
+		Kind: Review, Noun: "review", FleetSteps: []string{"ReviewChanges"}, Permission: access.Read,
+	}, schedule.OfReview)
 
 	CatalogJob = define[CatalogPlan](Descriptor{
 		Kind: Catalog, Noun: "catalog plan", FleetSteps: []string{"PlanCatalog"}, Permission: access.Read,

@@ -24,6 +24,7 @@ const (
 	Probe   Kind = "probe"
 	Check   Kind = "check"
 	Compare Kind = "compare"
+	Review  Kind = "review"
 	// Schedule is one run of a job that kater.config.yaml declares.
 	Schedule Kind = "schedule"
 

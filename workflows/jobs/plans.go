@@ -3,6 +3,7 @@ package jobs
 import (
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/selftest"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
@@ -15,7 +16,11 @@ type SyncPlan struct {
 }
 
 // ShowPlan is the plan of a Show job, whose answer is an answer.Table.
-type ShowPlan struct{ Query compile.Query }
+type ShowPlan struct {
+	Query compile.Query
+	// Target is nil unless dbt's tables are read where another target built them.
+	Target *dbttarget.Target `json:",omitzero"`
+}
 
 // CatalogPlan is the plan of the Catalog, CatalogApply and CatalogPull jobs.
 type CatalogPlan struct {

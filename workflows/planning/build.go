@@ -36,6 +36,7 @@ func (pl *Planner) Request(args project.RunArgs) (build.Request, error) {
 	}
 	var err error
 	args.State = pl.AbsoluteState(args.State)
+	args.Manifest = pl.AbsoluteState(args.Manifest)
 	if !strings.Contains(strings.Join(args.Select, " "), "users/") {
 		args.Exclude = append(args.Exclude, pl.othersFolders()...)
 	}
@@ -79,6 +80,9 @@ func (pl *Planner) Plan(ctx context.Context, r build.Request) (plan *build.Plan,
 	if plan, err = build.NewPlan(ctx, p, r, cache); err != nil {
 		return nil, err
 	}
+	if plan.Target, err = pl.target(p, TargetChoice{Name: r.Args.Target, Manifest: r.Args.Manifest}, r.Args.Scope); err != nil {
+		return nil, err
+	}
 	// The manifest is written only now, since --state may have read the one before it.
 	return plan, parallel.Both(p.WriteManifest, func() error {
 		_ = cache.Save(p) // the next run is only slower without it
@@ -102,6 +106,7 @@ func (pl *Planner) Build(plan *build.Plan) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
+	pl.reach(sub, plan.Target)
 	for _, u := range plan.Units {
 		sub.Paths = append(sub.Paths, u.Path)
 	}
@@ -119,6 +124,9 @@ type BuildCommand struct {
 func (c *BuildCommand) Bind(flags *pflag.FlagSet) {
 	c.Selecting.Bind(flags)
 	bindInputs(flags, &c.args.Parameters, &c.args.Filters)
+	if c.Which != build.Compile {
+		bindTarget(flags, &c.args.Target, &c.args.Manifest)
+	}
 	flags.BoolVar(&c.args.WarnError, "warn-error", false, "count a warning as an error")
 	flags.IntVar(&c.args.Threads, "threads", build.Threads, "how many objects run at a time")
 }

@@ -45,6 +45,8 @@ func NewCommand(name string) Command {
 		return &ShowCommand{}
 	case "compare":
 		return &CompareCommand{}
+	case "review":
+		return &ReviewCommand{}
 	case "backtest":
 		return &BacktestCommand{}
 	case "figure trend":

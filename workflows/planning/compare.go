@@ -27,13 +27,17 @@ type CompareRequest struct {
 	// Precision is nil when it is not given.
 	Precision        *int
 	ExitOnDifference bool
+	// Target is where the right side reads dbt's tables. With two sides given, both do.
+	Target TargetChoice
 }
+
+func (r CompareRequest) twoSides() bool { return r.Left != "" && r.Right != "" }
 
 func (r CompareRequest) options() (compare.Options, error) {
 	o := compare.Options{Keys: r.Keys, Precision: -1}
-	switch both := r.Left != "" && r.Right != ""; {
-	case r.State == "" && !both, r.State != "" && (both || r.Left+r.Right == ""):
-		return o, diag.Usagef("give --left and --right, or one of them and --state git:REF")
+	switch {
+	case r.Left+r.Right == "", r.State != "" && r.twoSides(), r.State+r.Target.Name == "" && !r.twoSides():
+		return o, diag.Usagef("give --left and --right, or one of them and --state git:REF or --target NAME")
 	case r.State != "" && !strings.HasPrefix(r.State, "git:"):
 		return o, diag.Usagef("--state is git:REF here, such as git:main")
 	case r.Precision != nil:
@@ -69,9 +73,21 @@ func (pl *Planner) Compare(ctx context.Context, r CompareRequest) (*Submission, 
 	if err != nil {
 		return nil, err
 	}
-	plan.ExitOnDifference = r.ExitOnDifference
+	plan.ExitOnDifference, plan.LeftInTarget = r.ExitOnDifference, r.twoSides()
+	if r.twoSides() {
+		plan.Target, err = pl.targetOf(right.Compiler.Graph, r.Target)
+	} else {
+		plan.Target, err = pl.targetAfter(ctx, right.Compiler.Graph, r.Target, r.State)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Target.Name != "" && !r.twoSides() {
+		plan.Right += " in the target " + r.Target.Name
+	}
 	sub, err := submit(jobs.CompareJob, plan, conn.Name)
 	if err == nil {
+		pl.reach(sub, plan.Target)
 		sub.Paths = plan.Paths()
 	}
 	return sub, err
@@ -90,7 +106,7 @@ func (pl *Planner) sides(ctx context.Context, r CompareRequest) (left, right com
 		return left, right, err
 	}
 	if r.State == "" {
-		left, err = pl.side(ctx, p, span, r.Left)
+		left, err = pl.side(ctx, p, span, cmp.Or(r.Left, r.Right))
 		return left, right, err
 	}
 	then, err := project.AtCommit(ctx, pl.Root, strings.TrimPrefix(r.State, "git:"))

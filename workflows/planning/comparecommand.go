@@ -10,7 +10,7 @@ import (
 
 // The flags of the two kinds of comparison, which do not mix.
 var (
-	sideFlags  = []string{"left", "right", "state", "key", "column", "parameter", "precision", "exit-on-difference"}
+	sideFlags  = []string{"left", "right", "state", "key", "column", "parameter", "precision", "exit-on-difference", "target", "manifest"}
 	checkFlags = []string{"app", "workspace", "query", "grain", "periods", "refresh", "full-refresh", "explain"}
 )
 
@@ -29,6 +29,7 @@ func (c *CompareCommand) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&c.sides.Left, "left", "", "the first side: a saved query, a scratch statement as FILE#N, or a workspace's folder")
 	flags.StringVar(&c.sides.Right, "right", "", "the second side")
 	flags.StringVar(&c.sides.State, "state", "", "compare one side with what it was at git:REF")
+	bindTarget(flags, &c.sides.Target.Name, &c.sides.Target.Manifest)
 	flags.StringArrayVar(&c.sides.Keys, "key", nil, "a column that pairs rows (default: the dimensions that both sides return)")
 	flags.StringArrayVar(&c.sides.Columns, "column", nil, "pair columns with different names, as LEFT=RIGHT")
 	flags.StringArrayVar(&c.sides.Parameters, "parameter", nil, "set a parameter on every side that declares it, as NAME=VALUE")

@@ -25,7 +25,8 @@ type ShowRequest struct {
 	Statement           string
 	Parameters, Filters []string
 	// Limit caps the rows. Zero sets no cap.
-	Limit int
+	Limit  int
+	Target TargetChoice
 }
 
 // Statement compiles what a ShowRequest asks for, and returns it with the name of its connection.
@@ -64,8 +65,18 @@ func StatementOf(c *compile.Compiler, n *graph.Node, r ShowRequest) (*compile.Qu
 
 // Show prepares the job that runs a compiled statement.
 func (pl *Planner) Show(q *compile.Query, connection string) (*Submission, error) {
-	sub, err := submit(jobs.ShowJob, jobs.ShowPlan{Query: *q}, connection)
+	return pl.ShowIn(q, connection, TargetChoice{})
+}
+
+// ShowIn is Show with dbt's tables read where a target built them.
+func (pl *Planner) ShowIn(q *compile.Query, connection string, choice TargetChoice) (*Submission, error) {
+	target, err := pl.target(nil, choice, connection)
+	if err != nil {
+		return nil, err
+	}
+	sub, err := submit(jobs.ShowJob, jobs.ShowPlan{Query: *q, Target: target}, connection)
 	if err == nil {
+		pl.reach(sub, target)
 		sub.Paths = q.Paths
 	}
 	return sub, err
@@ -134,6 +145,7 @@ func (c *ShowCommand) Bind(flags *pflag.FlagSet) {
 	c.flags = flags
 	c.Selecting.Bind(flags)
 	bindInputs(flags, &c.request.Parameters, &c.request.Filters)
+	bindTarget(flags, &c.request.Target.Name, &c.request.Target.Manifest)
 	flags.IntVar(&c.request.Limit, "limit", TableRows, "the most rows to return, or -1 for all; --json and --csv return all unless it is given")
 	flags.StringVar(&c.request.Statement, "statement", "", "which statement of a scratch file, counting from 0; or the text of a statement")
 	flags.BoolVar(&c.SQL, "sql", false, "print the compiled SQL instead of running it; or, before the text of a statement, run that")
@@ -160,6 +172,9 @@ func (c *ShowCommand) Check() error {
 	if c.request.Limit == 0 || c.request.Limit < -1 {
 		return diag.Usagef("--limit is a number of rows, or -1 for all")
 	}
+	if c.SQL && c.request.Target.Name != "" {
+		return diag.Usagef("--sql cannot go with --target, since only the warehouse knows which tables that target has built")
+	}
 	return nil
 }
 
@@ -181,5 +196,5 @@ func (c *ShowCommand) Submission(ctx context.Context, pl *Planner) (*Submission,
 	if err != nil {
 		return nil, err
 	}
-	return pl.Show(q, connection)
+	return pl.ShowIn(q, connection, request.Target)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/kater/kater/engine/base/environ"
@@ -35,6 +36,8 @@ type Submission struct {
 	// content is the same for two plans that mean the same, and plan is the bytes to store.
 	content string
 	plan    []byte
+	// variables are those that it needs beyond its connections' own.
+	variables environ.Values
 	// schedule names the declared job that it runs. Such a run has no plan.
 	schedule string
 }
@@ -82,6 +85,7 @@ func (pl *Planner) Prepare(ctx context.Context, sub *Submission) (*Prepared, err
 	} else {
 		p.fleet, err = pl.Fleet()
 		p.variables = pl.variablesOf(sub.Connections)
+		maps.Copy(p.variables, sub.variables)
 	}
 	if err != nil {
 		return nil, err

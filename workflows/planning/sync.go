@@ -13,6 +13,7 @@ import (
 	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/datasync"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/workflows/jobs"
 )
 
@@ -33,7 +34,17 @@ func (pl *Planner) Sync(o datasync.Options) (*Submission, error) {
 	if o.ResourceTypes = slices.Compact(o.ResourceTypes); len(o.ResourceTypes) == 2 {
 		o.ResourceTypes = nil
 	}
-	return submit(jobs.SyncJob, jobs.SyncPlan{Options: o, Settings: content.Hash(conn.Text)}, conn.Name)
+	sub, err := submit(jobs.SyncJob, jobs.SyncPlan{Options: o, Settings: content.Hash(conn.Text)}, conn.Name)
+	if err == nil && o.OtherTarget() != "" {
+		pl.reach(sub, &dbttarget.Target{Name: o.OtherTarget()})
+	}
+	return sub, err
+}
+
+// ReadRenameMap reads the file that a person gives to --rename-map.
+func ReadRenameMap(in io.Reader, file string) (renames []datasync.Rename, err error) {
+	err = readRequest(&Planner{}, in, "--rename-map", file, &renames)
+	return renames, err
 }
 
 // SyncCommand is kater sync.

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -22,13 +20,20 @@ const CodeNoProfile = "profile_not_found"
 // Target is one output of a profile. Its values may be secret.
 type Target struct {
 	Profile, Name, Type string
+	// Default names the target that the profile itself chooses.
+	Default string
 
 	project  *Project
 	env      environ.Env
 	file     string
 	line     int
+	outputs  map[string]yaml.Node
 	settings map[string]yaml.Node
-	err      error
+	// asked holds the keys that have been read.
+	asked map[string]bool
+	err   error
+	// parent is set for an entry of a list, whose faults are that target's.
+	parent *Target
 }
 
 // Target finds a target as dbt would. profilesDir and name are dbt's --profiles-dir and --target, and may be empty.
@@ -55,20 +60,46 @@ func (p *Project) Target(env environ.Env, profilesDir, name string) (*Target, er
 	if node, found := profiles[t.Profile]; !found || node.Decode(&profile) != nil {
 		return nil, diag.Errorf(CodeNoProfile, "profile %q not found in %s.%s %s", t.Profile, t.file, diag.Suggest(t.Profile, slices.Sorted(maps.Keys(profiles))), whereDBTLooks)
 	}
-	if t.Name, err = render(env, cmp.Or(name, env.Get("DBT_TARGET"), profile.Target, "default")); err != nil {
+	t.outputs = profile.Outputs
+	t.Default, err = render(env, cmp.Or(profile.Target, "default"))
+	name = cmp.Or(name, env.Get("DBT_TARGET"))
+	if name == "" && err != nil {
 		return nil, err
 	}
-	output, found := profile.Outputs[t.Name]
+	return t.Sibling(cmp.Or(name, t.Default))
+}
+
+// Names lists the targets of the same profile.
+func (t *Target) Names() []string { return slices.Sorted(maps.Keys(t.outputs)) }
+
+// Sibling returns a target of the same profile.
+func (t *Target) Sibling(name string) (*Target, error) {
+	output, found := t.outputs[name]
 	if !found {
-		names := strings.Join(slices.Sorted(maps.Keys(profile.Outputs)), ", ")
-		return nil, diag.Errorf(CodeNoProfile, "the profile %s in %s has no target %q. Give --target one of: %s", t.Profile, t.file, t.Name, names)
+		return nil, diag.Errorf(CodeNoProfile, "the profile %s in %s has no target %q. Give --target one of: %s", t.Profile, t.file, name, strings.Join(t.Names(), ", "))
 	}
-	t.line = output.Line
-	if output.Decode(&t.settings) != nil {
-		return nil, t.misshapen()
+	other := t.over(output)
+	other.Name = name
+	if output.Decode(&other.settings) != nil {
+		return nil, other.misshapen()
 	}
-	t.Type = t.Text("type")
-	return t, t.err
+	other.Type = other.Text("type")
+	return other, other.err
+}
+
+// over returns a target of the same profile that stands at a node, with no setting read yet.
+func (t *Target) over(node yaml.Node) *Target {
+	return &Target{Profile: t.Profile, Name: t.Name, Default: t.Default, project: t.project, env: t.env, file: t.file, line: node.Line, outputs: t.outputs, asked: map[string]bool{}}
+}
+
+// Dir returns the project's folder, in which dbt runs.
+func (t *Target) Dir() string { return t.project.Dir }
+
+func (t *Target) fail(err error) {
+	t.err = cmp.Or(t.err, err)
+	if t.parent != nil {
+		t.parent.fail(err)
+	}
 }
 
 // misshapen stands in for the YAML library's own message, which could quote a secret.
@@ -76,18 +107,19 @@ func (t *Target) misshapen() error {
 	return diag.Errorf("invalid_yaml", "%s:%d: each setting of the target %s must be a single value. Put quotes around {{ env_var(...) }}", t.file, t.line, t.Name)
 }
 
-// Text returns a setting with env_var() filled in, or "". It takes the first of the setting's spellings that has a value.
+// Text returns a setting with its Jinja rendered, or "". It takes the first of the setting's spellings that has a value.
 // After a fault it returns "", and Err tells why.
 func (t *Target) Text(spellings ...string) string {
 	for _, key := range spellings {
 		node, given := t.settings[key]
+		t.asked[key] = true
 		var written string
 		if given && node.Decode(&written) != nil {
-			t.err = cmp.Or(t.err, t.misshapen())
+			t.fail(t.misshapen())
 		}
 		value, err := render(t.env, written)
-		if err != nil && t.err == nil {
-			t.err = diag.Errorf(diag.Classify(err).Code, "%s:%d: the target %s: %v", t.file, t.line, t.Name, err)
+		if err != nil {
+			t.fail(diag.Errorf(diag.Classify(err).Code, "%s:%d: the target %s: %s: %v", t.file, t.line, t.Name, key, err))
 		}
 		if value != "" && t.err == nil {
 			return value
@@ -98,6 +130,37 @@ func (t *Target) Text(spellings ...string) string {
 
 // File is Text for a setting that names a file.
 func (t *Target) File(key string) string { return t.project.Locate(t.Text(key)) }
+
+// List returns the entries of a setting that is a list of mappings. Each is read as a target is.
+func (t *Target) List(key string) []*Target {
+	node, given := t.settings[key]
+	var items []yaml.Node
+	if given && node.Decode(&items) != nil {
+		t.fail(t.misshapen())
+	}
+	entries := make([]*Target, len(items))
+	for i, item := range items {
+		entries[i] = t.over(item)
+		entries[i].parent = t
+		if item.Decode(&entries[i].settings) != nil {
+			t.fail(t.misshapen())
+		}
+	}
+	return entries
+}
+
+// Accept notes keys as dealt with, so that Unread leaves them out.
+func (t *Target) Accept(keys ...string) {
+	for _, key := range keys {
+		t.asked[key] = true
+	}
+}
+
+// Unread lists the keys that have been neither read nor accepted.
+func (t *Target) Unread() []string {
+	t.Accept("threads", "schema", "retries", "connect_timeout")
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.settings)), func(key string) bool { return t.asked[key] })
+}
 
 // Err returns the first fault in the settings that have been asked for.
 func (t *Target) Err() error { return t.err }
@@ -117,31 +180,4 @@ func (p *Project) profilesFile(dir string) (string, error) {
 		}
 	}
 	return "", diag.Errorf(CodeNoProfile, "profiles.yml not found in %s. %s", strings.Join(folders, " or "), whereDBTLooks)
-}
-
-var envVar = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{\{-?\s*env_var\(\s*["']([^"']+)["']\s*(,\s*(?:default\s*=\s*)?(?:'([^']*)'|"([^"]*)"|([\d.]+))\s*)?\)` +
-		`(?:\s*\|\s*(?:as_number|as_bool|as_text|as_native|int|string))*\s*-?\}\}`)
-})
-
-// render fills in env_var(), which is all of Jinja that profiles commonly use.
-func render(env environ.Env, text string) (string, error) {
-	if !HasJinja(text) {
-		return text, nil
-	}
-	if rest := envVar().ReplaceAllString(text, ""); strings.Contains(rest, "{{") || strings.Contains(rest, "{%") {
-		return "", diag.Errorf("unsupported_jinja", "a setting uses Jinja other than env_var(). Make the connection with kater init, or add --skip-warehouse")
-	}
-	var err error
-	return envVar().ReplaceAllStringFunc(text, func(call string) string {
-		match := envVar().FindStringSubmatch(call)
-		value, set := env.Lookup(match[1])
-		if set {
-			return value
-		}
-		if match[2] == "" {
-			err = diag.Errorf("missing_variable", "%s is not set in the environment", match[1])
-		}
-		return match[3] + match[4] + match[5]
-	}), err
 }

@@ -13,11 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/disk"
-	"github.com/kater/kater/engine/base/yamlfile"
 )
 
 // Project is a dbt project's folder, and what its dbt_project.yml says.
@@ -50,24 +46,6 @@ func Open(dir string) (*Project, error) {
 	return p, err
 }
 
-// MaxFileBytes is the size of the largest YAML or Markdown file of a dbt project that kater reads.
-const MaxFileBytes = 32 << 20
-
-func readYAML[T any](file string, into *T) error {
-	data, err := disk.Read(file, MaxFileBytes)
-	if err != nil {
-		return err
-	}
-	var doc yaml.Node
-	if err := yaml.Unmarshal(data, &doc); err != nil {
-		return diag.List{yamlfile.Syntax(file, string(data), 1, err)}
-	}
-	if err := doc.Decode(into); err != nil && doc.Kind != 0 {
-		return diag.Errorf("invalid_yaml", "%s: %v", file, err)
-	}
-	return nil
-}
-
 // Locate returns the place of a file that the project names. dbt runs in the project's folder.
 func (p *Project) Locate(file string) string {
 	if file == "" || filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
@@ -89,22 +67,27 @@ var (
 	rawBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\{%\s*raw\s*%\}(.*?)\{%\s*endraw\s*%\}`) })
 )
 
-// HasJinja reports whether dbt would read part of a text as a template.
-func HasJinja(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
+func orUsual(given []string, usual string) []string {
+	if given == nil {
+		return []string{usual}
+	}
+	return given
 }
+
+// Folders lists those in which dbt looks for nodes and their YAML.
+func (p *Project) Folders() []string {
+	return slices.Concat(orUsual(p.ModelPaths, "models"), orUsual(p.SeedPaths, "seeds"), orUsual(p.SnapshotPaths, "snapshots"),
+		orUsual(p.AnalysisPaths, "analyses"), p.MacroFolders())
+}
+
+// MacroFolders lists those in which dbt looks for macros.
+func (p *Project) MacroFolders() []string { return orUsual(p.MacroPaths, "macros") }
 
 // Docs returns the text of the project's own doc blocks, by name. It leaves out a block that only dbt can render.
 func (p *Project) Docs() (map[string]string, error) {
 	folders := p.DocsPaths
 	if folders == nil {
-		or := func(given []string, usual string) []string {
-			if given == nil {
-				return []string{usual}
-			}
-			return given
-		}
-		folders = slices.Concat(or(p.ModelPaths, "models"), or(p.SeedPaths, "seeds"), or(p.SnapshotPaths, "snapshots"), or(p.AnalysisPaths, "analyses"), or(p.MacroPaths, "macros"))
+		folders = p.Folders()
 	}
 	docs := map[string]string{}
 	for _, folder := range folders {

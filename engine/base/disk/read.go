@@ -24,3 +24,10 @@ func ExpandHome(path string) string {
 	}
 	return path
 }
+
+// Same reports whether two paths lead to one file or folder.
+func Same(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return a == b || os.SameFile(first, second)
+}

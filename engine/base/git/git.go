@@ -92,3 +92,16 @@ func (r Repo) Pull(ctx context.Context) error {
 	_, err := r.line(ctx, "pull", "--ff-only", "--no-rebase", "--quiet")
 	return err
 }
+
+// ChangedSince lists the files below the folder that differ from a commit's, new ones too. The paths are from the folder.
+func (r Repo) ChangedSince(ctx context.Context, ref string) ([]string, error) {
+	edited, err := r.paths(ctx, "diff", "--name-only", "--no-renames", "--relative", "-z", "--end-of-options", ref, "--", ".")
+	if err != nil {
+		return nil, err
+	}
+	added, err := r.paths(ctx, "ls-files", "--others", "--exclude-standard", "-z")
+	return append(edited, added...), err
+}
+
+// Top returns the repository's own folder, or "" outside one.
+func (r Repo) Top(ctx context.Context) string { return r.lookup(ctx, "rev-parse", "--show-toplevel") }

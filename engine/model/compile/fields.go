@@ -28,6 +28,7 @@ func (b *binder) fields(items []katersql.Item) {
 				continue
 			}
 			f.Name, f.NameSpan, f.Role, f.Declared, f.pending = e.Args[0].Text, e.Args[0].Span, role, true, e
+			f.written = e.Span
 			b.index(f, e.Args[1].Kind == katersql.Name)
 		}
 	}

@@ -113,3 +113,11 @@ func (c *Compiler) Referenced(f *Field) *Field {
 	}
 	return c.Model(nodes[0]).Field(p.Last())
 }
+
+// Definition returns the SQL that declares a field, without comments or layout. It is "" for a field that is only handed on.
+func (f *Field) Definition() string {
+	if f.written == (katersql.Span{}) {
+		return ""
+	}
+	return f.model.src.Bare(f.written)
+}

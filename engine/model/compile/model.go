@@ -77,6 +77,8 @@ type Field struct {
 	twin    *Field // the next field whose name differs only by case
 	pending *katersql.Expr
 	binding bool
+	// written is where a declared field is defined.
+	written katersql.Span
 	// repeats marks a field whose name another has.
 	repeats bool
 }

@@ -72,6 +72,8 @@ type Connection struct {
 	Settings
 	Provider provider.Provider
 	Zone     *time.Location
+	// OtherTarget is set by Reaching.
+	OtherTarget string
 }
 
 // ConnectionDir returns the folder of a connection.

@@ -15,7 +15,7 @@ import (
 // This file hands a connection's settings to package connect, and places its faults in connection.yaml.
 
 func (c *Connection) access() connect.Settings {
-	return connect.Settings{Provider: c.Provider, Keys: c.Keys, DBT: c.DBT, ApplyKeys: c.Catalog.Credentials}
+	return connect.Settings{Provider: c.Provider, Keys: c.Keys, DBT: c.DBT, ApplyKeys: c.Catalog.Credentials, OtherTarget: c.OtherTarget}
 }
 
 func (c *Connection) surroundings() provider.Surroundings {
@@ -54,6 +54,18 @@ func (c *Connection) FollowsProfile() bool { return c.access().FollowsProfile() 
 
 // DBTTarget reads the profile that the connection follows.
 func (c *Connection) DBTTarget() (*dbtproject.Target, error) { return c.DBT.Open(c.surroundings()) }
+
+// UnreadKeys lists the keys of a dbt target that kater does not act on.
+func (c *Connection) UnreadKeys(target *dbtproject.Target) []string {
+	return c.access().UnreadKeys(target)
+}
+
+// Reaching returns the same connection, which can also read the tables of another dbt target.
+func (c *Connection) Reaching(target string) *Connection {
+	copied := *c
+	copied.OtherTarget = target
+	return &copied
+}
 
 // Locate returns the place on disk of a file that connection.yaml names.
 func (c *Connection) Locate(file string) string { return c.surroundings().Locate(file) }

@@ -154,3 +154,18 @@ func Parameters(src Source) ([]Ident, *Error) {
 		return found
 	})
 }
+
+// Paths lists every name in a source that has at least some parts, wherever it stands.
+func Paths(src Source, parts int) ([]Path, *Error) {
+	return parse(src, func(p *parser) []Path {
+		var found []Path
+		for !p.done() {
+			if !p.isName(0) {
+				p.advance()
+			} else if path := p.path(); len(path) >= parts {
+				found = append(found, path)
+			}
+		}
+		return found
+	})
+}

@@ -51,6 +51,8 @@ type RunArgs struct {
 	Select     []string `json:"select"`
 	Exclude    []string `json:"exclude"`
 	State      string   `json:"state,omitempty"`
+	Target     string   `json:"target,omitempty"`
+	Manifest   string   `json:"manifest,omitempty"`
 	Scope      string   `json:"scope,omitempty"`
 	Threads    int      `json:"threads,omitzero"`
 	WarnError  bool     `json:"warn_error"`

@@ -16,6 +16,8 @@ type Settings struct {
 	DBT *DBTLink
 	// ApplyKeys is catalog.credentials.
 	ApplyKeys Keys
+	// OtherTarget names a further target of the dbt profile, whose tables are to be read too.
+	OtherTarget string
 }
 
 // Purpose is what a destination is wanted for.
@@ -73,7 +75,12 @@ func (s Settings) Resolve(around provider.Surroundings, purpose Purpose) (provid
 		if err != nil {
 			return nil, err
 		}
-		inherit(config, usual, wanted)
+		// A profile may give more than keys, so the usual settings are the ones that stay.
+		inherit(usual, config, func(key provider.Key) bool { return !wanted(key) })
+		config = usual
+	}
+	if err := s.reachOtherTarget(config, around); err != nil {
+		return nil, err
 	}
 	// A variable that is set but empty must not leave the choice of a server to the driver's defaults.
 	if purpose != Identify {

@@ -54,3 +54,39 @@ func (s Settings) fromProfile(around provider.Surroundings) (provider.Config, er
 	}
 	return config, nil
 }
+
+// reachOtherTarget lets a config read OtherTarget too, or says why one statement cannot read both.
+func (s Settings) reachOtherTarget(config provider.Config, around provider.Surroundings) error {
+	if s.OtherTarget == "" || s.DBT == nil {
+		return nil
+	}
+	own, err := s.DBT.Open(around)
+	if err != nil {
+		return err
+	}
+	other, err := own.Sibling(s.OtherTarget)
+	if err != nil {
+		return err
+	}
+	place := func(target *dbtproject.Target) string {
+		if reach := s.Provider.DBT().Reach; reach != nil {
+			return strings.ToLower(target.Type) + " " + reach(target)
+		}
+		return strings.ToLower(target.Type)
+	}
+	here, there := place(own), place(other)
+	if attacher, attaches := config.(provider.Attacher); attaches {
+		attacher.AttachTarget(other)
+	}
+	if err := cmp.Or(own.Err(), other.Err()); err != nil || here == there {
+		return err
+	}
+	return diag.Errorf("target_unreachable", "the dbt target %s is on %s, and the connection's own target, %s, is on %s. "+
+		"kater reads both in one statement, so build %[1]s in another schema there", other.Name, there, own.Name, here)
+}
+
+// UnreadKeys lists the keys of the profile's target that kater does not act on, and that may change what dbt sees.
+func (s Settings) UnreadKeys(target *dbtproject.Target) []string {
+	_ = s.Provider.NewConfig().FollowProfile(target) // Resolve reports any fault
+	return target.Unread()
+}

@@ -218,3 +218,11 @@ func Period(d Dialect, grain calendar.Grain, value string) string {
 func (t *Traits) SameGroup(a, b string) string {
 	return fmt.Sprintf(cmp.Or(t.NullSafeJoin, "%s IS NOT DISTINCT FROM %s"), a, b)
 }
+
+// Key returns the same value for each spelling that names one table.
+func (t *Traits) Key(r warehouse.Relation) warehouse.Relation {
+	if !t.CaseBlind {
+		return r
+	}
+	return warehouse.Relation{Database: strings.ToLower(r.Database), Schema: strings.ToLower(r.Schema), Table: strings.ToLower(r.Table)}
+}

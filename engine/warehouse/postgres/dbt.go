@@ -12,7 +12,13 @@ import (
 
 // DBT implements provider.Provider. A bare numeric keeps every digit.
 func (Provider) DBT() provider.DBTAdapter {
-	return provider.DBTAdapter{QuotesNames: true, UnsizedNumbersKeepFractions: true}
+	return provider.DBTAdapter{QuotesNames: true, UnsizedNumbersKeepFractions: true, Reach: reach}
+}
+
+// reach returns a target's server and database, since a statement reads no other database.
+func reach(target *dbtproject.Target) string {
+	server := net.JoinHostPort(strings.ToLower(target.Text("host")), cmp.Or(target.Text("port"), "5432"))
+	return server + "/" + target.Text("dbname", "database")
 }
 
 // FollowProfile implements provider.Config.
@@ -21,10 +27,17 @@ func (c *Config) FollowProfile(target *dbtproject.Target) error {
 	if mode := target.Text("sslmode"); mode != "" {
 		query.Set("sslmode", mode)
 	}
-	// dbt sets this role once it has signed in, and the role decides which rows are seen.
-	if role := target.Text("role"); role != "" {
-		query.Set("options", "-crole="+strings.NewReplacer(`\`, `\\`, " ", `\ `).Replace(role))
+	// dbt sets these for its session. The role decides which rows are seen, and the path what a bare name means.
+	var options []string
+	for _, key := range []string{"role", "search_path"} {
+		if value := target.Text(key); value != "" {
+			options = append(options, "-c"+key+"="+strings.NewReplacer(`\`, `\\`, " ", `\ `).Replace(value))
+		}
 	}
+	if options != nil {
+		query.Set("options", strings.Join(options, " "))
+	}
+	target.Accept("keepalives_idle", "application_name", "autocommit", "database", "pass")
 	for _, key := range []string{"sslcert", "sslkey", "sslrootcert"} {
 		if file := target.File(key); file != "" {
 			query.Set(key, file)

@@ -22,6 +22,11 @@ type Config interface {
 	Resolve(around Surroundings) (Destination, error)
 }
 
+// Attacher is a Config that has to open another dbt target's database beside its own, to read it.
+type Attacher interface {
+	AttachTarget(target *dbtproject.Target)
+}
+
 // Key is one key of a Config.
 type Key struct {
 	Name  string

@@ -2,6 +2,8 @@
 package provider
 
 import (
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
@@ -23,4 +25,9 @@ type DBTAdapter struct {
 	QuotesNames bool
 	// UnsizedNumbersKeepFractions says that a contract may state NUMERIC with no precision and scale.
 	UnsizedNumbersKeepFractions bool
+	// Reach returns what a session of a target is confined to. One statement can read two targets for which it is the same.
+	// It is nil where any two can be read together.
+	Reach func(*dbtproject.Target) string
+	// Home returns a target's own schema. It is nil where the keys database and schema say it all.
+	Home func(*dbtproject.Target) warehouse.Relation
 }

@@ -1,12 +1,16 @@
 package snowflake
 
 import (
+	"strings"
+
 	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/warehouse/provider"
 )
 
 // DBT implements provider.Provider.
-func (Provider) DBT() provider.DBTAdapter { return provider.DBTAdapter{} }
+func (Provider) DBT() provider.DBTAdapter {
+	return provider.DBTAdapter{Reach: func(target *dbtproject.Target) string { return strings.ToLower(target.Text("account")) }}
+}
 
 // FollowProfile implements provider.Config.
 func (c *Config) FollowProfile(target *dbtproject.Target) error {
@@ -20,6 +24,7 @@ func (c *Config) FollowProfile(target *dbtproject.Target) error {
 		OAuthClientID: target.Text("oauth_client_id"), OAuthClientSecret: target.Text("oauth_client_secret"),
 		ProxyHost: target.Text("proxy_host"), ProxyPort: target.Text("proxy_port"),
 	}
+	target.Accept("query_tag", "client_session_keep_alive", "connect_retries", "retry_on_database_errors", "retry_all", "reuse_connections", "platform_detection_timeout_seconds")
 	c.dropUnusedProofs()
 	return nil
 }

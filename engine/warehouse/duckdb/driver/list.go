@@ -32,16 +32,22 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	})
 }
 
-func (w *Warehouse) here() string { return " WHERE database_name = " + traits.String(w.name) }
+func (w *Warehouse) here() string {
+	names := make([]string, len(w.databases))
+	for i, name := range w.databases {
+		names[i] = traits.String(name)
+	}
+	return " WHERE database_name IN (" + strings.Join(names, ", ") + ")"
+}
 
 // listTables also notes the DDL of each table that may have a collation, which the catalog tells in no other way.
 func (w *Warehouse) listTables(ctx context.Context, scope warehouse.Scope, listing *warehouse.Listing, collating map[warehouse.Relation]string) error {
 	_, err := w.Query(ctx, warehouse.Statement{SQL: `
-		SELECT schema_name, NULL, NULL, NULL, NULL, NULL FROM duckdb_schemas()` + w.here() + ` UNION ALL
-		SELECT schema_name, table_name, false, estimated_size, comment, CASE WHEN contains(sql, ' COLLATE ') THEN sql END FROM duckdb_tables()` + w.here() + ` UNION ALL
-		SELECT schema_name, view_name, true, 0, comment, NULL FROM duckdb_views()` + w.here() + ` AND NOT internal`},
+		SELECT schema_name, NULL, NULL, NULL, NULL, NULL, database_name FROM duckdb_schemas()` + w.here() + ` UNION ALL
+		SELECT schema_name, table_name, false, estimated_size, comment, CASE WHEN contains(sql, ' COLLATE ') THEN sql END, database_name FROM duckdb_tables()` + w.here() + ` UNION ALL
+		SELECT schema_name, view_name, true, 0, comment, NULL, database_name FROM duckdb_views()` + w.here() + ` AND NOT internal`},
 		func(row []warehouse.Value) error {
-			r, view := warehouse.Relation{Database: w.name, Schema: row[0].Text, Table: row[1].Text}, row[2].Int != 0
+			r, view := warehouse.Relation{Database: row[6].Text, Schema: row[0].Text, Table: row[1].Text}, row[2].Int != 0
 			if row[1].Kind == warehouse.Null {
 				listing.Schemas = append(listing.Schemas, r)
 			} else if scope.Includes(r) {
@@ -71,7 +77,7 @@ func addCollations(columns []warehouse.Column, ddl string) {
 }
 
 func (w *Warehouse) listColumns(ctx context.Context, scope warehouse.Scope) (map[warehouse.Relation][]warehouse.Column, error) {
-	query := `SELECT schema_name, table_name, column_name, data_type, is_nullable, comment FROM duckdb_columns()` + w.here()
+	query := `SELECT schema_name, table_name, column_name, data_type, is_nullable, comment, database_name FROM duckdb_columns()` + w.here()
 	// Fetching the rows takes as long as making them, so leave out the tables that were not asked for.
 	if len(scope.Only) > 0 && !slices.ContainsFunc(scope.Only, func(p warehouse.Pattern) bool { return !p.Table.Literal() }) {
 		names := make([]string, len(scope.Only))
@@ -82,7 +88,7 @@ func (w *Warehouse) listColumns(ctx context.Context, scope warehouse.Scope) (map
 	}
 	columns := map[warehouse.Relation][]warehouse.Column{}
 	_, err := w.Query(ctx, warehouse.Statement{SQL: query}, func(row []warehouse.Value) error {
-		r := warehouse.Relation{Database: w.name, Schema: row[0].Text, Table: row[1].Text}
+		r := warehouse.Relation{Database: row[6].Text, Schema: row[0].Text, Table: row[1].Text}
 		if earlier := columns[r]; earlier != nil || scope.Includes(r) {
 			columns[r] = append(earlier, warehouse.Column{Name: row[2].Text, Type: unique.Make(row[3].Text).Value(), NotNull: row[4].Int == 0, Comment: row[5].Text})
 		}

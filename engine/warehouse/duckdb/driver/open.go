@@ -46,8 +46,9 @@ type Options struct {
 
 // Warehouse is an open DuckDB file.
 type Warehouse struct {
-	db          *sql.DB
-	name        string
+	db *sql.DB
+	// databases names the file, and then those that are attached to it.
+	databases   []string
 	zone        *time.Location
 	scratch     string
 	release     func()
@@ -66,6 +67,11 @@ func open(ctx context.Context, options Options, mode string) (*Warehouse, error)
 	if _, err := os.Stat(options.Path); errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.Errorf("database_missing", "there is no DuckDB file at %s. Check the connection's path", options.Path)
 	}
+	for _, file := range options.Attached {
+		if _, err := os.Stat(file.Path); errors.Is(err, fs.ErrNotExist) {
+			return nil, diag.Errorf("database_missing", "there is no DuckDB file at %s, which the dbt profile names. Run dbt build, or correct the profile", file.Path)
+		}
+	}
 	w := &Warehouse{zone: options.Zone, scratch: options.Scratch, usualMemory: options.usualMemory()}
 	err := os.MkdirAll(options.Scratch, 0o700)
 	if err != nil {
@@ -74,9 +80,14 @@ func open(ctx context.Context, options Options, mode string) (*Warehouse, error)
 	if w.release, err = hold(options.Path, mode); err != nil {
 		return nil, err
 	}
-	if w.db, w.name, err = attach(ctx, options, mode); err != nil {
+	var name string
+	if w.db, name, err = attach(ctx, options, mode); err != nil {
 		w.release()
 		return nil, err
+	}
+	w.databases = []string{name}
+	for _, file := range options.Attached {
+		w.databases = append(w.databases, file.Name)
 	}
 	return w, nil
 }
@@ -100,13 +111,13 @@ func attach(ctx context.Context, options Options, mode string) (*sql.DB, string,
 		statement,
 		options.usualMemory(),
 		"SET GLOBAL TimeZone = " + traits.String(options.Zone.String()),
-		"SET GLOBAL file_search_path = " + traits.String(filepath.Dir(options.Path)),
-	}
-	if options.Confined {
-		setup = append(setup, "SET enable_external_access = false", "SET lock_configuration = true")
+		"SET GLOBAL file_search_path = " + traits.String(cmp.Or(options.WorkDir, filepath.Dir(options.Path))),
 	}
 	if _, err = db.ExecContext(ctx, strings.Join(setup, ";\n")); err == nil {
 		err = db.QueryRowContext(ctx, "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL").Scan(&engine.database)
+	}
+	if err == nil {
+		err = finishSetup(ctx, db, options)
 	}
 	if err == nil {
 		_, err = db.ExecContext(ctx, "USE "+traits.Quoted(engine.database))
@@ -118,6 +129,22 @@ func attach(ctx context.Context, options Options, mode string) (*sql.DB, string,
 		return nil, "", errors.Join(classifyOpen(options.Path, err), db.Close())
 	}
 	return db, engine.database, nil
+}
+
+// finishSetup attaches the further files, and only then confines the database.
+func finishSetup(ctx context.Context, db *sql.DB, options Options) error {
+	var statements []string
+	for _, file := range options.Attached {
+		statements = append(statements, "ATTACH "+traits.String(file.Path)+" AS "+traits.Quoted(file.Name)+" (TYPE duckdb, READ_ONLY)")
+	}
+	if options.Confined {
+		statements = append(statements, "SET enable_external_access = false", "SET lock_configuration = true")
+	}
+	if statements == nil {
+		return nil
+	}
+	_, err := db.ExecContext(ctx, strings.Join(statements, ";\n"))
+	return err
 }
 
 func classifyOpen(path string, err error) error {

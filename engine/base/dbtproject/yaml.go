@@ -1,0 +1,84 @@
+package dbtproject
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/disk"
+	"github.com/kater/kater/engine/base/yamlfile"
+)
+
+// MaxFileBytes is the size of the largest YAML or Markdown file of a dbt project that kater reads.
+const MaxFileBytes = 32 << 20
+
+// hiddenMark is a character for private use. It stands for ? while a text is parsed, and so keeps every column in its place.
+const hiddenMark = "\uF8F3"
+
+// ParseYAML reads a document as dbt's parser does, which takes a ? in a bare value between brackets.
+// A repeated key stands twice in the tree. An empty document has no content.
+func ParseYAML(text string) (*yaml.Node, error) {
+	var doc yaml.Node
+	if !strings.Contains(text, "?") || strings.Contains(text, hiddenMark) {
+		return &doc, yaml.Unmarshal([]byte(text), &doc)
+	}
+	var hidden strings.Builder
+	for line := range strings.Lines(text) {
+		// Only a ? that opens a line starts a key.
+		keep := 0
+		if rest := strings.TrimLeft(line, " -"); strings.HasPrefix(rest, "? ") {
+			keep = len(line) - len(rest) + 1
+		}
+		hidden.WriteString(line[:keep] + strings.ReplaceAll(line[keep:], "?", hiddenMark))
+	}
+	err := yaml.Unmarshal([]byte(hidden.String()), &doc)
+	eachNode(&doc, func(n *yaml.Node) {
+		for _, part := range []*string{&n.Value, &n.HeadComment, &n.LineComment, &n.FootComment} {
+			*part = strings.ReplaceAll(*part, hiddenMark, "?")
+		}
+	})
+	return &doc, err
+}
+
+func eachNode(n *yaml.Node, visit func(*yaml.Node)) {
+	visit(n)
+	for _, child := range n.Content {
+		eachNode(child, visit)
+	}
+}
+
+// keepLastKeys drops each key that a mapping repeats later, as dbt does.
+func keepLastKeys(n *yaml.Node) {
+	if n.Kind != yaml.MappingNode {
+		return
+	}
+	last := map[string]int{}
+	for i := 0; i < len(n.Content); i += 2 {
+		last[n.Content[i].Value] = i
+	}
+	var kept []*yaml.Node
+	for i := 0; i < len(n.Content); i += 2 {
+		if last[n.Content[i].Value] == i {
+			kept = append(kept, n.Content[i], n.Content[i+1])
+		}
+	}
+	n.Content = slices.Clip(kept)
+}
+
+func readYAML[T any](file string, into *T) error {
+	data, err := disk.Read(file, MaxFileBytes)
+	if err != nil {
+		return err
+	}
+	doc, err := ParseYAML(string(data))
+	if err != nil {
+		return diag.List{yamlfile.Syntax(file, string(data), 1, err)}
+	}
+	eachNode(doc, keepLastKeys)
+	if err := doc.Decode(into); err != nil && doc.Kind != 0 {
+		return diag.Errorf("invalid_yaml", "%s: %v", file, err)
+	}
+	return nil
+}

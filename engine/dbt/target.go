@@ -1,0 +1,195 @@
+package dbt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kater/kater/engine/base/dbtproject"
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/base/git"
+	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/model/dbttarget"
+	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// This file finds where a target other than the connection's own puts the tables that the files have.
+
+// CodeWrongManifest marks a manifest that was not made for the target that it is said to be of.
+const CodeWrongManifest = "wrong_manifest"
+
+// TargetRequest asks where a dbt target puts a connection's tables.
+type TargetRequest struct {
+	// Name is "" for the connection's own target, and Manifest for the project's.
+	Name, Manifest string
+	// MustDiffer refuses the connection's own target by name, since it is to be compared with that.
+	MustDiffer bool
+	// Changed lists the project's files that differ from those which the connection's own target was built from.
+	Changed []string
+}
+
+// Locate returns the target, or nil when every table is read where the files have it.
+func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
+	conn := g.Connection()
+	if r.Name == "" && len(r.Changed) == 0 {
+		return nil, nil
+	}
+	profile := openProfile(conn)
+	if r.Name != "" && r.Name == profile.ownName(conn) {
+		if r.MustDiffer {
+			return nil, diag.Errorf("same_target", "%s is the connection's own target, so both sides would read the same tables. "+
+				"Build the change in another target, or set dbt.target in %s to production's", r.Name, conn.Path(content.ConnectionFile))
+		}
+		return nil, nil
+	}
+	m, err := r.read(conn)
+	if err != nil {
+		return nil, err
+	}
+	places := m.places()
+	target := &dbttarget.Target{Name: r.Name, Moves: r.moves(g, m, places)}
+	if r.Name == "" {
+		return target, nil
+	}
+	if err := profile.checkMadeFor(r.Name, places, r.Manifest); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(target.Moves, func(move dbttarget.Move) bool { return move.To != warehouse.Relation{} }) {
+		return nil, diag.Errorf(CodeWrongManifest, "%s puts no table elsewhere than the DB datasets have it, so %s cannot be told from the connection's own target. "+
+			"Run dbt build --target %[2]s with a schema of its own, or give --manifest", r.Manifest, r.Name)
+	}
+	return target, nil
+}
+
+// read also fills in the manifest's default place.
+func (r *TargetRequest) read(conn *content.Connection) (*manifest, error) {
+	if r.Manifest == "" {
+		project, err := ProjectOf(conn)
+		if err != nil {
+			return nil, err
+		}
+		if !project.Found {
+			return nil, diag.Errorf("no_dbt_project", "the connection %s leads to no dbt project. Give --manifest the manifest of the target %s", conn.Name, r.Name)
+		}
+		if r.Manifest, err = project.Manifest(); err != nil {
+			return nil, err
+		}
+	}
+	m, _, err := readManifest(r.Manifest)
+	return m, err
+}
+
+// ProjectOf opens the dbt project that a connection links to. It is not Found when there is none.
+func ProjectOf(conn *content.Connection) (*dbtproject.Project, error) {
+	if conn.DBT == nil {
+		return &dbtproject.Project{}, nil
+	}
+	return dbtproject.Open(conn.Locate(conn.DBT.Project))
+}
+
+// places returns each node's table, by its id.
+func (m *manifest) places() map[string]warehouse.Relation {
+	places, adapter := map[string]warehouse.Relation{}, m.provider()
+	for _, n := range m.tables() {
+		places[n.ID] = n.relation(adapter)
+	}
+	return places
+}
+
+// leading returns the node by which a table is known: the one that builds it, or else its source.
+func leading(nodes []content.DBTNode) content.DBTNode {
+	return nodes[max(slices.IndexFunc(nodes, func(n content.DBTNode) bool { return n.Kind() != "source" }), 0)]
+}
+
+func (r TargetRequest) moves(g *graph.Graph, m *manifest, places map[string]warehouse.Relation) []dbttarget.Move {
+	var moves []dbttarget.Move
+	traits, causes := g.Connection().Traits(), m.reachedBy(r.Changed)
+	for _, n := range g.Nodes {
+		if len(n.DBT) == 0 {
+			continue
+		}
+		lead := leading(n.DBT)
+		move := dbttarget.Move{Node: lead.ID, From: n.Relation()}
+		place, declared := places[lead.ID]
+		if r.Name != "" && traits.Key(place) != traits.Key(move.From) {
+			move.To = place
+		}
+		_, disabled := m.Disabled[lead.ID]
+		switch cause := causes[lead.ID]; {
+		case !declared && !disabled && lead.Kind() != "source":
+			move.Unreadable = fmt.Sprintf("dbt no longer builds %s, so %s is abandoned. Run kater dbt sync, and say whether it was renamed or removed", lead.ID, move.From)
+		case cause != "" && r.Name == "":
+			move.Unreadable = fmt.Sprintf("%s has changed, but both sides would read %s. Build the change in a target of its own, and give --target", cause, move.From)
+		case cause != "":
+			move.Unreadable = fmt.Sprintf("%s has changed, but the target %s has not built %s, so its effect cannot be seen. Run dbt build --select state:modified+ there", cause, r.Name, lead.ID)
+		}
+		if move.Unreadable != "" || move.To != (warehouse.Relation{}) {
+			moves = append(moves, move)
+		}
+	}
+	return moves
+}
+
+// reachedBy returns, for each node that some of the project's files go into, one of those files.
+func (m *manifest) reachedBy(files []string) map[string]string {
+	project := m.project(m.tables())
+	causes, readers := map[string]string{}, map[string][]string{}
+	var queue []string
+	for _, group := range []map[string]*node{m.Nodes, m.Macros} {
+		for _, id := range slices.Sorted(maps.Keys(group)) {
+			n := group[id]
+			if n == nil {
+				continue
+			}
+			for _, parent := range slices.Concat(n.DependsOn.Nodes, n.DependsOn.Macros) {
+				readers[parent] = append(readers[parent], id)
+			}
+			file := strings.ReplaceAll(n.File, `\`, "/")
+			if _, changed := slices.BinarySearch(files, file); changed && n.Package == project {
+				causes[id] = file
+				queue = append(queue, id)
+			}
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, reader := range readers[queue[0]] {
+			if causes[reader] == "" {
+				causes[reader] = causes[queue[0]]
+				queue = append(queue, reader)
+			}
+		}
+	}
+	return causes
+}
+
+// ChangedFiles lists, in order, the models, seeds and macros of a connection's dbt project that differ from a commit's.
+// A project in another repository than the root has none, since the commit says nothing of it.
+func ChangedFiles(ctx context.Context, conn *content.Connection, ref string) ([]string, error) {
+	project, err := ProjectOf(conn)
+	if err != nil || !project.Found {
+		return nil, err
+	}
+	repo := git.Repo{Dir: project.Dir}
+	if repo.Top(ctx) != (git.Repo{Dir: conn.Root.Dir}).Top(ctx) {
+		return nil, nil
+	}
+	files, err := repo.ChangedSince(ctx, ref)
+	files = slices.DeleteFunc(files, func(file string) bool {
+		inside := slices.ContainsFunc(project.Folders(), func(folder string) bool { return strings.HasPrefix(file, path.Clean(folder)+"/") })
+		return !inside || !isNodeFile(file) || path.Base(file) == policyMacroFile
+	})
+	slices.Sort(files)
+	return files, err
+}
+
+// isNodeFile reports whether a file may hold a model, a snapshot, a seed or a macro.
+func isNodeFile(file string) bool {
+	return slices.Contains([]string{".sql", ".py", ".csv"}, strings.ToLower(filepath.Ext(file)))
+}
+
+const policyMacroFile = "kater_protect.sql"

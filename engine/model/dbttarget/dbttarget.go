@@ -1,0 +1,149 @@
+// Package dbttarget reads dbt's tables where another target built them. Every statement is compiled for the connection's own
+// target. Only the warehouse knows which tables the other has built, so the worker then points the statement at those.
+package dbttarget
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/dialect"
+)
+
+// CodeNotBuilt marks a table that cannot be read as the dbt project now defines it.
+const CodeNotBuilt = "not_built"
+
+// Target is where a dbt target puts the tables that the files have.
+type Target struct {
+	// Name is "" for the connection's own target.
+	Name  string
+	Moves []Move
+}
+
+// Move is a dbt table that a target does not simply share with the connection's own.
+type Move struct {
+	// Node is dbt's id.
+	Node string
+	// From is where the files have the table. To is where the target puts it, or the zero Relation if nowhere else.
+	From, To warehouse.Relation
+	// Unreadable says why From may not stand in when the warehouse lacks To. It is "" when it may.
+	Unreadable string
+}
+
+// Other names the target. It is "" for the nil Target too.
+func (t *Target) Other() string {
+	if t == nil {
+		return ""
+	}
+	return t.Name
+}
+
+// Tables is a Target as the warehouse has it. The nil Tables leaves every statement as it is.
+type Tables struct {
+	// Built lists the nodes that are read from the target, and Deferred those that are read from the connection's own.
+	Built, Deferred []string
+
+	traits *dialect.Traits
+	// names holds the SQL that takes a table's place, and faults why a table cannot be read, by its key.
+	names  map[warehouse.Relation]string
+	faults map[warehouse.Relation]string
+}
+
+// Find asks the warehouse which of a target's tables exist.
+func (t *Target) Find(ctx context.Context, w warehouse.Warehouse, traits *dialect.Traits) (*Tables, error) {
+	if t == nil {
+		return nil, nil
+	}
+	listing := &warehouse.Listing{}
+	if scope := t.scope(traits); len(scope.Select) > 0 {
+		var err error
+		if listing, err = w.List(ctx, scope); err != nil {
+			return nil, err
+		}
+	}
+	return t.In(listing, traits), nil
+}
+
+func (t *Target) scope(traits *dialect.Traits) warehouse.Scope {
+	var scope warehouse.Scope
+	name := func(text string) warehouse.NamePattern {
+		return warehouse.NamePattern{Text: text, CaseBlind: traits.CaseBlind}
+	}
+	seen := map[warehouse.Relation]bool{{}: true}
+	for _, move := range t.Moves {
+		if schema := move.To.Parent(); !seen[schema] {
+			seen[schema] = true
+			scope.Select = append(scope.Select, warehouse.Pattern{Database: name(schema.Database), Schema: name(schema.Schema), Table: name("*")})
+		}
+	}
+	return scope
+}
+
+// In returns the target's tables as a listing shows them.
+func (t *Target) In(listing *warehouse.Listing, traits *dialect.Traits) *Tables {
+	tables := &Tables{traits: traits, names: map[warehouse.Relation]string{}, faults: map[warehouse.Relation]string{}}
+	exists := map[warehouse.Relation]bool{}
+	for _, table := range listing.Tables {
+		exists[traits.Key(table.Relation)] = true
+	}
+	// A table that the role may not read was built all the same. The warehouse then says what is wrong.
+	for _, r := range listing.Denied {
+		exists[traits.Key(r)] = true
+	}
+	for _, move := range t.Moves {
+		switch {
+		case exists[traits.Key(move.To)]:
+			tables.names[traits.Key(move.From)] = traits.Relation(move.To)
+			tables.Built = append(tables.Built, move.Node)
+		case move.Unreadable != "":
+			tables.faults[traits.Key(move.From)] = move.Unreadable
+		default:
+			tables.Deferred = append(tables.Deferred, move.Node)
+		}
+	}
+	return tables
+}
+
+// Redirect replaces each query with one that reads the target's tables, and reports whether any does. A query may be nil.
+func (t *Tables) Redirect(queries ...**compile.Query) (moved bool, err error) {
+	for _, place := range queries {
+		if t == nil || *place == nil {
+			continue
+		}
+		q := **place
+		if q.SQL, err = t.rewrite(q.SQL); err != nil {
+			return false, err
+		}
+		q.Guards = slices.Clone(q.Guards)
+		for i := range q.Guards {
+			if q.Guards[i].SQL, err = t.rewrite(q.Guards[i].SQL); err != nil {
+				return false, err
+			}
+		}
+		moved = moved || q.SQL != (*place).SQL
+		*place = &q
+	}
+	return moved, nil
+}
+
+// rewrite replaces tables' names. The compiler writes each in full, so it is three names in a row, and never part of a string.
+func (t *Tables) rewrite(sql string) (string, error) {
+	paths, fault := katersql.Paths(katersql.Whole(sql, t.traits.Flavor), 3)
+	if fault != nil {
+		return "", diag.Errorf(fault.Code, "%s", fault.Message)
+	}
+	var edits []katersql.Edit
+	for _, p := range paths {
+		key := t.traits.Key(warehouse.Relation{Database: t.traits.Stored(p[0]), Schema: t.traits.Stored(p[1]), Table: t.traits.Stored(p[2])})
+		if why := t.faults[key]; why != "" {
+			return "", diag.Errorf(CodeNotBuilt, "%s", why)
+		}
+		if name := t.names[key]; name != "" {
+			edits = append(edits, katersql.Edit{Span: p[:3].Span(), Text: name})
+		}
+	}
+	return katersql.Apply(sql, edits), nil
+}
