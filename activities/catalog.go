@@ -43,19 +43,20 @@ func withCatalog[W warehouse.Warehouse, Answer any](ctx context.Context, j *job,
 	return err
 }
 
-// compareCatalog plans, and meanwhile finds what the policies miss for want of a sync.
-func compareCatalog(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, wanted *catalogplan.Wanted) (plan *catalogplan.Plan, open []catalogplan.Skip, err error) {
+// compareCatalog plans, and meanwhile finds what the policies miss for want of a sync or of an emit.
+func compareCatalog(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) (plan *catalogplan.Plan, open []catalogplan.Skip, err error) {
+	wanted := asked.Wanted
 	err = parallel.Both(
 		func() (err error) { plan, err = catalog.Compare(ctx, conn, w, wanted); return err },
 		func() (err error) { open, err = catalog.Unsynced(ctx, conn, w, wanted); return err })
-	return plan, open, err
+	return plan, append(open, asked.Unrestored...), err
 }
 
 // PlanCatalog stores the plan. Drift fails it when it is a check.
 func (a *Catalog) PlanCatalog(ctx context.Context, in Input) (jobs.Result, error) {
 	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (result jobs.Result, err error) {
 		err = withCatalog(ctx, j, jobs.CatalogJob, j.Warehouses.reader, func(ctx context.Context, conn *content.Connection, w warehouse.Warehouse, asked jobs.CatalogPlan) error {
-			plan, open, err := compareCatalog(ctx, conn, w, asked.Wanted)
+			plan, open, err := compareCatalog(ctx, conn, w, asked)
 			if err != nil {
 				return err
 			}
@@ -85,7 +86,7 @@ func (a *Catalog) ApplyCatalog(ctx context.Context, in Input) (Done, error) {
 }
 
 func (j *job) applyCatalog(ctx context.Context, conn *content.Connection, w warehouse.Writer, asked jobs.CatalogPlan) error {
-	plan, open, err := compareCatalog(ctx, conn, w, asked.Wanted)
+	plan, open, err := compareCatalog(ctx, conn, w, asked)
 	if err != nil {
 		return err
 	}

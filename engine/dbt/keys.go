@@ -38,17 +38,17 @@ func has(rules []string, ending string) bool {
 }
 
 // keys adds the tests that a table lacks. A Kater dataset's key may hold only under its WHERE, so keys come from the DB dataset alone.
-func (e *emitter) keys(c *compile.Compiler, n *graph.Node, node nodeYAML) {
-	table, fields := c.Describe(n), c.Model(n).Fields
+func (e *emitter) keys(c *compile.Compiler, n *graph.Node, node *nodeYAML) {
+	table, fields := node.table, c.Model(n).Fields
 	test := func(column int, name string, arguments object) {
 		if !has(table.Columns[column].Said(datasync.Test), name) {
-			e.rules(node.columns[column], table, fields[column].Offset(), []string{call(name, arguments)}, nil, true, false)
+			node.columns[column].addTest(call(name, arguments))
 		}
 	}
 	var primary []int
 	for i, f := range fields {
 		// A model keeps its constraint, which no other kind of node takes.
-		if constrained := has(f.Said(datasync.Constraint), "primary_key"); f.PrimaryKey || constrained && !node.model {
+		if constrained := has(f.Said(datasync.Constraint), "primary_key"); f.PrimaryKey || constrained && !node.isModel() {
 			primary = append(primary, i)
 			test(i, "not_null", nil)
 		}
@@ -66,7 +66,7 @@ func (e *emitter) keys(c *compile.Compiler, n *graph.Node, node nodeYAML) {
 			parts = append(parts, e.conn.Traits().Quote(fields[i].Name))
 		}
 		joined, _ := jsondoc.Line("(" + escape(strings.Join(parts, " || '|' || ")) + ")")
-		e.rules(node.entry, table, n.KeyAt("tests"), []string{call("unique", object{"column_name": joined})}, nil, true, false)
+		node.own().addTest(call("unique", object{"column_name": joined}))
 	}
 }
 
@@ -75,7 +75,9 @@ func (e *emitter) relationship(c *compile.Compiler, f *compile.Field) object {
 	target, to := c.Referenced(f), ""
 	if target != nil {
 		n := target.Model().Node
-		if to = e.firsts[n].call; to == "" && len(n.DBT) > 0 {
+		if first := e.firsts[n]; first != nil {
+			to = callOf(first.declared)
+		} else if len(n.DBT) > 0 {
 			to = callOf(n.DBT[0])
 		}
 	}

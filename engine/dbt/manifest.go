@@ -88,6 +88,9 @@ type node struct {
 		OnSchemaChange string            `json:"on_schema_change"`
 		Alias          string            `json:"alias"`
 		ColumnTypes    map[string]string `json:"column_types"`
+		PostHooks      []struct {
+			SQL string `json:"sql"`
+		} `json:"post-hook"`
 		testConfig
 	} `json:"config"`
 

@@ -1,16 +1,19 @@
 package dbt
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/base/jsondoc"
+	"github.com/kater/kater/engine/base/yamledit"
 )
 
-// mapping is YAML that keeps its order, and the keys that kater does not know. The zero mapping is empty, and only to be read.
+// mapping is YAML that keeps its order, and the keys that kater does not know. It has no aliases or merges. The zero mapping is empty, and only to be read.
 type mapping struct{ *yaml.Node }
 
 func newMapping() mapping { return mapping{&yaml.Node{Kind: yaml.MappingNode}} }
@@ -35,10 +38,10 @@ func parseMapping(line string) (mapping, bool) {
 	return mapping{plain(m.Node, 0)}, ok
 }
 
-// readMapping reads a document of keys and values. It refuses an anchor that holds itself, or that expands far beyond the text's size.
-func readMapping(data []byte) (mapping, bool) {
-	var doc yaml.Node
-	budget := 100 * len(data)
+// parseDocument returns the top node of a document of keys and values, or nil for an empty one.
+// It refuses an anchor that holds itself, or that expands far beyond the text's size.
+func parseDocument(text string) (*yaml.Node, error) {
+	budget := 100 * len(text)
 	var fits func(n *yaml.Node, depth int) bool
 	fits = func(n *yaml.Node, depth int) bool {
 		if budget--; budget < 0 || depth > 100 || n.Alias != nil && !fits(n.Alias, depth+1) {
@@ -46,10 +49,25 @@ func readMapping(data []byte) (mapping, bool) {
 		}
 		return !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !fits(child, depth+1) })
 	}
-	if yaml.Unmarshal(data, &doc) != nil || len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode || !fits(doc.Content[0], 0) {
-		return newMapping(), false
+	doc, err := dbtproject.ParseYAML(text)
+	switch {
+	case err != nil || len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
+		return nil, err
+	case doc.Content[0].Kind != yaml.MappingNode:
+		return nil, errors.New("expected keys and values")
+	case !fits(doc.Content[0], 0):
+		return nil, errors.New("it is nested over 100 deep, or its anchors expand over 100 times")
 	}
-	return mapping{doc.Content[0]}, true
+	return doc.Content[0], nil
+}
+
+// readMapping reads a document of keys and values.
+func readMapping(data []byte) (mapping, bool) {
+	root, err := parseDocument(string(data))
+	if root == nil {
+		return newMapping(), err == nil
+	}
+	return mapping{yamledit.Expand(root)}, true
 }
 
 func mappingOf[T any](value T) mapping {
@@ -58,11 +76,19 @@ func mappingOf[T any](value T) mapping {
 	return m
 }
 
-// plain copies a node without its anchors, merges, comments and style.
-func plain(n *yaml.Node, style yaml.Style) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return plain(n.Alias, style)
+// restyled drops the quotes that a tree's texts do not need, and keeps its comments.
+func restyled(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.ScalarNode && n.Tag == "!!str" && n.Style != 0 {
+		n.Style = text(n.Value).Style
 	}
+	for _, child := range n.Content {
+		restyled(child)
+	}
+	return n
+}
+
+// plain copies a node without its place, comments and style.
+func plain(n *yaml.Node, style yaml.Style) *yaml.Node {
 	if n.Kind == yaml.ScalarNode {
 		out := &yaml.Node{Kind: yaml.ScalarNode, Tag: n.Tag, Value: n.Value}
 		if n.Tag == "!!null" {
@@ -87,42 +113,83 @@ func plain(n *yaml.Node, style yaml.Style) *yaml.Node {
 	return out
 }
 
-// all yields the keys and their values, and then those that << merges in.
+// all yields the keys and their values.
 func (m mapping) all() iter.Seq2[string, *yaml.Node] {
 	return func(yield func(string, *yaml.Node) bool) {
-		var seen []string
-		for queue := []*yaml.Node{m.Node}; len(queue) > 0; queue = queue[1:] {
-			switch n := queue[0]; {
-			case n == nil:
-			case n.Kind == yaml.AliasNode:
-				queue = append(queue, n.Alias)
-			case n.Kind == yaml.SequenceNode && n != m.Node:
-				queue = append(queue, n.Content...)
-			case n.Kind == yaml.MappingNode:
-				for pair := range slices.Chunk(n.Content, 2) {
-					if key := pair[0].Value; pair[0].Tag == "!!merge" {
-						queue = append(queue, pair[1])
-					} else if !slices.Contains(seen, key) {
-						if seen = append(seen, key); !yield(key, pair[1]) {
-							return
-						}
-					}
-				}
+		if m.Node == nil || m.Kind != yaml.MappingNode {
+			return
+		}
+		for pair := range slices.Chunk(m.Content, 2) {
+			if !yield(pair[0].Value, pair[1]) {
+				return
 			}
 		}
 	}
 }
 
-func (m mapping) get(wanted string) *yaml.Node {
-	for key, value := range m.all() {
-		if key == wanted {
-			if value.Kind == yaml.AliasNode {
-				return value.Alias
-			}
-			return value
+// position returns where a key stands in Content, or -1.
+func (m mapping) position(key string) int {
+	if m.Node == nil || m.Kind != yaml.MappingNode {
+		return -1
+	}
+	for i := 0; i < len(m.Content); i += 2 {
+		if m.Content[i].Value == key {
+			return i
 		}
 	}
+	return -1
+}
+
+func (m mapping) get(key string) *yaml.Node {
+	if i := m.position(key); i >= 0 {
+		return m.Content[i+1]
+	}
 	return nil
+}
+
+// at returns the value at the end of a path of keys, or nil.
+func (m mapping) at(path ...string) *yaml.Node {
+	for _, key := range path {
+		m = mapping{m.get(key)}
+	}
+	return m.Node
+}
+
+// list returns the items under a key. As in dbt, a single value is a list of one.
+func (m mapping) list(key string) []*yaml.Node {
+	switch n := m.get(key); {
+	case n == nil || n.Tag == "!!null":
+		return nil
+	case n.Kind == yaml.SequenceNode:
+		return n.Content
+	default:
+		return []*yaml.Node{n}
+	}
+}
+
+// item returns the mapping in a list that has a value for a key.
+func (m mapping) item(list, key, value string) mapping {
+	for _, item := range m.list(list) {
+		if (mapping{item}).value(key) == value {
+			return mapping{item}
+		}
+	}
+	return mapping{}
+}
+
+// object returns the mapping as JSON. It leaves out a value that has no such form.
+func (m mapping) object() object {
+	out := object{}
+	for key, value := range m.all() {
+		var decoded any
+		if value.Decode(&decoded) != nil {
+			continue
+		}
+		if line, err := jsondoc.Line(decoded); err == nil {
+			out[key] = line
+		}
+	}
+	return out
 }
 
 func (m mapping) value(key string) string {
@@ -143,14 +210,57 @@ func (m mapping) items(key, by string) map[string]mapping {
 	return found
 }
 
+// usualOrder is that of an entry's keys in dbt's own examples.
+var usualOrder = []string{"name", "v", "description", "data_type", "quote", "config", "constraints", "data_tests", "tests", "columns", "tables", "versions"}
+
+// set gives a key a value. A new key goes before those that usually follow it.
 func (m mapping) set(key string, value *yaml.Node) {
-	for i := 0; i < len(m.Content); i += 2 {
-		if m.Content[i].Value == key {
-			m.Content[i+1] = value
-			return
+	if i := m.position(key); i >= 0 {
+		m.Content[i+1] = value
+		return
+	}
+	at := len(m.Content)
+	for rank := slices.Index(usualOrder, key); rank >= 0 && at > 2 && slices.Index(usualOrder, m.Content[at-2].Value) > rank; {
+		at -= 2
+	}
+	m.Content = slices.Insert(m.Content, at, text(key), value)
+}
+
+// append adds a key at the end.
+func (m mapping) append(key string, value *yaml.Node) {
+	m.Content = append(m.Content, text(key), value)
+}
+
+func (m mapping) remove(key string) {
+	if i := m.position(key); i >= 0 {
+		m.Content = slices.Delete(m.Content, i, i+2)
+	}
+}
+
+// removeItems removes some items of the list under a key, and the key with the last of them.
+func (m mapping) removeItems(key string, unwanted func(*yaml.Node) bool) {
+	items := m.list(key)
+	if !slices.ContainsFunc(items, unwanted) {
+		return
+	}
+	if kept := slices.DeleteFunc(slices.Clone(items), unwanted); len(kept) > 0 {
+		m.get(key).Content = kept
+	} else {
+		m.remove(key)
+	}
+}
+
+// merge sets another's keys, and does so again within each mapping that both have.
+func (m mapping) merge(other mapping) {
+	for key, value := range other.all() {
+		switch have := m.get(key); {
+		case yamledit.Equal(have, value):
+		case have != nil && have.Kind == yaml.MappingNode && value.Kind == yaml.MappingNode:
+			mapping{have}.merge(mapping{value})
+		default:
+			m.set(key, value)
 		}
 	}
-	m.Content = append(m.Content, text(key), value)
 }
 
 // setText sets a key unless the value is empty.
@@ -177,7 +287,7 @@ func (m mapping) child(key string) mapping {
 // add appends to the list under a key, which it makes if need be.
 func (m mapping) add(key string, item *yaml.Node) {
 	if n := m.get(key); n == nil || n.Kind != yaml.SequenceNode {
-		m.set(key, &yaml.Node{Kind: yaml.SequenceNode})
+		m.set(key, &yaml.Node{Kind: yaml.SequenceNode, Content: m.list(key)})
 	}
 	m.get(key).Content = append(m.get(key).Content, item)
 }

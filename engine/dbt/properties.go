@@ -129,6 +129,11 @@ func (im *importer) fromManifest(n *node, version string) (entry, group mapping)
 		}
 	}
 	im.addMeta(entry, n.Meta)
+	for _, hook := range n.Config.PostHooks {
+		if isPolicyHook(hook.SQL) {
+			entry.child("config").add("post_hook", text(hook.SQL))
+		}
+	}
 	return entry, group
 }
 

@@ -191,5 +191,3 @@ func ChangedFiles(ctx context.Context, conn *content.Connection, ref string) ([]
 func isNodeFile(file string) bool {
 	return slices.Contains([]string{".sql", ".py", ".csv"}, strings.ToLower(filepath.Ext(file)))
 }
-
-const policyMacroFile = "kater_protect.sql"

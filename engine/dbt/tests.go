@@ -69,15 +69,7 @@ func (n *node) testFact(underColumn bool) datasync.Fact {
 		delete(arguments, "column_name")
 	}
 	delete(arguments, "model")
-	config := n.Config.testConfig
-	for value, usual := range map[*string]string{&config.Severity: "error", &config.WarnIf: "!= 0", &config.ErrorIf: "!= 0", &config.FailCalc: "count(*)"} {
-		if strings.EqualFold(*value, usual) {
-			*value = ""
-		}
-	}
-	if line, _ := jsondoc.Line(config); string(line) != "{}" {
-		arguments["config"] = line
-	}
+	n.Config.addTo(arguments)
 	// A name that dbt made starts with the test's own.
 	if made := strings.TrimPrefix(strings.TrimPrefix(n.Name, n.Test.Namespace+"_"), "source_"); !strings.HasPrefix(made, name+"_") && n.Name != "" {
 		arguments["name"], _ = jsondoc.Line(n.Name)
@@ -86,4 +78,16 @@ func (n *node) testFact(underColumn bool) datasync.Fact {
 		name = n.Test.Namespace + "." + name
 	}
 	return datasync.Fact{Word: datasync.Test, Value: call(name, arguments)}
+}
+
+// addTo adds what differs from dbt's defaults to a test's arguments.
+func (config testConfig) addTo(arguments object) {
+	for value, usual := range map[*string]string{&config.Severity: "error", &config.WarnIf: "!= 0", &config.ErrorIf: "!= 0", &config.FailCalc: "count(*)"} {
+		if strings.EqualFold(*value, usual) {
+			*value = ""
+		}
+	}
+	if line, _ := jsondoc.Line(config); string(line) != "{}" {
+		arguments["config"] = line
+	}
 }

@@ -28,6 +28,8 @@ type CatalogPlan struct {
 	// Check makes drift fail a plan, and keeps a pull from saving.
 	Check    bool
 	Settings string
+	// Unrestored lists the tables that dbt would rebuild without their policies.
+	Unrestored []catalogplan.Skip
 }
 
 // ProbePlan is the plan of a Probe job, which tests a connection.

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kater/kater/engine/base/diag"
+	"github.com/kater/kater/engine/dbt"
 	"github.com/kater/kater/engine/model/catalogfiles"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse/catalogplan"
@@ -25,7 +26,11 @@ func (pl *Planner) gatherCatalog(ctx context.Context, choice catalogfiles.Choice
 	choice.Here = pl.Here
 	choice.State = pl.AbsoluteState(choice.State)
 	wanted, err := catalogfiles.Gather(ctx, p.Compiler(conn.Name), choice)
-	return jobs.CatalogPlan{Wanted: wanted, Settings: content.Hash(conn.Text)}, conn.Name, err
+	if err != nil {
+		return jobs.CatalogPlan{}, "", err
+	}
+	unrestored, err := dbt.Unrestored(p.Compiler(conn.Name), wanted)
+	return jobs.CatalogPlan{Wanted: wanted, Settings: content.Hash(conn.Text), Unrestored: unrestored}, conn.Name, err
 }
 
 // CatalogSyncCommand is kater catalog sync.

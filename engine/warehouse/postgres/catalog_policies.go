@@ -129,30 +129,13 @@ func (g *planner) secure(r warehouse.Relation, filters []catalogplan.Rule) {
 	if ours {
 		signature = turnedOn
 	}
-	keep := func(name, description, kind, condition string) {
-		// Roles are tested in the condition. With TO, PostgreSQL would test a view's owner in place of its reader.
-		definition := "TO PUBLIC USING (" + condition + ") WITH CHECK (true)"
-		g.policy(r, name, g.Stamp(description, signature, definition), kind, definition)
-		kept[name] = true
-	}
-	var present []string
-	for _, rule := range filters {
-		name := "kater_" + rule.Name
-		for n := 2; kept[name]; n++ {
-			name = "kater_" + rule.Name + " " + strconv.Itoa(n)
-		}
-		// The table's name keeps a column apart from a subquery's own.
-		keep(name, rule.Description, "RESTRICTIVE", g.unlessExempt(rule, rule.SQL(func(column string) string {
-			return g.Traits.Quote(r.Schema) + "." + g.Traits.Quote(r.Table) + "." + g.Traits.Quote(column)
-		})))
-		// An old snapshot still has the row of a dropped policy, but pg_describe_object reads the catalog as it is now.
-		present = append(present, g.unlessExempt(rule, "(SELECT pg_describe_object(p.tableoid, p.oid, 0) "+g.fromPolicy(r, name)+") IS NOT NULL"))
-	}
-	if filtered {
-		keep(latch, "", "RESTRICTIVE", "("+strings.Join(present, ") AND (")+")")
-	}
+	wanted := g.filterPolicies(r, filters)
 	if ours && len(s.permissive) == 0 && (filtered || len(s.others) > 0) {
-		keep(permit, "", "PERMISSIVE", "true")
+		wanted = append(wanted, permitAll)
+	}
+	for _, policy := range wanted {
+		g.policy(r, policy, g.Stamp(policy.description, signature, policy.definition()))
+		kept[policy.name] = true
 	}
 	// Unless it is forced, row security passes over the table's owner, and over the readers of that owner's views.
 	if filtered && !(s.enabled && s.forced) {
@@ -166,6 +149,41 @@ func (g *planner) secure(r warehouse.Relation, filters []catalogplan.Rule) {
 	if ours && !filtered && len(s.others) == 0 {
 		g.Change(r, "ALTER TABLE %s DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY", table)
 	}
+}
+
+// wantedPolicy is one of kater's policies. Its kind is RESTRICTIVE or PERMISSIVE.
+type wantedPolicy struct{ name, description, kind, condition string }
+
+var permitAll = wantedPolicy{name: permit, kind: "PERMISSIVE", condition: "true"}
+
+// definition names no role, since those are tested in the condition. With TO, PostgreSQL would test a view's owner in place of its reader.
+func (p wantedPolicy) definition() string {
+	return "TO PUBLIC USING (" + p.condition + ") WITH CHECK (true)"
+}
+
+// filterPolicies returns a policy for each of a table's filters, and then the latch.
+func (g *planner) filterPolicies(r warehouse.Relation, filters []catalogplan.Rule) []wantedPolicy {
+	var policies []wantedPolicy
+	var present []string
+	taken := map[string]bool{}
+	for _, rule := range filters {
+		name := "kater_" + rule.Name
+		for n := 2; taken[name]; n++ {
+			name = "kater_" + rule.Name + " " + strconv.Itoa(n)
+		}
+		taken[name] = true
+		// The table's name keeps a column apart from a subquery's own.
+		condition := rule.SQL(func(column string) string {
+			return g.Traits.Quote(r.Schema) + "." + g.Traits.Quote(r.Table) + "." + g.Traits.Quote(column)
+		})
+		policies = append(policies, wantedPolicy{name: name, description: rule.Description, kind: "RESTRICTIVE", condition: g.unlessExempt(rule, condition)})
+		// An old snapshot still has the row of a dropped policy, but pg_describe_object reads the catalog as it is now.
+		present = append(present, g.unlessExempt(rule, "(SELECT pg_describe_object(p.tableoid, p.oid, 0) "+g.fromPolicy(r, name)+") IS NOT NULL"))
+	}
+	if len(filters) == 0 {
+		return nil
+	}
+	return append(policies, wantedPolicy{name: latch, kind: "RESTRICTIVE", condition: "(" + strings.Join(present, ") AND (") + ")"})
 }
 
 // refusesSecurity says why any plan for a table would either override other people's policies or take rows from roles that no filter binds, or is "".
@@ -201,20 +219,31 @@ func (g *planner) isRole(role string) string {
 	return "(SELECT pg_has_role(" + g.Traits.String(role) + ", 'USAGE'))"
 }
 
-func (g *planner) policy(r warehouse.Relation, name, comment, kind, definition string) {
-	policies := g.security(r).policies
-	on := g.Traits.Quote(name) + " ON " + g.Traits.Relation(r)
+func (g *planner) policy(r warehouse.Relation, wanted wantedPolicy, comment string) {
+	name, policies := wanted.name, g.security(r).policies
 	switch i := slices.IndexFunc(policies, func(o catalogplan.Object) bool { return o.Table == name }); {
 	case i < 0:
-		g.Change(r, "CREATE POLICY %s AS %s %s", on, kind, definition)
+		g.createPolicy(r, wanted)
 	case !g.Mine(policies[i]):
 		g.Skip(r, "it has a policy named %s, which this project's connection did not make", name)
 	case policies[i].Has(comment) && !g.rebound[r]:
 		return
 	default:
-		g.Change(r, "ALTER POLICY %s %s", on, definition)
+		g.Change(r, "ALTER POLICY %s %s", g.policyOn(r, name), wanted.definition())
 	}
-	g.seal(r, "POLICY "+on, comment, "(SELECT "+policySeal+" "+g.fromPolicy(r, name)+")")
+	g.sealPolicy(r, name, comment)
+}
+
+func (g *planner) policyOn(r warehouse.Relation, name string) string {
+	return g.Traits.Quote(name) + " ON " + g.Traits.Relation(r)
+}
+
+func (g *planner) createPolicy(r warehouse.Relation, policy wantedPolicy) {
+	g.Change(r, "CREATE POLICY %s AS %s %s", g.policyOn(r, policy.name), policy.kind, policy.definition())
+}
+
+func (g *planner) sealPolicy(r warehouse.Relation, name, comment string) {
+	g.seal(r, "POLICY "+g.policyOn(r, name), comment, "(SELECT "+policySeal+" "+g.fromPolicy(r, name)+")")
 }
 
 // fromPolicy finds a policy's row, as p.

@@ -1,0 +1,43 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/kater/kater/engine/warehouse"
+	"github.com/kater/kater/engine/warehouse/catalogplan"
+)
+
+// Restore implements catalogplan.Restorer. Each policy has the stamp of the table's own, so that a plan finds nothing to change.
+func (catalog) Restore(request catalogplan.Request, t catalogplan.Table, _ []warehouse.Column) string {
+	if len(t.Filters) == 0 {
+		return ""
+	}
+	g := &planner{Standard: catalogplan.Standard{Planner: catalogplan.NewPlanner(request, &catalogplan.State{})}}
+	r := catalogplan.Rebuilt
+	table := g.Traits.Relation(r)
+	own, rebuilt := g.filterPolicies(t.Relation, t.Filters), g.filterPolicies(r, t.Filters)
+	exists := func(name string) string { return "EXISTS (SELECT " + g.fromPolicy(r, name) + ")" }
+	create := func(signature string, own, rebuilt []wantedPolicy) string {
+		var lines strings.Builder
+		for _, change := range g.Aside(func() {
+			for i, policy := range rebuilt {
+				g.Change(r, "DROP POLICY IF EXISTS %s ON %s", g.Traits.Quote(policy.name), table)
+				g.createPolicy(r, policy)
+				g.sealPolicy(r, policy.name, g.Stamp(own[i].description, signature, own[i].definition()))
+			}
+		}) {
+			lines.WriteString("  " + change.SQL + ";\n")
+		}
+		return lines.String()
+	}
+	var present []string
+	for _, policy := range rebuilt {
+		present = append(present, exists(policy.name))
+	}
+	// Row security that an earlier hook has turned on has permissive policies of its own.
+	theirs := "(SELECT relrowsecurity FROM pg_catalog.pg_class WHERE oid = " + g.Traits.String(table) + "::regclass) AND NOT " + exists(permit)
+	return "DO " + dollarQuoted("\nBEGIN\nIF "+strings.Join(present, " AND ")+" THEN\n  RETURN;\n"+
+		"ELSIF "+theirs+" THEN\n"+create("", own, rebuilt)+
+		"ELSE\n"+create(turnedOn, append(own, permitAll), append(rebuilt, permitAll))+
+		"END IF;\nALTER TABLE "+table+" ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;\nEND\n")
+}
