@@ -55,7 +55,7 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/nikolalohinski/gonja/v2 v2.9.1 // indirect
+require github.com/nikolalohinski/gonja/v2 v2.9.1
 
 require (
 	cel.dev/expr v0.25.2 // indirect

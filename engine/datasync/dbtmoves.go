@@ -2,6 +2,7 @@ package datasync
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/warehouse"
@@ -54,4 +55,26 @@ func (s *dbStep) abandon(r warehouse.Relation, listing *warehouse.Listing) {
 	s.abandoned[r] = true
 	s.target.Tables = append(s.target.Tables, r)
 	listing.Schemas = append(listing.Schemas, r.Parent())
+}
+
+// keepingTests returns dbt's facts, with the tests that the file has from the connection's own target in the place of
+// another target's. A test may be turned off there, or have another severity. base holds the hashes of the last sync.
+func (s *dbStep) keepingTests(file, dbt []Fact, base string) []Fact {
+	if s.options.OtherTarget() == "" {
+		return dbt
+	}
+	nameOf := func(f Fact) string {
+		name, _, _ := strings.Cut(f.Value, " ")
+		return name
+	}
+	own := slices.DeleteFunc(slices.Clone(file), func(f Fact) bool { return f.Word != Test || !Said(base).Has(f) })
+	facts := slices.DeleteFunc(slices.Clone(dbt), func(f Fact) bool {
+		return f.Word == Test && !slices.Contains(own, f) && slices.ContainsFunc(own, func(other Fact) bool { return nameOf(other) == nameOf(f) })
+	})
+	for _, f := range own {
+		if !slices.Contains(facts, f) {
+			facts = append(facts, f)
+		}
+	}
+	return facts
 }

@@ -238,7 +238,7 @@ func (s *dbStep) annotate(w *tableWork, file *tableFile, text string, after *ent
 		}
 	}
 	d, before := s.declared[w.relation], file.facts()
-	merged, hashes := mergeFacts(before, d.Facts, after.DBT, w.table.Comment)
+	merged, hashes := mergeFacts(before, s.keepingTests(before, d.Facts, after.DBT), after.DBT, w.table.Comment)
 	edits := file.setHead(before, merged)
 	if after.DBT = ""; len(d.Nodes) > 0 {
 		after.DBT = strings.TrimSpace(declaredMark + " " + hashes)
@@ -249,7 +249,7 @@ func (s *dbStep) annotate(w *tableWork, file *tableFile, text string, after *ent
 	facts, strays := d.factsOf(file.columns)
 	for i, c := range file.columns {
 		before := c.facts()
-		merged, after.Columns[i].DBT = mergeFacts(before, facts[i], after.Columns[i].DBT, w.table.Columns[i].Comment)
+		merged, after.Columns[i].DBT = mergeFacts(before, s.keepingTests(before, facts[i], after.Columns[i].DBT), after.Columns[i].DBT, w.table.Columns[i].Comment)
 		edits = append(edits, file.setFacts(c, before, merged)...)
 	}
 	var said summary

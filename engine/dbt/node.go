@@ -167,7 +167,8 @@ func (n *nodeYAML) column(c compile.Field, entry mapping) {
 	if problem != "" && n.contract {
 		n.unready = append(n.unready, n.table.File.At(c.Offset(), CodePreflight, "%s.%s: %s", n.id.name, c.Name, problem))
 	}
-	needsType := n.contract || !n.inPlace && entry.get("data_type") == nil
+	// Entries that share an anchor all get their types, so that they can go on sharing it.
+	needsType := n.contract || n.file.shares(entry) || !n.inPlace && entry.get("data_type") == nil
 	if needsType && n.retypes(entry, c.ValueType, stated) {
 		entry.setText("data_type", escape(stated))
 	}

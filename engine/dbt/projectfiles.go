@@ -30,6 +30,23 @@ type yamlFile struct {
 	root       *yaml.Node
 	// doc is what the file is to say.
 	doc mapping
+	// uses counts the mappings that have each name, by its place in the text. It is over 1 where an anchor is shared.
+	uses map[[2]int]int
+}
+
+// shares reports whether an entry and another come from one anchor.
+func (f *yamlFile) shares(entry mapping) bool {
+	name := entry.get("name")
+	return name != nil && f.uses[[2]int{name.Line, name.Column}] > 1
+}
+
+func (f *yamlFile) countUses(n *yaml.Node) {
+	if name := (mapping{n}).get("name"); name != nil {
+		f.uses[[2]int{name.Line, name.Column}]++
+	}
+	for _, child := range n.Content {
+		f.countUses(child)
+	}
 }
 
 // written reports whether kater dbt emit --out-dir wrote the file.
@@ -108,7 +125,8 @@ func (f *yamlFile) read(project *dbtproject.Project) error {
 		return diag.List{yamlfile.Syntax(project.Locate(f.path), f.text, 1, err)}
 	}
 	if f.root != nil {
-		f.doc = mapping{yamledit.Expand(f.root)}
+		f.doc, f.uses = mapping{yamledit.Expand(f.root)}, map[[2]int]int{}
+		f.countUses(f.doc.Node)
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func section(heading string, items []string, most int) string {
 		}
 		out.WriteString(item)
 	}
-	return "\n### " + heading + "\n\n" + strings.TrimSuffix(out.String(), "\n\n") + "\n"
+	return "\n### " + heading + "\n\n" + strings.TrimRight(out.String(), "\n") + "\n"
 }
 
 func movedFigures(pair compare.PairResult) string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -62,5 +63,71 @@ func BenchmarkDBT(b *testing.B) {
 		r.Write("dbt/dbt_project.yml", "name: shop\n")
 		r.Write("dbt/models/docs.md", "{% docs first %}Table 0{% enddocs %}")
 		report("dbt docs reindex, "+size, timed(r, 3, "dbt", "docs", "reindex", root, "--project-dir", r.Path("dbt")), baseline)
+	}
+}
+
+// BenchmarkDBTEmit has no baseline, since no other tool edits dbt's YAML in place.
+func BenchmarkDBTEmit(b *testing.B) {
+	for _, size := range []struct{ models, files int }{{20, 2}, {2000, 20}, {2000, 2000}} {
+		r := harness.NewRoot(b, "SELECT 1")
+		r.Write("../../dbt/dbt_project.yml", "name: shop\n")
+		r.Write("../../dbt/target/manifest.json", string(manifest(size.models)))
+		writeYAML := func() {
+			files := make([]strings.Builder, size.files)
+			for i := range size.models {
+				out := &files[i%size.files]
+				fmt.Fprintf(out, "  - name: m%d # a comment\n    description: Table %[1]d\n    columns:\n", i)
+				for c := range 9 {
+					fmt.Fprintf(out, "      - name: c%d\n        description: What column %[1]d of table %d holds, in a sentence.\n", c, i)
+				}
+			}
+			for i := range files {
+				r.Write(fmt.Sprintf("../../dbt/models/%d.yml", i), "version: 2\nmodels:\n"+files[i].String())
+			}
+			syscall.Sync()
+		}
+		r.Run("dbt", "sync", "dbt", "--skip-warehouse", "--out-root", "root")
+		for _, mode := range [][]string{{"--in-place"}, {"--out-dir", "out"}} {
+			report(fmt.Sprintf("dbt emit %s, %d models in %d files", mode[0], size.models, size.files), median(3, func() time.Duration {
+				writeYAML()
+				return r.Run(append([]string{"dbt", "emit", "root", "--select", "resource_type:model"}, mode...)...).Took
+			}), 0)
+		}
+	}
+}
+
+// BenchmarkReview's tables hold a few rows, so nearly all of its time is kater's own. The pull request has built a tenth of the models.
+func BenchmarkReview(b *testing.B) {
+	for _, models := range []int{20, 500} {
+		var tables strings.Builder
+		tables.WriteString("CREATE SCHEMA pr;")
+		manifestOf := func(schema string) string {
+			nodes := make([]string, models)
+			for i := range nodes {
+				nodes[i] = fmt.Sprintf(`"model.shop.m%d": {"resource_type": "model", "package_name": "shop", "name": "m%[1]d", "database": "shop", "schema": %q, "raw_code": %q}`, i, schema, strings.Repeat("select 1 as a\n", 520))
+			}
+			return `{"metadata": {"dbt_schema_version": "/manifest/v12", "adapter_type": "duckdb", "project_name": "shop"}, "nodes": {` + strings.Join(nodes, ",") + `}}`
+		}
+		for i := range models {
+			fmt.Fprintf(&tables, "CREATE TABLE m%d AS SELECT range %% 3 AS kind, range AS amount FROM range(10);", i)
+			if i%10 == 0 {
+				fmt.Fprintf(&tables, "CREATE TABLE pr.m%d AS SELECT kind, amount + 1 AS amount FROM m%[1]d;", i)
+			}
+		}
+		r := harness.NewRoot(b, tables.String())
+		r.Write("../../prod.json", manifestOf("main"))
+		r.Write("../../ci.json", manifestOf("pr"))
+		r.Run("dbt", "sync", "--manifest", "prod.json", "--no-profile")
+		for i := range models {
+			r.Write(fmt.Sprintf("workspaces/w%d/workspace.sql", i), fmt.Sprintf("---\nname: w%d\nmodel_type: workspace\n---\nSELECT kind, MEASURE('total', SUM(amount)) FROM kater_dataset.m%[1]d\n", i))
+			r.Write(fmt.Sprintf("workspaces/w%d/query_contracts/q.sql", i), fmt.Sprintf("---\nname: q\nmodel_type: query\n---\nSELECT kind, total FROM workspace.w%d GROUP BY 1\n", i))
+		}
+		for _, args := range [][]string{{"init", "-q"}, {"add", "connections"}, {"commit", "-qm", "first"}} {
+			git := exec.Command("git", args...)
+			git.Dir, git.Env = r.Dir, harness.Environment(r.Home)
+			r.Must(git.Run())
+		}
+		warm(r)
+		report(fmt.Sprintf("review of %d models, %d built", models, models/10), timed(r, 3, "review", "--state", "git:HEAD", "--target", "ci", "--manifest", "ci.json"), 0)
 	}
 }

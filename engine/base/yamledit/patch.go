@@ -112,11 +112,18 @@ func (p *patcher) mapping(n, want *yaml.Node) {
 	for i := 0; i < len(n.Content); i += 2 {
 		last[n.Content[i].Value] = i
 	}
+	// A merge cannot leave a key out, so one whose anchor has gained an unwanted key is written out.
+	merged := p.anchors.merged(n)
+	keepsMerges := hasKeysOf(want, merged)
+	if !keepsMerges {
+		merged = &yaml.Node{}
+	}
 	dropped := make([]bool, len(n.Content)/2)
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
 		switch wanted := valueOf(want, key.Value); {
 		case isMerge(key):
+			dropped[i/2] = !keepsMerges
 		case wanted == nil:
 			dropped[i/2] = true
 		case last[key.Value] != i:
@@ -127,7 +134,7 @@ func (p *patcher) mapping(n, want *yaml.Node) {
 		}
 	}
 	entry := func(i int) span { return span{p.start(n.Content[2*i]), p.pairEnd(n.Content[2*i], n.Content[2*i+1])} }
-	merged, after := p.anchors.merged(n), len(dropped)-1
+	after := len(dropped) - 1
 	var added []addition
 	for pair := range slices.Chunk(want.Content, 2) {
 		if i, own := last[pair[0].Value]; own {
