@@ -71,6 +71,7 @@ func (c *cli) dbtSyncCommand() *cobra.Command {
 	flags.StringVar(&f.profilesDir, "profiles-dir", "", "the folder with profiles.yml (default: where dbt looks)")
 	flags.StringVar(&f.target, "target", "", "the target that the manifest was made for. A new connection takes it as its own")
 	flags.StringVar(&f.renameMap, "rename-map", "", "a JSON file that lists the models and columns that were renamed")
+	flags.StringArrayVar(&f.Adopt, "adopt", nil, "a Kater dataset for sync to keep up to date from now on")
 	flags.BoolVar(&f.skipWarehouse, "skip-warehouse", false, "ask no warehouse: take types from catalog.json or the manifest")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and save nothing")
 	flags.BoolVar(&f.Prune, "prune", false, "delete the files of tables that dbt has dropped")

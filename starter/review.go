@@ -23,11 +23,21 @@ func (c *cli) reviewCommand() *cobra.Command {
 	}
 	command.RunE = c.inRoot(func(ctx context.Context, _ []string) error {
 		collectLessOften()
+		commented := false
 		sub, err := options.Submission(ctx, &c.session.Planner)
-		if err != nil {
-			return errors.Join(err, writeComment(options.Comment, review.FailureComment(err)))
+		if err == nil {
+			err = c.runWith(ctx, sub, func(ctx context.Context, job *session.Job) error {
+				commented = true
+				return c.reviewAnswer(ctx, job, options.Comment)
+			})
 		}
-		return c.runWith(ctx, sub, func(ctx context.Context, job *session.Job) error { return c.reviewAnswer(ctx, job, options.Comment) })
+		// An earlier run's comment must not pass for this one's.
+		if err != nil && !commented {
+			if unwritten := writeComment(options.Comment, review.FailureComment(err)); unwritten != nil {
+				return unwritten
+			}
+		}
+		return err
 	})
 	c.takes(command, options)
 	return c.startsJob(command)

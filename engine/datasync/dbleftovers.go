@@ -59,10 +59,10 @@ func (s *dbStep) leftovers(work []*tableWork) map[warehouse.Relation]*outcome {
 	// To prune in a dbt sync is to say that the models were removed.
 	removed := s.options.DBT != nil && s.options.Prune
 	if !s.options.Mapped && !removed {
-		for _, r := range likelyTables(s.traits.Types, departures, arrivals) {
+		for _, r := range s.likelyRenames(departures, arrivals) {
 			out := gone[r.Source]
 			out.stops = nil
-			out.suspect(s.files[r.Source].File.Path, r)
+			out.suspect(s.options, s.files[r.Source].File.Path, r)
 			fresh[r.Target].table = nil
 			if s.abandoned[r.Source] {
 				out.stops[0].Message = fmt.Sprintf("%s, and it may now be %s. If so, save the rename map in a file and run kater dbt sync --rename-map FILE. If not, run kater dbt sync --prune",

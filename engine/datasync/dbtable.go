@@ -113,7 +113,7 @@ func (s *dbStep) pair(w *tableWork, file *tableFile, before []warehouse.Column, 
 			return len(file.columns[indexOf(before, r.Before)].authored(file.File.Text)) > 0
 		})
 		if len(likely) > 0 && (annotated || len(s.policies) > 0 || s.options.Runs(content.KaterDataset)) {
-			w.suspect(w.path, Rename{w.relation, w.relation, likely})
+			w.suspect(s.options, w.path, Rename{w.relation, w.relation, likely})
 			return nil, false
 		}
 	}

@@ -78,3 +78,24 @@ func (s *dbStep) keepingTests(file, dbt []Fact, base string) []Fact {
 	}
 	return facts
 }
+
+// likelyRenames pairs gone tables with new ones: by their dbt node where that has only moved, and the rest by their columns.
+func (s *dbStep) likelyRenames(gone, fresh []warehouse.Table) []Rename {
+	arrivals := map[string]warehouse.Table{}
+	for _, t := range fresh {
+		if d := s.declared[t.Relation]; d.Declared != nil && len(d.Nodes) > 0 {
+			arrivals[d.Nodes[0].ID] = t
+		}
+	}
+	var renames []Rename
+	paired := map[warehouse.Relation]bool{}
+	for _, old := range gone {
+		if now, moved := arrivals[builtByDBT(s.files[old.Relation])]; moved && !paired[now.Relation] {
+			columns := likelyColumns(s.traits.Types, old.Columns, now.Columns, pairColumns(old.Columns, now.Columns, nil))
+			renames = append(renames, Rename{Source: old.Relation, Target: now.Relation, Columns: columns})
+			paired[old.Relation], paired[now.Relation] = true, true
+		}
+	}
+	isPaired := func(t warehouse.Table) bool { return paired[t.Relation] }
+	return append(renames, likelyTables(s.traits.Types, slices.DeleteFunc(gone, isPaired), slices.DeleteFunc(fresh, isPaired))...)
+}

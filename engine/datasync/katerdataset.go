@@ -39,7 +39,7 @@ func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
 	}
 	was := pairColumns(before, w.columns, renames)
 	if likely := likelyColumns(s.traits.Types, before, w.columns, was); len(likely) > 0 && !s.options.Mapped && !fresh && !d.before.Provisional {
-		w.suspect(n.File.Path, Rename{w.relation, w.relation, likely})
+		w.suspect(s.options, n.File.Path, Rename{w.relation, w.relation, likely})
 		return
 	}
 	edited := d.compare(s.traits, before, w.columns, was)
@@ -47,7 +47,7 @@ func (s *katerStep) dataset(w *sourceWork, d *datasetWork) {
 		var why summary
 		why.add("the warehouse changed the type of", d.retyped)
 		why.add("a person changed or removed the base field of", edited)
-		w.stop("adopt_required", n.File.Path, "%s. Check that the dataset still means what it should, then run kater sync --adopt %s", why, n.Name)
+		w.stop("adopt_required", n.File.Path, "%s. Check that the dataset still means what it should, then run %s --adopt %s", why, s.options.command(), n.Name)
 		return
 	}
 	w.datasets = append(w.datasets, d)

@@ -213,7 +213,7 @@ func (s *katerStep) decide(w *sourceWork) {
 		if s.adopting[n] {
 			s.dataset(w, &datasetWork{node: n})
 		} else {
-			w.stop("adopt_required", n.File.Path, "sync did not make this dataset over %s. Run kater sync --adopt %s to let sync keep it up to date; all that is written in it stays", w.relation, n.Name)
+			w.stop("adopt_required", n.File.Path, "sync did not make this dataset over %s. Run %s --adopt %s to let sync keep it up to date; all that is written in it stays", w.relation, s.options.command(), n.Name)
 		}
 	}
 	custom := s.graph.Named(content.KaterDataset, "", w.table.Name)

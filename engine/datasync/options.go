@@ -59,6 +59,14 @@ func (o Options) Runs(step content.Kind) bool {
 	return len(o.ResourceTypes) == 0 || slices.Contains(o.ResourceTypes, step)
 }
 
+// command returns the one that answers a stop. In a dbt sync that is not kater sync, which may read another target and undo it.
+func (o Options) command() string {
+	if o.DBT == nil {
+		return "kater sync"
+	}
+	return "kater dbt sync"
+}
+
 // OtherTarget names the dbt target whose tables the sync reads in place of the connection's own, or is "".
 func (o Options) OtherTarget() string {
 	if o.DBT == nil {

@@ -162,7 +162,7 @@ func likelyTables(types *dialect.Types, gone, fresh []warehouse.Table) []Rename 
 }
 
 // suspect stops a table on a rename that seems likely.
-func (o *outcome) suspect(path string, r Rename) {
+func (o *outcome) suspect(options Options, path string, r Rename) {
 	var guesses []string
 	if r.Source != r.Target {
 		guesses = append(guesses, "the table "+r.Source.String()+" may now be "+r.Target.String())
@@ -171,7 +171,7 @@ func (o *outcome) suspect(path string, r Rename) {
 		guesses = append(guesses, "the column "+c.Before+" of "+r.Source.Table+" may now be "+c.After)
 	}
 	o.likely = &r
-	o.stop("possible_rename", path, "%s. If so, save the rename map in a file and run kater sync --rename-map FILE. If not, give a file that holds []", strings.Join(guesses, ", and "))
+	o.stop("possible_rename", path, "%s. If so, save the rename map in a file and run %s --rename-map FILE. If not, give a file that holds []", strings.Join(guesses, ", and "), options.command())
 }
 
 func (o *outcome) badRename(path string, r *ColumnRename) {

@@ -29,14 +29,20 @@ type TargetRequest struct {
 	Name, Manifest string
 	// MustDiffer refuses the connection's own target by name, since it is to be compared with that.
 	MustDiffer bool
-	// Changed lists the project's files that differ from those which the connection's own target was built from.
-	Changed []string
+	Changed    Changes
+}
+
+// Changes is how a dbt project differs from the commit that the connection's own target was built from.
+type Changes struct {
+	// Files lists its changed models, seeds and macros, in order. Known says that git could tell.
+	Files []string
+	Known bool
 }
 
 // Locate returns the target, or nil when every table is read where the files have it.
 func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
 	conn := g.Connection()
-	if r.Name == "" && len(r.Changed) == 0 {
+	if r.Name == "" && len(r.Changed.Files) == 0 {
 		return nil, nil
 	}
 	profile := openProfile(conn)
@@ -56,6 +62,7 @@ func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
 	if r.Name == "" {
 		return target, nil
 	}
+	target.MustBuild = r.MustDiffer && !r.Changed.Known
 	if err := profile.checkMadeFor(r.Name, places, r.Manifest); err != nil {
 		return nil, err
 	}
@@ -108,7 +115,7 @@ func leading(nodes []content.DBTNode) content.DBTNode {
 
 func (r TargetRequest) moves(g *graph.Graph, m *manifest, places map[string]warehouse.Relation) []dbttarget.Move {
 	var moves []dbttarget.Move
-	traits, causes := g.Connection().Traits(), m.reachedBy(r.Changed)
+	traits, causes := g.Connection().Traits(), m.reachedBy(r.Changed.Files)
 	for _, n := range g.Nodes {
 		if len(n.DBT) == 0 {
 			continue
@@ -167,16 +174,15 @@ func (m *manifest) reachedBy(files []string) map[string]string {
 	return causes
 }
 
-// ChangedFiles lists, in order, the models, seeds and macros of a connection's dbt project that differ from a commit's.
-// A project in another repository than the root has none, since the commit says nothing of it.
-func ChangedFiles(ctx context.Context, conn *content.Connection, ref string) ([]string, error) {
+// ChangesSince compares a connection's dbt project with a commit of the root's repository. That says nothing of a project which it does not hold.
+func ChangesSince(ctx context.Context, conn *content.Connection, ref string) (Changes, error) {
 	project, err := ProjectOf(conn)
 	if err != nil || !project.Found {
-		return nil, err
+		return Changes{}, err
 	}
 	repo := git.Repo{Dir: project.Dir}
-	if repo.Top(ctx) != (git.Repo{Dir: conn.Root.Dir}).Top(ctx) {
-		return nil, nil
+	if repo.Top(ctx) != (git.Repo{Dir: conn.Root.Dir}).Top(ctx) || !repo.Has(ctx, ref, "dbt_project.yml") {
+		return Changes{}, nil
 	}
 	files, err := repo.ChangedSince(ctx, ref)
 	files = slices.DeleteFunc(files, func(file string) bool {
@@ -184,7 +190,7 @@ func ChangedFiles(ctx context.Context, conn *content.Connection, ref string) ([]
 		return !inside || !isNodeFile(file) || path.Base(file) == policyMacroFile
 	})
 	slices.Sort(files)
-	return files, err
+	return Changes{Files: files, Known: true}, err
 }
 
 // isNodeFile reports whether a file may hold a model, a snapshot, a seed or a macro.

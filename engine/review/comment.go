@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/compare"
 	"github.com/kater/kater/engine/model/rowdiff"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // Limits that keep a comment within GitHub's 65,536 characters.
@@ -80,6 +82,7 @@ func movedFigures(pair compare.PairResult) string {
 	out.WriteString("| Row | Figure | Before | After | Change |\n|---|---|--:|--:|--:|\n")
 	shown := pair.Differences[:min(len(pair.Differences), shownRows)]
 	for _, d := range shown {
+		d.Left, d.Right = rounded(d.Left), rounded(d.Right)
 		before, after := d.Sides()
 		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s |\n", escape(cmp.Or(d.Key.String(), "total")), escape(d.Column), escape(before), escape(after), percent(d))
 	}
@@ -87,6 +90,14 @@ func movedFigures(pair compare.PairResult) string {
 		fmt.Fprintf(&out, "\nAnd %s.\n", diag.Count(more, "more difference"))
 	}
 	return out.String() + "\n"
+}
+
+// rounded drops the noise from the end of a float. Two that a comparison tells apart differ long before that.
+func rounded(v warehouse.Value) warehouse.Value {
+	if v.Kind == warehouse.Float {
+		v.Float, _ = strconv.ParseFloat(strconv.FormatFloat(v.Float, 'g', 14, 64), 64) // it was just written as a float
+	}
+	return v
 }
 
 // percent gives a number's change, or "" for any other difference.

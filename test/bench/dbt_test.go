@@ -90,7 +90,7 @@ func BenchmarkDBTEmit(b *testing.B) {
 		for _, mode := range [][]string{{"--in-place"}, {"--out-dir", "out"}} {
 			report(fmt.Sprintf("dbt emit %s, %d models in %d files", mode[0], size.models, size.files), median(3, func() time.Duration {
 				writeYAML()
-				return r.Run(append([]string{"dbt", "emit", "root", "--select", "resource_type:model"}, mode...)...).Took
+				return r.Run(append([]string{"dbt", "emit", "root"}, mode...)...).Took
 			}), 0)
 		}
 	}

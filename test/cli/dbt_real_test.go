@@ -64,7 +64,6 @@ func (r dbtRepository) dbt(args ...string) string {
 func (r dbtRepository) review(code int) string {
 	r.Helper()
 	r.dbt("build", "--target", "ci", "--select", "state:modified+", "--defer", "--state", "state")
-	r.Run("dbt", "sync", "dbt", "--target", "ci")
 	p := r.Start("review", "--state", "git:main", "--target", "ci", "--pr-comment", "comment.md", "--exit-on-difference").Exits(code)
 	comment, err := os.ReadFile(filepath.Join(r.Dir, "comment.md"))
 	r.Must(err)
@@ -80,6 +79,16 @@ func (r dbtRepository) checkLoop(movedFigure string) {
 	r.Must(os.WriteFile(model, []byte(strings.Replace(string(original), "amount / 100", "amount / 100 * 0.9", 1)), 0o644))
 	if comment := r.review(1); !regexp.MustCompile(movedFigure).MatchString(comment) {
 		r.Errorf("the comment lacks %s", movedFigure)
+	}
+	// Syncing the pull request's columns changes nothing in that.
+	sync := []string{"dbt", "sync", "dbt", "--target", "ci"}
+	datasets, _ := filepath.Glob(r.Path("modeling/kater_objects/datasets/*.sql"))
+	for _, file := range datasets {
+		sync = append(sync, "--adopt", strings.TrimSuffix(filepath.Base(file), ".sql"))
+	}
+	r.Run(sync...)
+	if said := r.Run("compare", "--left", "sales/by_status", "--state", "git:main", "--target", "ci").Out.String(); !strings.Contains(said, "1 different") {
+		r.Errorf("compare said:\n%s", said)
 	}
 	r.exec("git", "checkout", "-q", "..")
 	r.Must(os.WriteFile(model, append([]byte("-- Payments, in whole units.\n"), original...), 0o644))

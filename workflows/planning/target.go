@@ -55,7 +55,7 @@ func (pl *Planner) targetAfter(ctx context.Context, g *graph.Graph, choice Targe
 	}
 	request.MustDiffer = true
 	if state != "" {
-		if request.Changed, err = dbt.ChangedFiles(ctx, g.Connection(), strings.TrimPrefix(state, "git:")); err != nil {
+		if request.Changed, err = dbt.ChangesSince(ctx, g.Connection(), strings.TrimPrefix(state, "git:")); err != nil {
 			return nil, err
 		}
 	}

@@ -105,3 +105,8 @@ func (r Repo) ChangedSince(ctx context.Context, ref string) ([]string, error) {
 
 // Top returns the repository's own folder, or "" outside one.
 func (r Repo) Top(ctx context.Context) string { return r.lookup(ctx, "rev-parse", "--show-toplevel") }
+
+// Has reports whether a commit has a file, whose path is from the folder.
+func (r Repo) Has(ctx context.Context, ref, file string) bool {
+	return r.lookup(ctx, "rev-parse", "--verify", "--end-of-options", ref+":./"+file) != ""
+}

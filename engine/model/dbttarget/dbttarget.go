@@ -21,6 +21,8 @@ type Target struct {
 	// Name is "" for the connection's own target.
 	Name  string
 	Moves []Move
+	// MustBuild refuses a target that has built nothing, where nothing shows that it had no need to.
+	MustBuild bool
 }
 
 // Move is a dbt table that a target does not simply share with the connection's own.
@@ -64,7 +66,12 @@ func (t *Target) Find(ctx context.Context, w warehouse.Warehouse, traits *dialec
 			return nil, err
 		}
 	}
-	return t.In(listing, traits), nil
+	tables := t.in(listing, traits)
+	if t.MustBuild && len(tables.Built) == 0 {
+		return nil, diag.Errorf(CodeNotBuilt, "the warehouse shows no table of the target %s, so both sides would read the same ones. "+
+			"Run dbt build --target %[1]s, and check that the connection's role may use its schema", t.Name)
+	}
+	return tables, nil
 }
 
 func (t *Target) scope(traits *dialect.Traits) warehouse.Scope {
@@ -82,8 +89,8 @@ func (t *Target) scope(traits *dialect.Traits) warehouse.Scope {
 	return scope
 }
 
-// In returns the target's tables as a listing shows them.
-func (t *Target) In(listing *warehouse.Listing, traits *dialect.Traits) *Tables {
+// in returns the target's tables as a listing shows them.
+func (t *Target) in(listing *warehouse.Listing, traits *dialect.Traits) *Tables {
 	tables := &Tables{traits: traits, names: map[warehouse.Relation]string{}, faults: map[warehouse.Relation]string{}}
 	exists := map[warehouse.Relation]bool{}
 	for _, table := range listing.Tables {

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func (catalog) Inspect(ctx context.Context, w warehouse.Warehouse, request catal
 		return nil, err
 	}
 	in := &inspector{Inspector: shared, facts: facts{indexed: map[warehouse.Relation]bool{}}}
-	if err := in.read(ctx); err != nil {
+	if err := errors.Join(in.read(ctx), in.hideAttached(ctx)); err != nil {
 		return nil, err
 	}
 	return snapshot{State: in.Found, facts: in.facts}, nil
@@ -69,6 +70,18 @@ func (d *inspector) read(ctx context.Context) error {
 	return errors.Join(err, d.Rows(ctx, `SELECT database_name, schema_name, table_name, '', lower(constraint_type[1]), array_to_string(constraint_column_names, chr(31)),
 		database_name, schema_name, referenced_table, array_to_string(referenced_column_names, chr(31))
 		FROM duckdb_constraints()`+here+` AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY', 'UNIQUE')`, d.AddKey))
+}
+
+// hideAttached leaves out the tables of attached files, which are only read.
+func (d *inspector) hideAttached(ctx context.Context) error {
+	schemas := d.Found.Schemas
+	if !slices.ContainsFunc(schemas, func(r warehouse.Relation) bool { return r.Database != schemas[0].Database }) {
+		return nil
+	}
+	return d.Rows(ctx, "SELECT current_database()", func(row []string) {
+		maps.DeleteFunc(d.Found.Tables, func(r warehouse.Relation, _ *catalogplan.FoundTable) bool { return r.Database != row[0] })
+		d.Found.Schemas = slices.DeleteFunc(schemas, func(r warehouse.Relation) bool { return r.Database != row[0] })
+	})
 }
 
 func (d *planner) PlanFunction(f catalogplan.Function) {
