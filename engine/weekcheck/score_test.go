@@ -88,7 +88,13 @@ func TestRowsThatHoldWhileOthersFallAreNoNews(t *testing.T) {
 		if items := first.Items(); len(items) != 1 || items[0].After > items[0].Expected {
 			t.Errorf("%+v: the items are %v", c, itemNames(first))
 		}
-		wantItems(t, s.check(t, last))
+		// A total that the first week left within its range may leave it in the second. No row is news again.
+		second := s.check(t, last)
+		if named(t, first, "total").Moved() || !named(t, second, "total").Moved() {
+			wantItems(t, second)
+		} else {
+			wantItems(t, second, "total")
+		}
 	}
 }
 

@@ -67,6 +67,8 @@ func (r *Root) entry(file string) *Entry {
 	case e.Kind != "" && len(e.Watches) == 0:
 		// An incident that gives no days is a note too.
 		return nil
+	case e.Kind == "" && len(e.Faults) > 0:
+		// The YAML could not be read, and its own fault says why.
 	default:
 		e.fault("kind", 0, "this entry needs kind: decision or kind: incident")
 	}

@@ -18,6 +18,8 @@ type recipe struct {
 	// orders is the mean of a cell, and causes how many are planted.
 	orders float64
 	causes int
+	// leastShare is the least share of the cube that a cause holds.
+	leastShare float64
 	// cellNoise and sliceNoise are the shares by which each cell, and each value of each dimension, vary beyond counting.
 	cellNoise, sliceNoise float64
 	// trend is how much the values' weekly growth differs, and even multiplies every cell of the last week.
@@ -121,7 +123,7 @@ func weeklyShapes(random *rand.Rand, r recipe) [][][weeks]float64 {
 	return shapes
 }
 
-// plant picks the causes, and returns each cell's factor. A cause holds 0.5 to 40% of the cube, and none lies within another.
+// plant picks the causes, and returns each cell's factor. A cause holds at most 40% of the cube, and none lies within another.
 // It falls by 30 to 90%, or in one case of four rises by 40 to 150%.
 func (s *sales) plant(random *rand.Rand, means []float64, r recipe) []float64 {
 	factors := slices.Repeat([]float64{1 + r.even}, len(means))
@@ -145,8 +147,7 @@ func (s *sales) plant(random *rand.Rand, means []float64, r recipe) []float64 {
 // pick returns a slice of some dimensions that can be a cause, with its cells, or nil if it finds none.
 func (s *sales) pick(random *rand.Rand, means []float64, r recipe, depth int) (Slice, []int) {
 	for range 200 {
-		// Going by a cell that is drawn by its size finds large slices sooner.
-		example := int(distuv.NewCategorical(means, random).Rand())
+		example := random.IntN(len(means))
 		var slice Slice
 		for _, d := range slices.Sorted(slices.Values(random.Perm(len(r.values))[:depth])) {
 			slice = append(slice, Condition{Dimension: d, Value: s.cells[d][example]})
@@ -159,7 +160,7 @@ func (s *sales) pick(random *rand.Rand, means []float64, r recipe, depth int) (S
 			}
 		}
 		nested := slices.ContainsFunc(s.planted, func(other Slice) bool { return shared(slice, other) == min(len(slice), len(other)) })
-		if share >= 0.005 && share <= 0.4 && !nested {
+		if share >= r.leastShare && share <= 0.4 && !nested {
 			return slice, cells
 		}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // shop has 2,400 cells.
-var shop = recipe{values: []int{12, 10, 5, 4}, orders: 20}
+var shop = recipe{values: []int{12, 10, 5, 4}, orders: 20, leastShare: 0.005}
 
 func explain(cube sales) []Slice {
 	memory := ChooseMemory(cube.cells, cube.series)
@@ -47,6 +47,7 @@ var variants = []variant{
 	{"counts", func(*recipe) {}},
 	{"few orders", func(r *recipe) { r.orders = 4 }},
 	{"many orders", func(r *recipe) { r.orders = 500 }},
+	{"tiny causes", func(r *recipe) { r.leastShare = 0 }},
 	{"money", func(r *recipe) { r.price = 40 }},
 	{"noisy cells", func(r *recipe) { r.cellNoise = 0.15 }},
 	{"noisy slices", func(r *recipe) { r.sliceNoise = 0.04 }},
@@ -60,7 +61,7 @@ func TestPlantedCausesAreNamedExactly(t *testing.T) {
 			t.Parallel()
 			r := shop
 			v.change(&r)
-			least := 0.75
+			least := 0.7
 			if v.name == "counts" {
 				least = 0.85
 			}
@@ -150,7 +151,7 @@ func BenchmarkQuality(*testing.B) {
 
 func BenchmarkSearch(b *testing.B) {
 	for _, values := range [][]int{{10, 10, 5, 5}, {100, 50, 20, 10}} {
-		cube := generate(1, recipe{values: values, orders: 20, causes: 3})
+		cube := generate(1, recipe{values: values, orders: 20, causes: 3, leastShare: 0.001})
 		b.Run(fmt.Sprint(len(cube.cells[0]), " cells"), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

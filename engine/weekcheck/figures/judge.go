@@ -35,6 +35,10 @@ func (m *model) judge(o outcome, about summary, value float64) judge {
 		j.expected = math.Exp(j.expected)
 		return j
 	}
+	// A falling trend must not take the forecast of a series below zero when it has never been there.
+	if about.least >= 0 && value >= 0 {
+		j.expected = max(j.expected, 0)
+	}
 	if !about.whole || about.least < 0 || value != math.Trunc(value) || value < 0 || j.expected > 10*smallCount {
 		return j
 	}

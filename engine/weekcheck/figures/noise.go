@@ -10,9 +10,9 @@ import (
 
 const (
 	// sigmas times the noise is the largest ordinary error.
-	sigmas = 3.5
+	sigmas = 3.8
 	// heavyTail times the tail's error is the limit, where that is more than the noise alone gives.
-	heavyTail = 2.3
+	heavyTail = 1.5
 	// recent is how many periods an incident lasts after its latest wild error. So long, a return to the former level is ordinary.
 	recent = 4
 )
@@ -74,7 +74,7 @@ func (m *model) measureNoise(s *Scorer, count int, optimism float64) {
 	tail := nth(sizes, max(len(sizes)-4-len(sizes)/25, len(sizes)*2/3))
 	// Later errors weigh more, and the latest can only widen the noise.
 	var sum, weights, lately, late float64
-	fade := 1 - 1/float64(s.History/3+1)
+	fade := 1 - 1/(0.7*float64(s.History)+1)
 	for i := 1; i < len(errors); i++ {
 		e := errors[i]
 		if sum, weights = sum*fade, weights*fade; !(math.Abs(e) <= 3.5*rough) {
@@ -87,6 +87,25 @@ func (m *model) measureNoise(s *Scorer, count int, optimism float64) {
 	}
 	m.noise = math.Sqrt(max(sum/max(weights, 1e-9), 0.8*lately/max(late, 1)) * optimism)
 	m.limit = max(sigmas*m.noise*caution(count), heavyTail*tail)
+	m.limit *= m.seasonalNoise()
+}
+
+// seasonalNoise returns how many times its usual noise the series has at this time of year, as it has more around Christmas.
+// A few errors say little, so they count for only a small share.
+func (m *model) seasonalNoise() float64 {
+	const share, mostSquare, usualSquare = 0.08, 16, 1.3
+	var squares, count float64
+	for i, years := m.match(len(m.errors)), 0; i >= 1 && years < 3; i, years = m.match(i), years+1 {
+		for near := i - 1; near <= i+1; near++ {
+			if e := m.errorAt(near) / m.noise; known(e) {
+				squares, count = squares+min(e*e, mostSquare), count+1
+			}
+		}
+	}
+	if count == 0 {
+		return 1
+	}
+	return math.Sqrt(1 + share*(squares/count-usualSquare))
 }
 
 // removeYearly sets echo, and takes out of the errors what the year before foretold. A holiday that comes each year is no noise.

@@ -34,7 +34,7 @@ func (m *model) outcomes(s *Scorer, value float64, dates []repeat, visit func(ou
 }
 
 // marked reports whether an error was an event of its own.
-func (m *model) marked(e float64) bool { return math.Abs(e) > 0.6*m.limit }
+func (m *model) marked(e float64) bool { return math.Abs(e) > 0.8*m.limit }
 
 // match returns the position of a period's match of a year before, or -1.
 func (m *model) match(i int) int {

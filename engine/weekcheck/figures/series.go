@@ -90,7 +90,7 @@ func (s *Scorer) unlessUnmoved(among Verdict, series Series, at int, start time.
 	// The row must have made a part of the difference itself, and a larger part when its siblings' move is itself news.
 	least := 0.1
 	if among.Expected < alone.Low || among.Expected > alone.High {
-		least = 0.5
+		least = 0.2
 	}
 	if (value-alone.Expected)/(value-among.Expected) < least {
 		return alone

@@ -146,7 +146,7 @@ func share(logs [][]float64, step int) *Shared {
 		}
 		if count := float64(len(surprises)); count >= fewestForScatter {
 			// A few rows seem scattered by chance, so less is made of it.
-			shared.Scatter[t] = max(1, quantile(surprises, 0.5)/(1+0.8/math.Sqrt(count)))
+			shared.Scatter[t] = max(1, quantile(surprises, 0.5)/(1+2/math.Sqrt(count)))
 		}
 	}
 	return shared
@@ -243,7 +243,7 @@ func (s *Scorer) loading(history, level []float64) (loading, doubt float64) {
 		return 0, 1
 	}
 	move := level[len(history)] - mean(level[len(history)-max(step, MinHistory-1):len(history)])
-	return loading, math.Sqrt(1 + 2*move*move/(xx+prior))
+	return loading, math.Sqrt(1 + 6*move*move/(xx+prior))
 }
 
 func countUnknown(values []float64) (count int) {

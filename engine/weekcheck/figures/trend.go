@@ -14,7 +14,7 @@ const (
 	// smallestDrift is the share of its level under which a drift is never news. Seasons wander by that much.
 	smallestDrift = 0.09
 	// driftSigmas times the spread of earlier drifts is the largest ordinary one.
-	driftSigmas = 3
+	driftSigmas = 2.6
 	driftWindow = longestDrift + basePeriods
 )
 
@@ -142,7 +142,7 @@ func rampLength(window []float64) (length int) {
 			byRamp, length = explained, back
 		}
 	}
-	if length < shortestDrift || byRamp < byStep || byRamp < 0.6*squares {
+	if length < shortestDrift || byRamp < byStep || byRamp < 0.5*squares {
 		return 0
 	}
 	return length
