@@ -27,7 +27,8 @@ type nodeYAML struct {
 	first, made bool
 	// copiesRules says that the tests and constraints which dbt gave have to be written too.
 	copiesRules bool
-	contract    bool
+	// contract says that it has one, and newContract that this emit has added it.
+	contract, newContract bool
 	// columns is in the DB dataset's order.
 	columns []subject
 }
@@ -71,6 +72,44 @@ func (n *nodeYAML) write() {
 	n.protect()
 	for i, c := range n.table.Columns {
 		n.column(c, entries[i])
+	}
+	n.orderColumns()
+}
+
+// orderColumns gives the entries the table's order, since under a contract dbt builds the table in theirs.
+// In place, only the new ones move: each goes after the column that it follows in the table.
+func (n *nodeYAML) orderColumns() {
+	list := n.entry.get("columns")
+	if list == nil || list.Kind != yaml.SequenceNode {
+		return
+	}
+	rank := make(map[*yaml.Node]int, len(n.columns))
+	for i, c := range n.columns {
+		rank[c.about.Node] = i + 1
+	}
+	// followers holds the entries that move, by the one that stays before them. Those under nil go first.
+	followers := map[*yaml.Node][]*yaml.Node{}
+	var stays *yaml.Node
+	for _, c := range n.columns {
+		if !slices.Contains(list.Content, c.about.Node) {
+			continue // a version inherits it
+		}
+		if c.isNew || !n.inPlace {
+			followers[stays] = append(followers[stays], c.about.Node)
+		} else {
+			stays = c.about.Node
+		}
+	}
+	ordered := followers[nil]
+	for _, item := range list.Content {
+		if moves := rank[item] > 0 && (n.columns[rank[item]-1].isNew || !n.inPlace); !moves {
+			ordered = append(append(ordered, item), followers[item]...)
+		}
+	}
+	list.Content = ordered
+	ordered = slices.DeleteFunc(slices.Clone(ordered), func(item *yaml.Node) bool { return rank[item] == 0 })
+	if n.newContract && !slices.IsSortedFunc(ordered, func(a, b *yaml.Node) int { return rank[a] - rank[b] }) {
+		n.warn("%s lists its columns in another order than its table has, and under its contract dbt will build it in the listed order", n.id.name)
 	}
 }
 
@@ -119,6 +158,23 @@ func (n *nodeYAML) inheritedColumns() []*yaml.Node {
 	return columns
 }
 
+// disinherit keeps a version from taking one of its model's columns. dbt would add that column's tests to those of the version's own.
+func (n *nodeYAML) disinherit(name string) {
+	choice := newMapping()
+	if i := slices.IndexFunc(n.entry.list("columns"), func(item *yaml.Node) bool { return mapping{item}.get("include") != nil }); i >= 0 {
+		choice = mapping{n.entry.list("columns")[i]}
+	} else {
+		choice.setText("include", "all")
+		n.entry.add("columns", choice.Node)
+	}
+	include := choice.get("include")
+	if include.Kind != yaml.SequenceNode {
+		choice.add("exclude", text(name))
+		return
+	}
+	include.Content = slices.DeleteFunc(include.Content, func(item *yaml.Node) bool { return item.Value == name })
+}
+
 // enforce gives a model a contract, unless the project has said whether it has one or dbt would refuse it.
 func (n *nodeYAML) enforce(strays []string) {
 	decided := cmp.Or(n.entry.at("config", "contract", "enforced"), n.inherited().at("config", "contract", "enforced"))
@@ -139,6 +195,7 @@ func (n *nodeYAML) enforce(strays []string) {
 			n.entry.child("config").set("on_schema_change", needed)
 		}
 		n.entry.child("config").child("contract").set("enforced", yes())
+		n.newContract = true
 	}
 	n.contract = true
 	n.Contracts++
@@ -158,6 +215,7 @@ func (n *nodeYAML) column(c compile.Field, entry mapping) {
 		n.entry.add("columns", entry.Node)
 	case n.typed[entry.Node] && n.retypes(entry, c.ValueType, stated):
 		// Two versions of a model share the entry, and their types differ.
+		n.disinherit(entry.value("name"))
 		entry = mapping{plain(entry.Node, 0)}
 		n.entry.add("columns", entry.Node)
 	}

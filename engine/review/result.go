@@ -11,6 +11,7 @@ import (
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/model/project"
+	"github.com/kater/kater/engine/model/rowdiff"
 )
 
 // Status says whether a review's command exits 0.
@@ -48,6 +49,9 @@ type Broken struct {
 // Conclude puts a narrowed plan's results into one answer.
 func (p *Plan) Conclude(job string, tables *dbttarget.Tables, run *build.Execution, pairs []compare.PairResult) *Result {
 	r := &Result{Job: job, Status: Passed, State: p.State, Target: p.Target.Other(), Pairs: pairs, Changes: p.Changes}
+	for i := range r.Pairs {
+		pairTotals(&r.Pairs[i])
+	}
 	if tables != nil {
 		r.Models = slices.Sorted(slices.Values(tables.Built))
 	}
@@ -80,6 +84,29 @@ func (p *Plan) Conclude(job string, tables *dbttarget.Tables, run *build.Executi
 		r.Status = Failed
 	}
 	return r
+}
+
+// pairTotals compares the one row of each side by its columns. A query with no dimension has no key, so its row would show as one lost and one new.
+func pairTotals(pair *compare.PairResult) {
+	oneRowEach := pair.LeftRows == 1 && pair.RightRows == 1
+	if len(pair.Key) > 0 || !oneRowEach || pair.OnlyLeftRows != 1 || len(pair.Differences) != 2 {
+		return
+	}
+	before, after := pair.Differences[0].Key, pair.Differences[1].Key
+	if pair.Differences[0].Kind == rowdiff.OnlyRight {
+		before, after = after, before
+	}
+	var differences []compare.Difference
+	for i, cell := range before {
+		if rounded(cell.Value).Quoted() != rounded(after[i].Value).Quoted() {
+			differences = append(differences, compare.Difference{Kind: rowdiff.Value, Column: cell.Column, Left: cell.Value, Right: after[i].Value})
+			pair.ByColumn = append(pair.ByColumn, compare.ColumnCount{Column: cell.Column, Count: 1})
+		}
+	}
+	if len(differences) > 0 {
+		pair.Differences, pair.Count, pair.OnlyLeftRows, pair.OnlyRightRows = differences, int64(len(differences)), 0, 0
+		pair.Message = diag.Count(len(differences), "differing value") + ", in the one row of each side."
+	}
 }
 
 // describe words a change of kater's files.

@@ -164,12 +164,13 @@ func (p *patcher) list(n, want *yaml.Node) {
 	}
 	dropped := slices.Repeat([]bool{true}, len(n.Content))
 	var added []addition
+	after := -1
 	for _, wanted := range want.Content {
 		if i, known := places[[2]int{wanted.Line, wanted.Column}]; known && dropped[i] {
-			dropped[i] = false
+			dropped[i], after = false, i
 			p.node(n.Content[i], wanted, inFlow)
 		} else {
-			added = append(added, addition{len(n.Content) - 1, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{wanted}}})
+			added = append(added, addition{after, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{wanted}}})
 		}
 	}
 	p.change(n, func(i int) span {
@@ -180,7 +181,7 @@ func (p *patcher) list(n, want *yaml.Node) {
 	}, dropped, added)
 }
 
-// addition is a collection of one new entry, and the position of the entry that it follows.
+// addition is a collection of one new entry, and the position of the entry that it follows, or -1.
 type addition struct {
 	after int
 	entry *yaml.Node
@@ -193,8 +194,14 @@ func (p *patcher) change(n *yaml.Node, entry func(int) span, dropped []bool, add
 		return
 	}
 	for _, a := range added {
-		before := entry(a.after)
-		p.addLines(before.end, Lines(a.entry, strings.Repeat(" ", before.start-p.lineStart(before.start))))
+		near := entry(max(a.after, 0))
+		line := p.lineStart(near.start)
+		lines := Lines(a.entry, strings.Repeat(" ", near.start-line))
+		if a.after < 0 {
+			p.replace(line, line, strings.ReplaceAll(lines, "\n", p.newline))
+		} else {
+			p.addLines(near.end, lines)
+		}
 	}
 	for i, drops := range dropped {
 		if !drops {
@@ -226,7 +233,12 @@ func (p *patcher) changeFlow(n *yaml.Node, entry func(int) span, dropped []bool,
 		text := inline(a.entry, true)
 		text = text[1 : len(text)-1]
 		at := p.contentEnd(n)
-		if keptBefore {
+		switch {
+		case a.after >= 0 && !dropped[a.after]:
+			at, text = entry(a.after).end, ", "+text
+		case a.after < 0 && slices.Contains(dropped, false):
+			at, text = entry(0).start, text+", "
+		case keptBefore:
 			text = ", " + text
 		}
 		keptBefore = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,7 +86,7 @@ func change(random *rand.Rand, n *yaml.Node) {
 	case roll == 0 && isMapping:
 		n.Content = append(n.Content, word(fmt.Sprint("new", len(n.Content))), &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{value}})
 	case roll == 0 && n.Kind == yaml.SequenceNode:
-		n.Content = append(n.Content, value)
+		n.Content = slices.Insert(n.Content, random.IntN(len(n.Content)+1), value)
 	case roll == 0:
 		n.Tag, n.Value, n.Style = value.Tag, value.Value, 0
 	case roll == 1 && n.Kind == yaml.SequenceNode && len(n.Content) > 1:
