@@ -78,17 +78,15 @@ type grid struct {
 type gridReader struct {
 	grid
 	kinds    []compile.Part
-	periods  map[int64]int
 	numbers  []map[label]uint16
-	cellOf   map[[MostDimensions]uint16]int32
 	capacity int
 }
 
 // readGrid reads the cells. If they are too many, it reads them once more with fewer values of each dimension.
 func readGrid(ctx context.Context, runner *answer.Runner, s statements, periods []time.Time) (g *grid, err error) {
 	for _, keep := range []int{mostValues, fewValues} {
-		reader, q := newGridReader(s.cube, periods), s.slices(periods, keep)
-		q.RefusedAbove = reader.capacity * len(periods)
+		reader, q := newGridReader(s.cube, len(periods)), s.slices(periods, keep)
+		q.RefusedAbove = reader.capacity
 		if _, err = runner.Stream(ctx, q, reader.add); !errors.Is(err, warehouse.ErrTooManyRows) {
 			reader.sortLabels()
 			return &reader.grid, err
@@ -97,15 +95,12 @@ func readGrid(ctx context.Context, runner *answer.Runner, s statements, periods 
 	return nil, diag.Errorf("limit", "its dimensions have too many combinations of values. Name a few with --by")
 }
 
-func newGridReader(cube *compile.Cube, periods []time.Time) *gridReader {
+func newGridReader(cube *compile.Cube, periods int) *gridReader {
 	dimensions := len(cube.Dimensions)
-	r := &gridReader{kinds: cube.Parts, periods: map[int64]int{}, cellOf: map[[MostDimensions]uint16]int32{}}
+	r := &gridReader{kinds: cube.Parts}
 	r.cells, r.labels = make(causes.Cells, dimensions), make([][]label, dimensions)
-	r.parts = slices.Repeat([]causes.Series{{Periods: len(periods)}}, len(cube.Parts))
+	r.parts = slices.Repeat([]causes.Series{{Periods: periods}}, len(cube.Parts))
 	r.capacity = min(mostCells/len(cube.Parts), mostIndexed/causes.Combinations(dimensions))
-	for i, start := range periods {
-		r.periods[start.Unix()] = i
-	}
 	for range dimensions {
 		r.numbers = append(r.numbers, map[label]uint16{})
 	}
@@ -113,26 +108,26 @@ func newGridReader(cube *compile.Cube, periods []time.Time) *gridReader {
 }
 
 func (r *gridReader) add(row []warehouse.Value) error {
-	period, wanted := r.periods[row[0].Time().Unix()]
-	if !wanted {
-		return diag.Errorf(warehouse.CodeQuery, "the comparison date gave %s, outside the periods that were asked for", row[0])
+	if len(r.cells[0]) == r.capacity {
+		return warehouse.ErrTooManyRows
 	}
-	values, labels := row[1:][:len(r.parts)], row[1+len(r.parts):]
-	var key [MostDimensions]uint16
 	for d := range r.cells {
-		key[d] = r.number(d, label{value: labels[2*d], pooled: labels[2*d+1].Kind == warehouse.Null})
+		r.cells[d] = append(r.cells[d], r.number(d, label{value: row[0], pooled: row[1].Kind == warehouse.Null}))
+		row = row[2:]
 	}
-	cell, known := r.cellOf[key]
-	if !known {
-		if cell = int32(len(r.cellOf)); int(cell) == r.capacity {
-			return warehouse.ErrTooManyRows
+	for i := range r.parts {
+		if !isSliced(r.kinds[i]) {
+			continue
 		}
-		r.addCell(key)
-	}
-	for i, value := range values {
-		if series := r.parts[i]; isSliced(r.kinds[i]) && value.Kind != warehouse.Null {
-			series.Values[int(cell)*series.Periods+period] += value.Number()
+		series := &r.parts[i]
+		for _, value := range row[:series.Periods] {
+			number := 0.0
+			if value.Kind != warehouse.Null {
+				number = value.Number()
+			}
+			series.Values = append(series.Values, number)
 		}
+		row = row[series.Periods:]
 	}
 	return nil
 }
@@ -148,18 +143,6 @@ func (r *gridReader) number(dimension int, l label) uint16 {
 		r.numbers[dimension][l], r.labels[dimension] = number, append(r.labels[dimension], l)
 	}
 	return number
-}
-
-func (r *gridReader) addCell(key [MostDimensions]uint16) {
-	r.cellOf[key] = int32(len(r.cellOf))
-	for d := range r.cells {
-		r.cells[d] = append(r.cells[d], key[d])
-	}
-	for i := range r.parts {
-		if series := &r.parts[i]; isSliced(r.kinds[i]) {
-			series.Values = append(series.Values, make([]float64, series.Periods)...)
-		}
-	}
 }
 
 // sortLabels numbers each dimension's values in their own order, so that no answer depends on the order of the warehouse's rows.

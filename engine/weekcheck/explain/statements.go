@@ -33,47 +33,55 @@ func (s statements) totals(first, last time.Time) *compile.Query {
 	return q
 }
 
-// slices returns the statement whose columns are the period, each part, and for each dimension its value and a 1.
-// A dimension keeps its largest values. For the others, both of its columns are NULL.
+// slices returns the statement that has one row for each cell. For each dimension its columns are the value and a 1, and
+// then each sliced part has a column for each period. A dimension keeps its largest values. For the others, both of its columns are NULL.
 func (s statements) slices(periods []time.Time, keep int) *compile.Query {
-	last := periods[len(periods)-1]
-	var instants []string
-	for _, start := range periods {
-		instants = append(instants, s.traits.Instant(s.grain, start))
-	}
-	q := s.bounded(s.cube.Slices, periods[0], last)
-	inPeriods := s.column("q", compile.CubePeriod) + " IN (" + strings.Join(instants, ", ") + ")"
-	steps := []string{"kater_cells AS (\nSELECT *" + s.from(q.SQL, []string{inPeriods}) + "\n)"}
-
-	period := s.column("c", compile.CubePeriod)
-	var labels []string
+	q := s.bounded(s.cube.Slices, periods[0], periods[len(periods)-1])
+	cells, values := s.cells(q.SQL, periods)
+	steps := []string{"kater_cells AS (\n" + cells + "\n)"}
+	var labels, sums []string
 	joins := ""
 	for i := range s.cube.Dimensions {
 		name, value := fmt.Sprint("kater_kept_", i), s.column("c", compile.CubeDimension(i))
-		steps = append(steps, fmt.Sprintf("%s AS (SELECT %s AS kept_value, 1 AS is_kept FROM kater_cells AS c GROUP BY %[2]s ORDER BY %s DESC, 1 LIMIT %d)",
-			name, value, s.size(last, len(periods)), keep))
+		steps = append(steps, fmt.Sprintf("%s AS (SELECT %s AS kept_value, 1 AS is_kept FROM kater_cells AS c GROUP BY %[2]s ORDER BY SUM(c.cell_size) DESC, 1 LIMIT %d)", name, value, keep))
 		labels = append(labels, name+".kept_value", name+".is_kept")
 		joins += "\nLEFT JOIN " + name + " ON " + s.traits.SameGroup(value, name+".kept_value")
 	}
-	columns := []string{period}
-	for i := range s.cube.Parts {
-		columns = append(columns, "SUM("+s.column("c", compile.CubePart(i))+")")
+	for _, value := range values {
+		sums = append(sums, "SUM(c."+value+")")
 	}
-	q.SQL = "WITH " + strings.Join(steps, ",\n") + "\nSELECT " + strings.Join(slices.Concat(columns, labels), ", ") +
-		"\nFROM kater_cells AS c" + joins + "\nGROUP BY " + period + ", " + strings.Join(labels, ", ")
+	q.SQL = "WITH " + strings.Join(steps, ",\n") + "\nSELECT " + strings.Join(slices.Concat(labels, sums), ", ") +
+		"\nFROM kater_cells AS c" + joins + "\nGROUP BY " + strings.Join(labels, ", ")
 	return q
 }
 
-// size writes how large a dimension's value is. The last period counts as much as all the others, so that a new value can be kept.
-func (s statements) size(last time.Time, periods int) string {
-	var parts []string
+// cells turns a query's periods into columns, and returns their names. A row for each period would be far more to pool and to fetch.
+func (s statements) cells(sql string, periods []time.Time) (cells string, values []string) {
+	var dimensions, instants, sums, sizes []string
+	for i := range s.cube.Dimensions {
+		dimensions = append(dimensions, s.column("q", compile.CubeDimension(i)))
+	}
+	for _, start := range periods {
+		instants = append(instants, s.traits.Instant(s.grain, start))
+	}
+	period := s.column("q", compile.CubePeriod)
 	for i, part := range s.cube.Parts {
-		if part.Kind != compile.ConstantPart {
-			parts = append(parts, "COALESCE(ABS("+s.column("c", compile.CubePart(i))+"), 0)")
+		if !isSliced(part) {
+			continue
+		}
+		value := s.column("q", compile.CubePart(i))
+		sizes = append(sizes, "COALESCE(ABS("+value+"), 0)")
+		for _, instant := range instants {
+			name := fmt.Sprint("value_", len(values))
+			values = append(values, name)
+			sums = append(sums, fmt.Sprintf("SUM(CASE WHEN %s = %s THEN %s END) AS %s", period, instant, value, name))
 		}
 	}
-	isLast := s.column("c", compile.CubePeriod) + " = " + s.traits.Instant(s.grain, last)
-	return fmt.Sprintf("SUM((%s) * CASE WHEN %s THEN %d ELSE 1 END)", strings.Join(parts, " + "), isLast, periods)
+	// The last period counts as much as all the others, so that a new value can be kept.
+	size := fmt.Sprintf("SUM((%s) * CASE WHEN %s = %s THEN %d ELSE 1 END) AS cell_size", strings.Join(sizes, " + "), period, instants[len(instants)-1], len(periods))
+	inPeriods := period + " IN (" + strings.Join(instants, ", ") + ")"
+	columns := slices.Concat(dimensions, sums, []string{size})
+	return "SELECT " + strings.Join(columns, ",\n  ") + s.from(sql, []string{inPeriods}) + "\nGROUP BY " + strings.Join(dimensions, ", "), values
 }
 
 // bounded copies a cube's query for the periods from one to another.
