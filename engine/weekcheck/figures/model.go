@@ -60,9 +60,14 @@ func (s *Scorer) fit(history []float64, about summary, last time.Time) *model {
 		least = 1e-9
 	}
 	best := math.Inf(1)
-	for _, candidate := range smoothings {
+	for i, candidate := range smoothings {
 		trial := sized(&s.trial, n)
-		if loss := candidate.follow(x, max(3.5*spread, least), trial); loss < best {
+		loss := candidate.follow(x, max(3.5*spread, least), trial)
+		// A level that the steadiest smoother follows clearly better than the next gains nothing from still quicker ones.
+		if i == 1 && loss > 1.02*best {
+			break
+		}
+		if loss < best {
 			best, m.smoother, m.errors = loss, candidate, trial
 			s.trial, s.errors = s.errors, s.trial
 		}

@@ -130,7 +130,7 @@ func (m *model) removeYearly(errors []float64, rough float64) {
 		switch {
 		case j < 1:
 			errors[i] *= kept
-		case m.errors[i]*m.errors[j] > 0 && min(math.Abs(m.errors[i]), math.Abs(m.errors[j])) > 2*rough:
+		case math.Abs(m.errors[i]) > 2*rough && math.Abs(m.errors[j]) > 2*rough && m.errors[i]*m.errors[j] > 0:
 			errors[i], errors[j] = 0, 0
 		case math.Abs(errors[j]) <= wild:
 			errors[i] -= m.echo * errors[j]
