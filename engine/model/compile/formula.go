@@ -114,7 +114,7 @@ func (d *dissection) aggregate(t *term, raise func(*term) *term) Formula {
 	isAverage := slices.Contains([]string{"AVG", "MEAN", "FAVG"}, t.name) && !t.distinct && len(t.args) == 1
 	if isAverage {
 		sum, count := d.regrouped(t, "SUM"), d.regrouped(t, "COUNT")
-		sum.typ, count.typ = t.args[0].typ, warehouse.IntegerType
+		sum.typ, count.typ = sum.args[0].typ, warehouse.IntegerType
 		return Formula{Operator: Divide, Operands: []Formula{d.aggregate(sum, raise), d.aggregate(count, raise)}, Name: describeAggregate(t)}
 	}
 	part := Part{Kind: WholePart, Function: t.name}
@@ -130,7 +130,12 @@ func (d *dissection) aggregate(t *term, raise func(*term) *term) Formula {
 
 // regrouped returns another aggregate over the same values.
 func (d *dissection) regrouped(t *term, function string) *term {
-	other := d.binder.template(function+"("+hole(0)+")", t.args[0])
+	values := t.args[0]
+	// Not every warehouse can add up durations.
+	if values.class() == warehouse.ClassInterval {
+		values = d.binder.seconds(values)
+	}
+	other := d.binder.template(function+"("+hole(0)+")", values)
 	other.kind, other.name, other.level, other.condition, other.at = termAggregate, function, levelGroup, t.condition, t.at
 	return other
 }
