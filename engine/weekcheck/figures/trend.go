@@ -14,7 +14,7 @@ const (
 	// smallestDrift is the share of its level under which a drift is never news. Seasons wander by that much.
 	smallestDrift = 0.09
 	// driftSigmas times the spread of earlier drifts is the largest ordinary one.
-	driftSigmas = 2.6
+	driftSigmas = 2.8
 	driftWindow = longestDrift + basePeriods
 )
 
