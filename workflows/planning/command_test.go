@@ -15,6 +15,8 @@ func TestDeclaredCommands(t *testing.T) {
 	for line, want := range map[string]string{
 		"sync --prune --select a b":                "",
 		"--scope shop catalog --json sync --check": "",
+		"figure explain abc-123 --by country":      "",
+		"compare --app a --refresh --explain":      "",
 		"figure trend abc-123 --refresh --wait 2h": "",
 		"ls":                                 "kater ls is not a job",
 		"sync status":                        `did not expect "status"`,
