@@ -97,13 +97,18 @@ func valuesOf(r *weekcheck.Result, f *weekcheck.Figure) string {
 
 func reasonsOf(r *weekcheck.Result, f *weekcheck.Figure) string {
 	var sentences []string
-	for _, finding := range r.Findings(f) {
-		if finding.StandsOut && finding.Check != "last_year" {
-			sentences = append(sentences, finding.Sentence)
-		}
-	}
+	// A broken decision and the cause go first, since a long line is cut short.
 	if why := r.Why(f); why != "" {
 		sentences = append(sentences, "Why: "+why)
+	}
+	for _, finding := range r.Findings(f) {
+		switch {
+		case !finding.StandsOut || finding.Check == "last_year":
+		case finding.Check == "decisions":
+			sentences = slices.Insert(sentences, 0, finding.Sentence)
+		default:
+			sentences = append(sentences, finding.Sentence)
+		}
 	}
 	return strings.Join(sentences, " ")
 }
