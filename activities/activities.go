@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -43,6 +44,10 @@ type Worker struct {
 	// flights holds the work in progress, by run and activity.
 	flights sync.Map
 	working sync.WaitGroup
+	// confirmed holds the keys that each job has checked, by its folder.
+	confirmed sync.Map
+	// indexed says that the store's periods of version 1 have been indexed.
+	indexed atomic.Bool
 	// suspects lets only one step at a time run that has been through several crashes.
 	suspects turnstile
 }

@@ -5,17 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/answer"
+	"github.com/kater/kater/engine/model/compile"
+	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/engine/weekcheck/periods"
 	"github.com/kater/kater/workflows/jobs"
+	"github.com/kater/kater/workflows/stored"
 )
 
 // Check holds the activities of a week check. None of them needs the checkout's files.
@@ -30,12 +35,16 @@ type Read struct {
 }
 
 // Reads lists the queries that a check has to read.
-type Reads struct{ Reads []Read }
+type Reads struct {
+	Reads []Read
+	// Scans lists the queries that each statement reads.
+	Scans [][]int
+}
 
-// RefreshInput names one of them.
+// RefreshInput names the queries of one scan.
 type RefreshInput struct {
 	Input
-	Query int
+	Queries []int
 }
 
 // ScoreInput says how each has ended.
@@ -44,7 +53,8 @@ type ScoreInput struct {
 	Reads []Read
 }
 
-func checking[T any](ctx context.Context, a *Check, in Input, work func(context.Context, *job, *weekcheck.Check) (T, error)) (T, error) {
+// checking runs a step with some of the plan's queries compiled, or with all of them.
+func checking[T any](ctx context.Context, a *Check, in Input, work func(context.Context, *job, *weekcheck.Check) (T, error), queries ...int) (T, error) {
 	return attempt(ctx, a.Worker, in, func(ctx context.Context, j *job) (none T, err error) {
 		check := &weekcheck.Check{Store: j.Store, Began: j.began}
 		if check.Plan, err = planOf(ctx, j, jobs.CheckJob); err != nil {
@@ -56,13 +66,22 @@ func checking[T any](ctx context.Context, a *Check, in Input, work func(context.
 		if check.Identity, err = check.Connection.Identity(); err != nil {
 			return none, err
 		}
+		if err := check.Compile(queries...); err != nil {
+			return none, err
+		}
 		return work(ctx, j, check)
 	})
 }
 
 // ReadStore finds the queries whose stored periods are missing, unsettled or to be refreshed.
 func (a *Check) ReadStore(ctx context.Context, in Input) (Reads, error) {
-	return checking(ctx, a, in, func(ctx context.Context, _ *job, check *weekcheck.Check) (found Reads, err error) {
+	return checking(ctx, a, in, func(ctx context.Context, j *job, check *weekcheck.Check) (found Reads, err error) {
+		if !j.indexed.Load() {
+			if err := stored.IndexReleased(ctx, j.Store); err != nil {
+				return found, err
+			}
+			j.indexed.Store(true)
+		}
 		needs := make([]periods.Need, len(check.Queries))
 		err = parallel.Do(len(needs), 8, func(i int) (err error) {
 			needs[i], err = check.Need(ctx, i)
@@ -73,32 +92,55 @@ func (a *Check) ReadStore(ctx context.Context, in Input) (Reads, error) {
 				found.Reads = append(found.Reads, Read{Query: i, Optional: need.Optional})
 			}
 		}
+		found.Scans = check.Scans(needs)
 		return found, err
 	})
 }
 
-// RefreshQuery reads one query's periods and stores them. If another check is reading them, it waits and uses that read.
+// RefreshQuery reads the periods of one scan's queries and stores them. If another check is reading them, it waits and uses that read.
 func (a *Check) RefreshQuery(ctx context.Context, in RefreshInput) (Done, error) {
 	return checking(ctx, a, in.Input, func(ctx context.Context, j *job, check *weekcheck.Check) (Done, error) {
-		i := in.Query
-		address := check.Queries[i].Address
-		open := func(use func(*answer.Runner) error) error {
-			j.log.Status("Reading %s from the warehouse", address)
-			return j.Warehouses.with(ctx, check.Connection, func(w warehouse.Warehouse) error {
-				err := use(&answer.Runner{Warehouse: w})
-				if err == nil {
-					j.Warehouses.keep(ctx, check.Connection, j.id)
-				}
-				return err
-			})
+		var addresses, leases []string
+		for _, i := range in.Queries {
+			if check.Queries[i].History == nil {
+				return Done{}, diag.Errorf(compile.CodeNoFigures, "%s", check.Queries[i].Fault)
+			}
+			addresses = append(addresses, check.Queries[i].Address)
+			leases = append(leases, "leases/"+check.Folder(i))
 		}
-		tell := func(restated periods.Restated) error { return store.Save(ctx, j.Store, j.restated(i), restated) }
-		waiting := func(holder string) { j.log.Status("Sharing job %s's read of %s", holder, address) }
-		return Done{}, j.withLease(ctx, "leases/"+check.Folder(i), waiting, func() error {
-			return parallel.Both(
-				func() error { return check.Read(ctx, i, open, tell) },
-				func() error { return check.Claim(ctx, i, activity.GetInfo(ctx).TaskQueue) })
+		what := strings.Join(addresses, ", ")
+		reader := weekcheck.Reader{
+			Open: func(use func(*answer.Runner) error) error {
+				j.log.Status("Reading %s from the warehouse", what)
+				return j.withRunner(ctx, check.Connection, use)
+			},
+			Tell: func(i int, restated periods.Restated) error { return store.Save(ctx, j.Store, j.restated(i), restated) },
+		}
+		claim := func() (err error) {
+			for _, i := range in.Queries {
+				err = errors.Join(err, check.Claim(ctx, i, activity.GetInfo(ctx).TaskQueue))
+			}
+			return err
+		}
+		waiting := func(holder string) { j.log.Status("Sharing job %s's read of %s", holder, what) }
+		return Done{}, j.withLeases(ctx, leases, waiting, func() error {
+			return parallel.Both(func() error { return check.Read(ctx, in.Queries, reader) }, claim)
 		})
+	}, in.Queries...)
+}
+
+// withRunner runs queries on a warehouse, which then stays open for the job's next step.
+func (j *job) withRunner(ctx context.Context, conn *content.Connection, use func(*answer.Runner) error) error {
+	confirmed, known := j.confirmed.LoadOrStore(j.folder, &answer.Confirmed{})
+	if !known {
+		time.AfterFunc(time.Hour, func() { j.confirmed.Delete(j.folder) })
+	}
+	return j.Warehouses.with(ctx, conn, func(w warehouse.Warehouse) error {
+		err := use(&answer.Runner{Warehouse: w, Confirmed: confirmed.(*answer.Confirmed)})
+		if err == nil {
+			j.Warehouses.keep(ctx, conn, j.id)
+		}
+		return err
 	})
 }
 
@@ -130,7 +172,7 @@ func (a *Check) ScoreFigures(ctx context.Context, in ScoreInput) (jobs.Result, e
 		}
 		open := func(use func(*answer.Runner) error) error {
 			j.log.Status("Looking for causes in the warehouse")
-			return j.Warehouses.with(ctx, check.Connection, func(w warehouse.Warehouse) error { return use(&answer.Runner{Warehouse: w}) })
+			return j.withRunner(ctx, check.Connection, use)
 		}
 		if err := check.ExplainFigures(ctx, result, &basis, open); err != nil {
 			return jobs.Result{}, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/kater/kater/engine/model/content"
@@ -82,4 +83,13 @@ func (j *job) withLease(ctx context.Context, key string, waiting func(holder str
 		return err
 	}
 	return cmp.Or(err, j.Store.Delete(context.WithoutCancel(ctx), key))
+}
+
+// withLeases is withLease for several keys. Every job takes them in the same order, so that no two wait for each other.
+func (j *job) withLeases(ctx context.Context, keys []string, waiting func(holder string), work func() error) error {
+	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+	if len(keys) == 0 {
+		return work()
+	}
+	return j.withLease(ctx, keys[0], waiting, func() error { return j.withLeases(ctx, keys[1:], waiting, work) })
 }

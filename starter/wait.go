@@ -162,7 +162,7 @@ func (c *cli) follow(ctx context.Context, job *session.Job) error {
 	}
 	// Ctrl-C stops only a build that this very command asked for.
 	windsDown := job.Kind == jobs.Build && c.submitted && !job.Scheduled
-	ticker := time.NewTicker(job.Pace())
+	began, ticker := time.Now(), time.NewTicker(job.Pace(0))
 	// silence is the fleet's, once the person has been told of it.
 	var silence error
 	defer ticker.Stop()
@@ -183,6 +183,7 @@ func (c *cli) follow(ctx context.Context, job *session.Job) error {
 			}
 			silence = err
 			progress.Tick()
+			ticker.Reset(job.Pace(time.Since(began)))
 		case <-deadline:
 			return diag.Errorf(codeRunning, "%s is still running after %s. %s", what, &c.wait, c.leave(job))
 		case <-ctx.Done():

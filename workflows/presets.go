@@ -66,3 +66,8 @@ func briefly(ctx workflow.Context) workflow.Context {
 	}
 	return workflow.WithActivityOptions(disconnected(ctx), options)
 }
+
+// once gives a local activity one try, which ends well within its workflow's task.
+func once(ctx workflow.Context) workflow.Context {
+	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{StartToCloseTimeout: time.Second, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1}})
+}

@@ -40,7 +40,7 @@ func Schedule(ctx workflow.Context, request jobs.Request, due time.Time) (jobs.R
 		r.Run.Fail(jobs.Fault(err))
 	}
 
-	ending, err := step(ctx, r.a.EndRun, r.RunInput)
+	ending, err := quickStep(ctx, r.a.EndRun, r.RunInput)
 	if err != nil {
 		// Whatever else has gone wrong, someone must hear of it.
 		r.Run.Fail(jobs.Fault(err))

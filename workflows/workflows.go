@@ -68,6 +68,15 @@ func step[In, Out any](ctx workflow.Context, activity func(context.Context, In) 
 	return out, err
 }
 
+// quickStep is step for a short activity of the workflow's own queue. Its first try runs in this worker, with no round through Temporal.
+func quickStep[In, Out any](ctx workflow.Context, activity func(context.Context, In) (Out, error), in In) (Out, error) {
+	var out Out
+	if workflow.ExecuteLocalActivity(once(ctx), activity, in).Get(ctx, &out) == nil {
+		return out, nil
+	}
+	return step(ctx, activity, in)
+}
+
 // disconnected returns a context for an activity that must run to its end even if the job is cancelled.
 func disconnected(ctx workflow.Context) workflow.Context {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)

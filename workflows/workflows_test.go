@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -134,7 +135,11 @@ func TestAFailingTestIsAResultAndNoFailedWorkflow(t *testing.T) {
 
 func TestOneOutageIsWaitedOutOnceInACheck(t *testing.T) {
 	r := newRig(t)
-	gives(r, activities.Reads{Reads: make([]activities.Read, 100)}, "ReadStore")
+	var found activities.Reads
+	for i := range 100 {
+		found.Reads, found.Scans = append(found.Reads, activities.Read{Query: i}), append(found.Scans, []int{i})
+	}
+	gives(r, found, "ReadStore")
 	fake(r, "RefreshQuery", func(activities.RefreshInput) (activities.Done, error) {
 		return activities.Done{}, refusal(warehouse.CodeUnreachable)
 	})
@@ -143,5 +148,22 @@ func TestOneOutageIsWaitedOutOnceInACheck(t *testing.T) {
 	})
 	if result, err := r.run(jobs.Check); err != nil || result.Failure != "no" || len(r.steps) != atOnce+2 {
 		t.Errorf("got %+v and %v after %d steps", result, err, len(r.steps))
+	}
+}
+
+func TestAQueryThatFailsASharedScanFailsAlone(t *testing.T) {
+	r := newRig(t)
+	gives(r, activities.Reads{Reads: []activities.Read{{Query: 0}, {Query: 1}, {Query: 2}}, Scans: [][]int{{0, 1, 2}}}, "ReadStore")
+	fake(r, "RefreshQuery", func(in activities.RefreshInput) (activities.Done, error) {
+		if slices.Contains(in.Queries, 1) {
+			return activities.Done{}, refusal(warehouse.CodeQuery)
+		}
+		return activities.Done{}, nil
+	})
+	fake(r, "ScoreFigures", func(in activities.ScoreInput) (jobs.Result, error) {
+		return jobs.Result{Failure: fmt.Sprint(in.Reads[0].Failure != nil, in.Reads[1].Failure != nil, in.Reads[2].Failure != nil)}, nil
+	})
+	if result, err := r.run(jobs.Check); err != nil || result.Failure != "false true false" {
+		t.Errorf("got %+v and %v", result, err)
 	}
 }

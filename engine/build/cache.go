@@ -66,7 +66,7 @@ func (c *Cache) keys(p *project.Project, r Request) map[*graph.Node]fingerprint 
 	hash := sha256.New()
 	for _, compiler := range p.Compilers {
 		conn := compiler.Graph.Connection()
-		setting := fmt.Sprintf("%q %q %q %q", c.program, conn.Type, r.Args.Parameters, r.Args.Filters)
+		setting := fmt.Sprintf("%q %q %q %q %v %q", c.program, conn.Type, r.Args.Parameters, r.Args.Filters, conn.Periods(), conn.StoredZone)
 		today := calendar.Wall(r.Now, conn.Zone).Format(time.DateOnly)
 		for _, n := range compiler.Graph.Nodes {
 			hash.Reset()

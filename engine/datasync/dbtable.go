@@ -128,11 +128,13 @@ func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
 	}
 	columns := make([]marked, len(w.table.Columns))
 	var wanted []warehouse.Column
+	hasMarkedKey := file.hasMarkedKey()
 	for i, column := range w.table.Columns {
 		old := recordedColumn{Name: column.Name}
+		var inFile fileColumn
 		if was[i] >= 0 {
-			c := file.columns[was[i]]
-			old = recordedColumn{Name: c.Name, Type: cmp.Or(c.Definition, c.Type), Marks: c.marks}
+			inFile = file.columns[was[i]]
+			old = recordedColumn{Name: inFile.Name, Type: cmp.Or(inFile.Definition, inFile.Type), Marks: inFile.marks}
 		}
 		if !old.Marks.Profiled() && w.entry != nil {
 			if j := slices.IndexFunc(w.entry.Columns, func(c recordedColumn) bool { return c.Name == old.Name }); j >= 0 && (was[i] >= 0 || file == nil) && w.entry.Columns[j].Marks != 0 {
@@ -145,7 +147,7 @@ func (s *dbStep) mark(w *tableWork, file *tableFile, was []int) []marked {
 		if !old.Marks.Profiled() || s.options.Reprofile {
 			wanted = append(wanted, column)
 		}
-		columns[i] = marked{column, old.Marks}
+		columns[i] = marked{Column: column, marks: old.Marks, keyNotes: keyNotes(s.traits, inFile.unmarked(column.Keys, hasMarkedKey))}
 		if marks := result.Marks[column.Name]; marks != 0 && (s.options.Reprofile || !old.Marks.Profiled()) {
 			columns[i].marks = marks
 		}

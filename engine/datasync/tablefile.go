@@ -22,13 +22,19 @@ const typeWord = "type"
 
 // syncsOwn reports whether sync writes a note, and not a person.
 func syncsOwn(note katersql.Note) bool {
-	return note.Word == typeWord || profile.MarkOf(note.Word) != 0
+	return note.Word == typeWord || isKeyNote(note) || profile.MarkOf(note.Word) != 0
 }
 
 // marked is a column with its marks.
 type marked struct {
 	warehouse.Column
 	marks profile.Marks
+	// keyNotes says which declared keys it is in.
+	keyNotes []string
+}
+
+func (c marked) hasMarksOf(other marked) bool {
+	return c.marks == other.marks && slices.Equal(c.keyNotes, other.keyNotes)
 }
 
 // tableFile is a DB dataset as it stands.
@@ -67,6 +73,9 @@ func readTable(b *content.Block, traits *dialect.Traits) (*tableFile, *katersql.
 			if note.Word == typeWord {
 				column.Definition = note.Argument
 			}
+			if isKeyNote(note) {
+				column.keyNotes = append(column.keyNotes, strings.TrimSpace(note.Word+" "+note.Argument))
+			}
 		}
 		f.columns = append(f.columns, column)
 	}
@@ -94,7 +103,7 @@ func (c fileColumn) authored(text string) []string {
 
 // ownNotes returns the notes that sync writes above a column.
 func (c marked) ownNotes() []string {
-	lines := c.marks.Words()
+	lines := slices.Concat(c.marks.Words(), c.keyNotes)
 	if c.Definition != "" {
 		lines = append(lines, typeWord+" "+c.Definition)
 	}
@@ -216,7 +225,7 @@ func (f *tableFile) patchColumns(traits *dialect.Traits, columns []marked, was [
 		} else if old.Definition != c.Definition {
 			retyped = append(retyped, c.Name+" to "+cmp.Or(c.Definition, c.Type))
 		}
-		if old.marks != c.marks {
+		if !old.hasMarksOf(c) {
 			remarked = append(remarked, c.Name)
 		}
 		if old.index < anchor {
@@ -259,7 +268,7 @@ func (c fileColumn) patch(text string, traits *dialect.Traits, ddl katersql.Colu
 	if c.Type != to.Type || c.NotNull != to.NotNull {
 		edits = append(edits, katersql.Edit{Span: katersql.Span{Start: ddl.Type.Start, End: ddl.TypeEnd}, Text: to.typeSQL()})
 	}
-	if c.marks != to.marks || c.Definition != to.Definition {
+	if !c.hasMarksOf(to) || c.Definition != to.Definition {
 		var stale []katersql.Span
 		for _, note := range c.notes {
 			if syncsOwn(note) {

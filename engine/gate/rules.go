@@ -100,7 +100,7 @@ var rules = sync.OnceValue(func() map[string]rule {
 func (s subject) keyed() bool {
 	declared := slices.Concat(s.Tests, s.Constraints)
 	for _, f := range s.Columns {
-		if declared = slices.Concat(declared, f.Said(datasync.Test), f.Said(datasync.Constraint)); f.Unique || f.PrimaryKey {
+		if declared = slices.Concat(declared, f.Said(datasync.Test), f.Said(datasync.Constraint)); f.Unique || f.PrimaryKey || f.DeclaredKey {
 			return true
 		}
 	}

@@ -104,7 +104,8 @@ func (t *tester) history(ctx context.Context) error {
 	start := time.Date(2025, 6, 23, 0, 0, 0, 0, time.UTC)
 	h := &periods.History{Grain: calendar.Week, Start: start, Fields: []string{"revenue"}}
 	weeks := []compile.Range{{From: start, To: calendar.Week.Add(start, 2)}}
-	if _, err := h.Read(ctx, t.runner, t.conn.Traits(), query, weeks, t.conn.Zone); err != nil {
+	source := periods.Source{Runner: t.runner, Traits: t.conn.Traits(), Zone: t.conn.Zone}
+	if _, err := source.Read(ctx, periods.Target{History: h, Query: query}, weeks); err != nil {
 		return err
 	}
 	var series []string

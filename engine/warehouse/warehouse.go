@@ -60,6 +60,7 @@ type Column struct {
 	Definition string
 	NotNull    bool
 	Comment    string
+	Keys
 }
 
 // Table is a table or a view.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/base/jsondoc"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
@@ -43,6 +42,9 @@ type Plan struct {
 	Countries []string
 	// Explain is nil when no explanation is wanted.
 	Explain *Explaining
+	Calendar  calendar.Periods
+	// Files holds the text of all that the queries read.
+	Files []File
 }
 
 // Subject names what a check is of, so that it can be asked for again. Kind is app, workspace or query.
@@ -62,6 +64,13 @@ type Query struct {
 	Incidents []Incident
 	// Explanations says how to explain each measure, if the plan asks for that.
 	Explanations []explain.Plan
+	// Node is the query's id, and Files lists the plan's files that it is compiled from.
+	Node  string
+	Files []int
+	// Meaning makes a query whose values depend on today another job tomorrow. Nothing is stored under it.
+	Meaning string
+	// ChangedAt is when one of those files last changed, in milliseconds from 1970. It is 0 where that is not known.
+	ChangedAt int64
 }
 
 // Watch is an open decision's bounds on one figure. A bound that is not given is the largest float.
@@ -75,13 +84,11 @@ type Watch struct {
 
 // Folder is where in the store a query's periods lie. Its name covers all that decides their values.
 func (q *Query) Folder(identity string, grain calendar.Grain) string {
-	digest, _ := jsondoc.Digest(struct { // plain data always encodes
-		Identity string
-		Grain    calendar.Grain
-		SQL      string
-		Args     []byte
-	}{identity, grain, q.History.Query.SQL, periods.AppendKey(nil, q.History.Query.Args)})
-	return "periods/" + digest
+	meaning := q.History.Meaning()
+	if meaning == "" {
+		return releasedFolder(identity, grain, q.History.Query.Statement)
+	}
+	return PeriodsFolder + "/" + content.Hash(identity+"\n"+meaning)
 }
 
 // QueryKey returns the start of the series keys of a query's figures at a grain.
@@ -119,7 +126,8 @@ func (r Request) subject() Subject {
 func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 	conn := c.Graph.Connection()
 	now := calendar.Wall(r.Now, conn.Zone)
-	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh, Countries: conn.Calendar.Holidays, Explain: r.Explain}
+	p := &Plan{Title: r.Title, Subject: r.subject(), Connection: conn.Name, Grain: r.Grain, Refresh: r.Refresh, Explain: r.Explain}
+	p.Calendar, p.Countries = conn.Periods(), conn.Calendar.Holidays
 	if err := p.choosePeriods(r.Periods, now); err != nil {
 		return nil, err
 	}
@@ -138,13 +146,10 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 	}
 	parallel.Each(len(entries), func(i int) {
 		if n := entries[i].node; queries[i].Fault == "" {
-			var faults diag.List
-			if queries[i].History, faults = c.History(c.Model(n), r.Grain, compile.Options{Now: now}); queries[i].History == nil {
-				faults = append(faults.Errors(), c.Causes(n)...).Sorted()
-				queries[i].Fault, codes[i] = faults.Error(), faults[0].Code
-			}
+			queries[i].History, queries[i].Fault, codes[i] = compileHistory(c, n, r.Grain, compile.Options{Now: now})
 		}
 	})
+	files := carrier{plan: p, root: conn.Root, positions: map[string]int{}}
 	for i, q := range queries {
 		if r.Lenient && codes[i] == compile.CodeNoFigures {
 			p.Warnings = append(p.Warnings, "Skipped: "+q.Fault)
@@ -157,6 +162,7 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 			if q.Explanations, err = p.planExplanations(c, entries[i].node, &q, now); err != nil {
 				return nil, err
 			}
+			files.carry(&q, entries[i].node)
 		}
 		p.Queries = append(p.Queries, q)
 	}
@@ -167,9 +173,9 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 }
 
 func (p *Plan) choosePeriods(given []time.Time, now time.Time) error {
-	g, current := p.Grain, p.Grain.Start(now)
+	g, current := p.Grain, p.Calendar.Start(p.Grain, now)
 	for _, t := range given {
-		switch start := g.Start(t); {
+		switch start := p.Calendar.Start(g, t); {
 		case !start.Equal(t):
 			return diag.Usagef("%s does not start its %s. That %s starts on %s", strings.TrimSuffix(calendar.Hour.Format(t), "T00:00"), g, g, g.Format(start))
 		case t.After(current):

@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/kater/kater/engine/model/answer"
-	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
 	"github.com/kater/kater/engine/warehouse/provider"
@@ -29,25 +27,6 @@ const historyFile = "/history.parquet"
 // Folder is where the periods of the plan's query number i lie.
 func (c *Check) Folder(i int) string { return c.Queries[i].Folder(c.Identity.Text, c.Grain) }
 
-// inherited returns the file that version 1 of the identity had for a query. That version could not tell every
-// role from every other, so its file is taken over only once the warehouse has confirmed it. Until then it answers only while the warehouse cannot.
-func (c *Check) inherited(ctx context.Context, i int) ([]byte, error) {
-	if !c.Identity.Version1Exact {
-		return nil, fs.ErrNotExist
-	}
-	return c.Store.Get(ctx, c.Queries[i].Folder(c.Identity.Version1, c.Grain)+historyFile)
-}
-
-// load returns the history that answers for a query: its own, or else an inherited one.
-func (c *Check) load(ctx context.Context, i int, rows bool) (*periods.History, error) {
-	h, err := c.loadOwn(ctx, i, rows)
-	if err != nil || len(h.Periods) > 0 {
-		return h, err
-	}
-	data, err := c.inherited(ctx, i)
-	return c.decode(i, rows, data, err)
-}
-
 func (c *Check) loadOwn(ctx context.Context, i int, rows bool) (*periods.History, error) {
 	data, err := c.Store.Get(ctx, c.Folder(i)+historyFile)
 	return c.decode(i, rows, data, err)
@@ -60,12 +39,17 @@ func (c *Check) decode(i int, rows bool, data []byte, err error) (*periods.Histo
 		h, err = periods.Decode(data, rows)
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, periods.ErrDamaged) {
-		h, err = &periods.History{Grain: c.Grain, Start: c.Before}, nil
-		for _, m := range c.Queries[i].History.Measures {
-			h.Fields = append(h.Fields, m.Name)
-		}
+		return &periods.History{Grain: c.Grain, Start: c.Before, Fields: c.fields(i)}, nil
 	}
 	return h, err
+}
+
+func (c *Check) fields(i int) []string {
+	var names []string
+	for _, m := range c.Queries[i].History.Measures {
+		names = append(names, m.Name)
+	}
+	return names
 }
 
 // need says what a query has to read, given its stored periods.
@@ -109,82 +93,11 @@ func (c *Check) Need(ctx context.Context, i int) (periods.Need, error) {
 	if err != nil || len(own.Periods) > 0 {
 		return need, err
 	}
-	inherited, err := c.load(ctx, i, false)
-	if err != nil || len(inherited.Periods) == 0 {
+	released, err := c.load(ctx, i, false)
+	if err != nil || len(released.Periods) == 0 {
 		return need, err
 	}
-	fallback, err := c.need(ctx, i, inherited)
+	fallback, err := c.need(ctx, i, released)
 	need.Optional = fallback.Optional || len(fallback.Ranges) == 0
 	return need, err
-}
-
-// Read reads what a query needs and stores it. It calls open only if there is something
-// to read, and tells of restated values before it stores them, so that a crash cannot lose them.
-func (c *Check) Read(ctx context.Context, i int, open func(use func(*answer.Runner) error) error, tell func(periods.Restated) error) error {
-	h, err := c.loadOwn(ctx, i, true)
-	if err != nil {
-		return err
-	}
-	need, err := c.need(ctx, i, h)
-	if err != nil || len(need.Ranges) == 0 {
-		return err
-	}
-	var restated periods.Restated
-	err = open(func(runner *answer.Runner) (err error) {
-		if len(h.Periods) == 0 {
-			if h, err = c.takeOver(ctx, i, runner, h); err != nil {
-				return err
-			}
-			if need, err = c.need(ctx, i, h); err != nil {
-				return err
-			}
-		}
-		read := func(ranges ...compile.Range) error {
-			if len(ranges) == 0 {
-				return nil
-			}
-			more, err := h.Read(ctx, runner, c.Connection.Traits(), c.Queries[i].History, ranges, c.Connection.Zone)
-			restated.Merge(more)
-			return err
-		}
-		err = read(need.Ranges...)
-		if want := c.want(i); err == nil && h.GoesFurther(restated, want) {
-			want.Refresh = periods.Everything
-			err = read(h.Needs(want).Ranges...)
-		}
-		if earlier, further := h.Earlier(c.Before); err == nil && further {
-			// This only tells when the data ended, so the check stands without it.
-			_ = read(earlier)
-		}
-		return err
-	})
-	if err == nil && restated.Count > 0 {
-		err = errors.Join(tell(restated), c.leaveNotice(ctx, i, restated))
-	}
-	if err != nil {
-		return err
-	}
-	data, err := h.Encode()
-	if err != nil {
-		return err
-	}
-	return c.Store.Put(ctx, c.Folder(i)+historyFile, data)
-}
-
-// takeOver returns a query's inherited history if the warehouse still gives the same values for its newest periods, and otherwise the empty one.
-// The warehouse may no longer have the older ones.
-func (c *Check) takeOver(ctx context.Context, i int, runner *answer.Runner, empty *periods.History) (*periods.History, error) {
-	inherited, err := c.load(ctx, i, true)
-	if err != nil {
-		return nil, err
-	}
-	probe := inherited.Probe(c.want(i))
-	if len(probe) == 0 {
-		return empty, nil
-	}
-	restated, err := inherited.Read(ctx, runner, c.Connection.Traits(), c.Queries[i].History, probe, c.Connection.Zone)
-	if err != nil || restated.Count > 0 {
-		return empty, err
-	}
-	return inherited, nil
 }

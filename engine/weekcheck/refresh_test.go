@@ -9,17 +9,21 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/provider"
 	"github.com/kater/kater/engine/weekcheck/periods"
 )
 
-func TestPeriodsUnderVersion1OfAnIdentityAnswerOnlyWhileTheWarehouseCannot(t *testing.T) {
-	before := time.Date(2025, 3, 3, 0, 0, 0, 0, time.UTC)
-	plan := &Plan{Grain: calendar.Week, Before: before, After: before.AddDate(0, 0, 7), Queries: []Query{{History: &compile.History{}}}}
+func TestPeriodsOfVersion1AnswerOnlyWhileTheWarehouseCannot(t *testing.T) {
+	before, readAt := time.Date(2025, 3, 3, 0, 0, 0, 0, time.UTC), time.Now().UnixMilli()
+	planWith := func(sql string, changedAt int64) *Plan {
+		history := &compile.History{Query: compile.Query{Statement: warehouse.Statement{SQL: sql}}, Measures: []compile.HistoryMeasure{{Column: compile.Column{Name: "n"}}}}
+		return &Plan{Grain: calendar.Week, Before: before, After: before.AddDate(0, 0, 7), Queries: []Query{{Key: "k", History: history, ChangedAt: changedAt}}}
+	}
 	data := store.Folder(t.TempDir())
-	put := func(identity string, weeks int) {
+	put := func(plan *Plan, identity string, weeks int) {
 		h := periods.History{Grain: plan.Grain, Start: before.AddDate(0, 0, -7*(weeks-2)), Fields: []string{"n"}}
-		h.Periods = slices.Repeat([]periods.Period{{ReadAt: time.Now().UnixMilli(), Parts: 7}}, weeks)
+		h.Periods = slices.Repeat([]periods.Period{{ReadAt: readAt, Parts: 7}}, weeks)
 		h.Rows = []periods.Row{{Values: make([]float64, weeks), Presence: slices.Repeat([]byte{periods.Shown}, weeks)}}
 		encoded, err := h.Encode()
 		if err == nil {
@@ -29,7 +33,7 @@ func TestPeriodsUnderVersion1OfAnIdentityAnswerOnlyWhileTheWarehouseCannot(t *te
 			t.Fatal(err)
 		}
 	}
-	expect := func(exact bool, weeks int, reads, optional bool) {
+	expect := func(plan *Plan, exact bool, weeks int, reads, optional bool) {
 		t.Helper()
 		c := &Check{Plan: plan, Store: data, Connection: &content.Connection{Zone: time.UTC}, Began: time.Now()}
 		c.Identity = provider.Identity{Text: "now", Version1: "then", Version1Exact: exact}
@@ -39,9 +43,14 @@ func TestPeriodsUnderVersion1OfAnIdentityAnswerOnlyWhileTheWarehouseCannot(t *te
 			t.Errorf("found %d weeks, and needs %+v: %v", len(h.Periods), need, err)
 		}
 	}
-	put("then", 300)
-	expect(true, 300, true, true)
-	expect(false, 0, true, false)
-	put("now", 400)
-	expect(true, 400, false, true)
+	released, unchanged, edited := planWith("old", 0), planWith("new", readAt-1), planWith("new", readAt+1)
+	put(released, "then", 300)
+	if err := released.IndexReleased(t.Context(), data); err != nil {
+		t.Fatal(err)
+	}
+	expect(unchanged, true, 300, true, true)
+	expect(unchanged, false, 0, true, false)
+	expect(edited, true, 0, true, false)
+	put(unchanged, "now", 400)
+	expect(unchanged, true, 400, false, true)
 }

@@ -25,7 +25,7 @@ func (s *scoring) warn(r *Result) {
 	part, oldest := partOf(s.Grain), s.history.Oldest()
 	// Old periods at a fine grain are read without all of those since.
 	newest := "newest data"
-	if end := s.history.At(len(s.history.Periods)); end.Before(s.Grain.Start(calendar.Wall(s.Began, s.Connection.Zone))) {
+	if end := s.history.At(len(s.history.Periods)); end.Before(s.Grain.StartLike(end, calendar.Wall(s.Began, s.Connection.Zone))) {
 		newest += " before " + s.Grain.Format(end)
 	}
 	for _, i := range []int{s.before, s.after} {

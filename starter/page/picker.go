@@ -29,7 +29,7 @@ type Period struct{ Value, Name string }
 
 // NewPicker offers the periods up to now, newest first, and those around a check's own.
 func NewPicker(r *weekcheck.Result, now time.Time) *Picker {
-	g, current := r.Grain, r.Grain.Start(now)
+	g, current := r.Grain, r.Grain.StartLike(r.Before, now)
 	pair := func(n int) [2]string { return [2]string{g.Format(g.Add(r.Before, n)), g.Format(g.Add(r.After, n))} }
 	p := &Picker{Subject: r.Subject, Grains: calendar.Grains[1:], Before: g.Format(r.Before), After: g.Format(r.After), Earlier: pair(-1)}
 	if r.After.Before(current) {

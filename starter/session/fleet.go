@@ -22,10 +22,10 @@ func (s *Session) storeOf(ctx context.Context, job *Job) (store.Store, error) {
 	return s.Store(ctx)
 }
 
-// Pace returns how often a waiting command may look at a job's log.
-func (j *Job) Pace() time.Duration {
+// Pace returns how soon a command that has waited for some time may look at a job's log again. A fleet serves many, so it is asked less and less often.
+func (j *Job) Pace(waited time.Duration) time.Duration {
 	if j.onFleet {
-		return time.Second
+		return min(time.Second+waited, 5*time.Second)
 	}
 	return joblog.Pace
 }

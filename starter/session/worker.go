@@ -108,7 +108,7 @@ func (s *Session) lost() bool {
 func (s *Session) watching(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
-		for sleep(ctx, 200*time.Millisecond) == nil {
+		for sleep(ctx, 500*time.Millisecond) == nil {
 			if s.lost() {
 				cancel()
 			}

@@ -2,10 +2,12 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/kater/kater/test/harness"
+	"github.com/kater/kater/test/tpch"
 )
 
 // shopScript makes orders with their lines and refunds, in SQL that DuckDB and PostgreSQL both take.
@@ -17,12 +19,16 @@ CREATE TABLE stores AS SELECT i AS id, 'region ' || i %% 6 AS region FROM genera
 CREATE TABLE orders AS SELECT i AS id, CAST(1 + CAST(i AS BIGINT) * 7919 %% %[2]d AS INTEGER) AS customer_id, 1 + i %% 100 AS store_id, 'channel ' || i %% 4 AS channel,
 	DATE '2024-01-01' + CAST(i %% 900 AS INTEGER) AS day, CAST(i %% 977 / 7.0 AS DECIMAL(12,2)) AS amount FROM generate_series(1, %[1]d) AS s(i);
 CREATE TABLE lines AS SELECT i AS id, 1 + i %% %[1]d AS order_id, 1 + i %% 1999 AS product_id, 1 + i %% 5 AS units FROM generate_series(1, 3 * %[1]d) AS s(i);
-CREATE TABLE refunds AS SELECT i AS id, 1 + i * 13 %% %[2]d * 10 AS order_id, 'reason ' || i %% 3 AS reason, CAST(i %% 31 AS DECIMAL(12,2)) AS amount FROM generate_series(1, 2 * %[2]d) AS s(i);
+CREATE TABLE refunds AS SELECT i AS id, 1 + i * 13 %% %[2]d * 10 AS order_id, 'reason ' || i %% 3 AS reason, CAST(i %% 31 AS DECIMAL(12,2)) AS amount,
+	DATE '2024-01-09' + CAST(i %% 890 AS INTEGER) AS day FROM generate_series(1, 2 * %[2]d) AS s(i);
+ALTER TABLE customers ADD PRIMARY KEY (id); ALTER TABLE products ADD PRIMARY KEY (id); ALTER TABLE stores ADD PRIMARY KEY (id);
+ALTER TABLE orders ADD PRIMARY KEY (id); ALTER TABLE refunds ADD PRIMARY KEY (id);
+CREATE TABLE spend AS SELECT DATE '2024-01-01' + i %% 900 AS day, 'channel ' || i %% 7 %% 4 AS channel, i %% 50 AS cost FROM (SELECT CAST(n AS INTEGER) AS i FROM generate_series(1, %[2]d) AS s(n)) AS s;
 ANALYZE`, orders, orders/10)
 }
 
-const shopModel = `SELECT o.channel, o.day, c.country, s.region, p.category, r.reason,
-	MEASURE('revenue', SUM(o.amount)), MEASURE('orders', COUNT(o.id)), MEASURE('units', SUM(l.units)), MEASURE('refunded', SUM(r.amount))
+const shopModel = `SELECT o.channel, o.day, o.customer_id, o.amount, c.country, s.region, p.category, r.reason,
+	MEASURE('revenue', SUM(o.amount)), MEASURE('orders', COUNT(o.id)), MEASURE('units', SUM(l.units)), MEASURE('refunded', SUM(r.amount), DATED_BY(r.day))
 FROM kater_dataset.orders AS o
 LEFT JOIN kater_dataset.customers AS c ON c.id = o.customer_id
 LEFT JOIN kater_dataset.stores AS s ON s.id = o.store_id
@@ -30,8 +36,10 @@ LEFT JOIN kater_dataset.lines AS l ON l.order_id = o.id
 LEFT JOIN kater_dataset.products AS p ON p.id = l.product_id
 LEFT JOIN kater_dataset.refunds AS r ON r.order_id = o.id`
 
-// shopQueries pairs each query with what a careful analyst would write.
-var shopQueries = []struct{ name, kater, byHand string }{
+// pair is a query, and what a careful analyst would write in its place.
+type pair struct{ name, kater, byHand string }
+
+var shopQueries = []pair{
 	{"revenue by channel", "channel, revenue FROM workspace.w GROUP BY 1", "SELECT channel, SUM(amount) FROM orders GROUP BY 1"},
 	{"orders by country and month", "country, KATER__MONTH(day), revenue, orders FROM workspace.w GROUP BY 1, 2",
 		"SELECT c.country, date_trunc('month', o.day), SUM(o.amount), COUNT(o.id) FROM orders o LEFT JOIN customers c ON c.id = o.customer_id GROUP BY 1, 2"},
@@ -47,26 +55,97 @@ var shopQueries = []struct{ name, kater, byHand string }{
 		FROM (SELECT DISTINCT p.category, o.id, o.amount FROM orders o LEFT JOIN lines l ON l.order_id = o.id LEFT JOIN products p ON p.id = l.product_id) AS once GROUP BY 1`},
 }
 
-// timeQueries times kater show, less its time for a query that reads nothing, against the same command on hand-written SQL.
-func timeQueries(r *harness.Root, where string) {
-	r.Run("sync")
-	r.Model("modeling/shop.sql", "semantic", "", shopModel)
-	r.Model("workspaces/w/workspace.sql", "workspace", "", "SELECT * FROM semantic.shop")
-	warm(r)
-	fixed := timed(r, 5, "show", "--sql", "SELECT 1 AS one")
-	var ours, theirs time.Duration
-	for _, q := range shopQueries {
-		r.Model("workspaces/w/q.sql", "query", "", "SELECT "+q.kater)
-		compiled, byHand := timed(r, 3, "show", "--select", "w/q")-fixed, timed(r, 3, "show", "--sql", q.byHand)-fixed
-		report(where+": "+q.name, compiled, byHand)
-		ours, theirs = ours+compiled, theirs+byHand
+// onEach runs a benchmark on DuckDB and on PostgreSQL, each with a script's tables at a size that suits it.
+func onEach(b *testing.B, script func(orders int) string, onDuckDB, onPostgres int, run func(r *harness.Root, where string)) {
+	run(harness.NewRoot(b, script(onDuckDB)), "DuckDB")
+	postgres := harness.StartPostgres(b)
+	postgres.SQL(script(onPostgres))
+	postgres.SQL("VACUUM")
+	run(postgres.Root(), "PostgreSQL")
+}
+
+func onShop(b *testing.B, run func(r *harness.Root, where string)) {
+	onEach(b, shopScript, 2_000_000, 300_000, func(r *harness.Root, where string) {
+		r.Run("sync")
+		r.Model("modeling/shop.sql", "semantic", "", shopModel)
+		r.Model("modeling/all.sql", "semantic", "", "SELECT s.*, MEASURE('spent', SUM(a.cost)) FROM semantic.shop AS s UNION JOIN kater_dataset.spend AS a USING (channel, day)")
+		r.Model("workspaces/w/workspace.sql", "workspace", "comparison_date: {field: day}\n", `SELECT * FROM semantic."all"`)
+		warm(r)
+		run(r, where)
+	})
+}
+
+// race times kater show on some queries, less its time for one that reads nothing, against the same command on hand-written SQL.
+type race struct {
+	*harness.Root
+	where               string
+	fixed, ours, theirs time.Duration
+}
+
+func newRace(r *harness.Root, where string) *race {
+	return &race{Root: r, where: where, fixed: timed(r, 5, "show", "--sql", "SELECT 1 AS one")}
+}
+
+func (r *race) run(name, address, sql string) {
+	// The two take turns, so that a busy moment falls on both.
+	var ours, theirs []time.Duration
+	for range 5 {
+		ours = append(ours, r.Run("show", "--select", address).Took-r.fixed)
+		theirs = append(theirs, r.Run("show", "--sql", sql).Took-r.fixed)
 	}
-	report(where+": all six", ours, theirs)
+	slices.Sort(ours)
+	slices.Sort(theirs)
+	report(r.where+": "+name, ours[2], theirs[2])
+	r.ours, r.theirs = r.ours+ours[2], r.theirs+theirs[2]
+}
+
+func (r *race) finish() { report(r.where+": all together", r.ours, r.theirs) }
+
+func racePairs(r *harness.Root, where string, pairs []pair) {
+	race := newRace(r, where)
+	for _, q := range pairs {
+		r.Model("workspaces/w/q.sql", "query", "", "SELECT "+q.kater)
+		race.run(q.name, "w/q", q.byHand)
+	}
+	race.finish()
 }
 
 func BenchmarkQueries(b *testing.B) {
-	timeQueries(harness.NewRoot(b, shopScript(2_000_000)), "DuckDB")
-	postgres := harness.StartPostgres(b)
-	postgres.SQL(shopScript(300_000))
-	timeQueries(postgres.Root(), "PostgreSQL")
+	onShop(b, func(r *harness.Root, where string) { racePairs(r, where, shopQueries) })
+}
+
+func BenchmarkTPCH(b *testing.B) {
+	onEach(b, tpch.Script, 750_000, 100_000, func(r *harness.Root, where string) {
+		questions := tpch.Model(r)
+		warm(r)
+		race := newRace(r, where)
+		for _, q := range questions {
+			race.run(q.Name, q.Name, q.ByHand)
+		}
+		race.finish()
+	})
+}
+
+// BenchmarkAppRefresh holds a full refresh of 15 queries against a statement for each, which gives its weekly rows and totals.
+func BenchmarkAppRefresh(b *testing.B) {
+	joins := []struct{ dimension, join string }{
+		{"channel", ""}, {"country", "LEFT JOIN customers c ON c.id = o.customer_id"}, {"region", "LEFT JOIN stores s ON s.id = o.store_id"},
+		{"channel, region", "LEFT JOIN stores s ON s.id = o.store_id"}, {"country, channel", "LEFT JOIN customers c ON c.id = o.customer_id"},
+	}
+	measures := []pair{
+		{kater: "revenue", byHand: "SUM(o.amount)"}, {kater: "orders", byHand: "COUNT(o.id)"},
+		{kater: "MEASURE('order_size', EVAL(revenue) / EVAL(orders))", byHand: "SUM(o.amount) / COUNT(o.id)"},
+	}
+	onShop(b, func(r *harness.Root, where string) {
+		fixed := timed(r, 5, "show", "--sql", "SELECT 1 AS one")
+		var byHand time.Duration
+		for i, j := range joins {
+			for k, m := range measures {
+				r.Model(fmt.Sprint("workspaces/w/q", i, k, ".sql"), "query", "", fmt.Sprintf("SELECT %s, %s FROM workspace.w GROUP BY ALL", j.dimension, m.kater))
+				sql := fmt.Sprintf("SELECT date_trunc('week', o.day), %[1]s, %[2]s FROM orders o %[3]s GROUP BY 1, ROLLUP ((%[1]s))", j.dimension, m.byHand, j.join)
+				byHand += timed(r, 3, "show", "--sql", sql) - fixed
+			}
+		}
+		report(where+": full refresh of 15 queries", timed(r, 3, "compare", "--workspace", "w", "--periods", "2026-06-01,2026-06-08", "--full-refresh")-fixed, byHand)
+	})
 }

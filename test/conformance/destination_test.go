@@ -7,7 +7,10 @@ import (
 	"testing"
 
 	"github.com/kater/kater/engine/base/environ"
+	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
+	"github.com/kater/kater/engine/runtime/store"
+	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/test/harness"
 	"github.com/kater/kater/workflows/planning"
 )
@@ -105,10 +108,11 @@ func TestPeriodsOfVersion1AreKeptOnlyIfTheWarehouseConfirmsThem(t *testing.T) {
 		r.Must(err)
 		identity, err := conn.Identity()
 		r.Must(err)
-		folder := func(identity string) string {
-			return filepath.Join(r.Worker().StateDir, "store", sub.Check.Queries[0].Folder(identity, sub.Check.Grain))
-		}
-		r.Must(os.Rename(folder(identity.Text), folder(identity.Version1)))
+		data := filepath.Join(r.Worker().StateDir, "store")
+		now := sub.Check.Queries[0].Folder(identity.Text, sub.Check.Grain)
+		sub.Check.Queries[0].History = &compile.History{Query: compile.Query{Statement: warehouse.Statement{SQL: "the SQL of version 1"}}}
+		r.Must(os.Rename(filepath.Join(data, now), filepath.Join(data, sub.Check.Queries[0].Folder(identity.Version1, sub.Check.Grain))))
+		r.Must(sub.Check.IndexReleased(t.Context(), store.Folder(data)))
 
 		postgres.SQL("DELETE FROM sales WHERE day < '2025-06-02'; " + change)
 		var values []float64

@@ -7,6 +7,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/model/compile"
 )
 
 // Reading history drops a condition only when it is known to choose a range of dates. Each here holds 77, which tells whether it stayed.
@@ -42,8 +43,9 @@ func TestOnlyARangeOfDatesIsLifted(t *testing.T) {
 		if history == nil {
 			t.Fatal(condition, faults)
 		}
-		if strings.Contains(history.Query.SQL, "77") == lifted {
-			t.Errorf("%s: lifted should be %t in\n%s", condition, lifted, history.Query.SQL)
+		query := history.For([]compile.Range{{}}, c.Graph.Connection().Traits(), calendar.Week)
+		if strings.Contains(query.SQL, "77") == lifted {
+			t.Errorf("%s: lifted should be %t in\n%s", condition, lifted, query.SQL)
 		}
 	}
 }

@@ -71,8 +71,7 @@ func addHistories(t *testing.T, out *script, c *compile.Compiler, n *graph.Node)
 			t.Fatal(faults)
 		}
 		end := grain.Start(options.Now)
-		instant := func(start time.Time) string { return c.Graph.Connection().Traits().Instant(grain, start) }
-		query := history.For([]compile.Range{{From: grain.Add(end, -13), To: end}}, instant)
+		query := history.For([]compile.Range{{From: grain.Add(end, -13), To: end}}, c.Graph.Connection().Traits(), grain)
 		out.add(fmt.Sprintf("history of %s by %s", n.Name, grain), &query)
 	}
 }

@@ -131,9 +131,12 @@ func (p *Postgres) Root() *Root {
 }
 
 // Destination leads to shop as the superuser.
-func (p *Postgres) Destination() provider.Destination {
+func (p *Postgres) Destination() provider.Destination { return p.DestinationIn(time.UTC) }
+
+// DestinationIn is Destination for sessions in a time zone.
+func (p *Postgres) DestinationIn(zone *time.Location) provider.Destination {
 	config := postgres.Config{URL: p.URL()}
-	destination, err := config.Resolve(provider.Surroundings{Env: environ.Values{}.Env(), Zone: time.UTC})
+	destination, err := config.Resolve(provider.Surroundings{Env: environ.Values{}.Env(), Zone: zone})
 	p.must(err)
 	return destination
 }

@@ -45,7 +45,7 @@ func (s *scenario) answers(t *rapid.T, settings string, runner *answer.Runner) [
 		return nil
 	}
 	start := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
-	past := h.For([]compile.Range{{From: start, To: start.AddDate(0, 0, 14)}}, func(t time.Time) string { return c.Graph.Connection().Traits().Instant(calendar.Week, t) })
+	past := h.For([]compile.Range{{From: start, To: start.AddDate(0, 0, 14)}}, c.Graph.Connection().Traits(), calendar.Week)
 	return [][]rowdiff.Row{collect(t, runner, q), collect(t, runner, &past)}
 }
 

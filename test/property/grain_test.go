@@ -1,6 +1,7 @@
 package property
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -93,14 +94,38 @@ func sumOnce(rows []joined, table string, meets func(joined) bool) (sum float64)
 	return sum
 }
 
-// isFirst reports whether no order of the join has the same kind and a lower id.
-func isFirst(all []joined, r joined) bool {
-	return !slices.ContainsFunc(all, func(other joined) bool {
-		return other["orders"].kind == r["orders"].kind && other["orders"].id < r["orders"].id
-	})
+// gridWindow is a dimension over the rows of orders or lines, and its value for one row of a join. NULL is -1.
+type gridWindow struct {
+	sql   string
+	value func(all []joined, r joined) float64
 }
 
-const firstOfKind = "CASE WHEN RANK() OVER (PARTITION BY %[1]skind ORDER BY %[1]sid) = 1 THEN 1 ELSE 0 END"
+// numberWithin counts a table's rows that are of the same kind as its row in r, up to that one.
+func numberWithin(table string) func([]joined, joined) float64 {
+	return func(all []joined, r joined) float64 {
+		earlier := map[*row]bool{}
+		for _, other := range all {
+			if r[table] != nil && other[table] != nil && other[table].kind == r[table].kind && other[table].id <= r[table].id {
+				earlier[other[table]] = true
+			}
+		}
+		return cmp.Or(float64(len(earlier)), -1)
+	}
+}
+
+// gridWindows have a place for what stands between a table's name and its field's.
+var gridWindows = []gridWindow{
+	{"ROW_NUMBER() OVER (PARTITION BY orders%[1]skind ORDER BY orders%[1]sid)", numberWithin("orders")},
+	{"ROW_NUMBER() OVER (PARTITION BY lines%[1]skind ORDER BY lines%[1]sid)", numberWithin("lines")},
+	{"SUM(orders%[1]sv) OVER (PARTITION BY lines%[1]skind)", func(all []joined, r joined) float64 {
+		return sumOnce(all, "orders", func(other joined) bool {
+			return other["lines"] == r["lines"] || other["lines"] != nil && r["lines"] != nil && other["lines"].kind == r["lines"].kind
+		})
+	}},
+	{"COUNT(*) OVER (PARTITION BY orders%[1]sid)", func(all []joined, r joined) float64 {
+		return float64(len(slices.DeleteFunc(slices.Clone(all), func(other joined) bool { return other["orders"] != r["orders"] })))
+	}},
+}
 
 // grainCase is a model with its joins in any order, and a query of some measures by one dimension.
 type grainCase struct {
@@ -109,6 +134,7 @@ type grainCase struct {
 	added, chooser, group string
 	// narrowed names the table that the query's condition reads, if any.
 	narrowed string
+	window   gridWindow
 	measures []string
 }
 
@@ -125,7 +151,7 @@ func drawGrainCase(t *rapid.T, schema string) *grainCase {
 		g.files["modeling/t_"+name+".sql"] = block(name, "db_dataset", "database: shop\nschema: "+schema+"\ntable: "+name+"\n",
 			fmt.Sprintf("CREATE TABLE shop.%s.%s (\n%sid INTEGER,\n%sstore INTEGER,\n%snum INTEGER, kind INTEGER, v INTEGER, day DATE)", schema, name, marks[0], marks[1], marks[2]))
 		g.files["modeling/"+name+".sql"] = block(name, "kater_dataset", "", "SELECT * FROM shop."+schema+"."+name)
-		fields = append(fields, fmt.Sprintf("DIMENSION('%[1]s_kind', %[1]s.kind), DIMENSION('%[1]s_id', %[1]s.id)", name))
+		fields = append(fields, fmt.Sprintf("DIMENSION('%[1]s_kind', %[1]s.kind), DIMENSION('%[1]s_id', %[1]s.id), DIMENSION('%[1]s_v', %[1]s.v)", name))
 	}
 
 	from := "kater_dataset.orders"
@@ -142,9 +168,10 @@ func drawGrainCase(t *rapid.T, schema string) *grainCase {
 		}
 	}
 
+	g.window = rapid.SampledFrom(gridWindows).Draw(t, "window")
 	g.added, g.chooser = rapid.SampledFrom(names).Draw(t, "added"), rapid.SampledFrom(names).Draw(t, "chooser")
 	form := rapid.SampledFrom([]string{"SUM(%s.v) FILTER (WHERE %s.kind = 1)", "SUM(CASE WHEN %[2]s.kind = 1 THEN %[1]s.v END)", "SUM(CASE %[2]s.kind WHEN 1 THEN %[1]s.v ELSE 0 END)"}).Draw(t, "form")
-	fields = append(fields, "orders.day", "MEASURE('total', "+fmt.Sprintf(form, g.added, g.chooser)+")", "DIMENSION('first_in_model', "+fmt.Sprintf(firstOfKind, "orders.")+")")
+	fields = append(fields, "orders.day", "MEASURE('total', "+fmt.Sprintf(form, g.added, g.chooser)+")", "DIMENSION('window_in_model', "+fmt.Sprintf(g.window.sql, ".")+")")
 	for _, name := range names {
 		fields = append(fields, fmt.Sprintf("MEASURE('all_%[1]s', SUM(%[1]s.v))", name))
 	}
@@ -152,14 +179,14 @@ func drawGrainCase(t *rapid.T, schema string) *grainCase {
 	g.files["modeling/m.sql"] = block("m", "semantic", "", "SELECT "+strings.Join(fields, ", ")+" FROM "+from)
 	g.files["workspaces/w/workspace.sql"] = block("w", "workspace", "comparison_date: {field: day}\n", "SELECT * FROM semantic.m")
 
-	g.group = rapid.SampledFrom([]string{"orders_kind", "lines_kind", "refunds_kind", "first_in_model", "first_in_query"}).Draw(t, "group")
+	g.group = rapid.SampledFrom([]string{"orders_kind", "lines_kind", "refunds_kind", "window_in_model", "window_in_query"}).Draw(t, "group")
 	dimension := g.group
-	if g.group == "first_in_query" {
-		dimension = "DIMENSION('first_in_query', " + fmt.Sprintf(firstOfKind, "orders_") + ")"
+	if g.group == "window_in_query" {
+		dimension = "DIMENSION('window_in_query', " + fmt.Sprintf(g.window.sql, "_") + ")"
 	}
 	g.measures = rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"total", "all_orders", "all_lines", "all_refunds", "joined_rows"}), 1, 4, rapid.ID).Draw(t, "measures")
 	where := ""
-	if g.narrowed = rapid.SampledFrom(append(names, "", "")).Draw(t, "narrowed"); g.narrowed != "" && g.group != "first_in_query" {
+	if g.narrowed = rapid.SampledFrom(append(names, "", "")).Draw(t, "narrowed"); g.narrowed != "" && g.group != "window_in_query" {
 		where = " WHERE " + g.narrowed + "_kind > 0"
 	} else {
 		g.narrowed = ""
@@ -174,7 +201,7 @@ func (g *grainCase) want(measure string, all []joined, picks func(joined) bool) 
 	for _, r := range all {
 		group := -1.0
 		if table, isKind := strings.CutSuffix(g.group, "_kind"); !isKind {
-			group = map[bool]float64{true: 1}[isFirst(all, r)]
+			group = g.window.value(all, r)
 		} else if r[table] != nil {
 			group = float64(r[table].kind)
 		}
@@ -236,7 +263,7 @@ func checkGrains(t *testing.T, to provider.Destination, settings, schema string)
 
 		// A refresh reads only the last week, which must not change what its rows are.
 		last := time.Date(2026, 1, 19, 0, 0, 0, 0, time.UTC)
-		refresh := h.For([]compile.Range{{From: last, To: last.AddDate(0, 0, 7)}}, func(t time.Time) string { return c.Graph.Connection().Traits().Instant(calendar.Week, t) })
+		refresh := h.For([]compile.Range{{From: last, To: last.AddDate(0, 0, 7)}}, c.Graph.Connection().Traits(), calendar.Week)
 		rows := slices.DeleteFunc(collect(t, runner, &refresh), func(r rowdiff.Row) bool { return r[compile.HistoryTotal].Number() != 0 })
 		for i, measure := range g.measures {
 			if got, want := sumsIn(rows, compile.HistoryLeading, i), g.want(measure, all, func(r joined) bool { return r["orders"].week == 2 }); !maps.Equal(got, want) {

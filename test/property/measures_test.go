@@ -254,7 +254,7 @@ func TestHistoryAgreesWithHandWrittenSQLForRowsAndTotals(t *testing.T) {
 			t.Skip("fan_out")
 		}
 		start := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
-		q := h.For([]compile.Range{{From: start, To: start.AddDate(0, 0, 14)}}, func(t time.Time) string { return c.Graph.Connection().Traits().Instant(calendar.Week, t) })
+		q := h.For([]compile.Range{{From: start, To: start.AddDate(0, 0, 14)}}, c.Graph.Connection().Traits(), calendar.Week)
 		rows, date := collect(t, runner, &q), tableNames[s.joined[0]]+".day"
 		s.where += " AND " + date + " < '2026-01-19'"
 		for total, groups := range [][]string{s.groups, nil} {

@@ -43,6 +43,8 @@ func Dial(ctx context.Context, dir state.Dir, address string, settings environ.V
 	if err = errors.Join(err, telemetry.Instrument(&options)); err != nil {
 		return nil, diag.Errorf("invalid_temporal", "reading the settings for Temporal: %v", err)
 	}
+	// A call holds only names and keys, so compressing it costs more than it saves.
+	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	options.Logger = log.NewStructuredLogger(logger)
 	c, err := client.DialContext(ctx, options)
 	if err != nil {

@@ -113,6 +113,9 @@ func (s Survey) jobData(ctx context.Context) ([]Item, error) {
 			if s.Now.Sub(object.Modified) > jobs.Retention+24*time.Hour {
 				item.Kind = ExpiredJobs
 			}
+			if place.folder == jobs.Plans {
+				item.Free = afterIndexing(s.Store, item.Free)
+			}
 			items = append(items, item)
 		}
 	}

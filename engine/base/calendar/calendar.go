@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Grain is the length of a period. A week starts on Monday.
+// Grain is the length of a period.
 type Grain string
 
 // The grains.
@@ -40,22 +40,13 @@ func Wall(t time.Time, zone *time.Location) time.Time {
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// Start returns the start of the period that holds t.
+// Start returns the start of the period that holds t, where weeks start on Monday and years in January.
 func (g Grain) Start(t time.Time) time.Time {
-	year, month, day := t.Date()
-	switch g {
-	case Hour:
+	if g == Hour {
 		return t.Truncate(time.Hour)
-	case Week:
-		day -= (int(t.Weekday()) + 6) % 7
-	case Month:
-		day = 1
-	case Quarter:
-		month, day = month-(month-1)%3, 1
-	case Year:
-		month, day = time.January, 1
 	}
-	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	year, month, day := t.Date()
+	return Periods{}.Start(g, time.Date(year, month, day, 0, 0, 0, 0, time.UTC))
 }
 
 // span gives a grain's length in either seconds or months.

@@ -2,6 +2,7 @@
 package answer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,25 +84,45 @@ func (t *Table) Formatted() [][]string {
 type Runner struct {
 	Warehouse warehouse.Warehouse
 	// Zone is the connection's. Only a runner of tests needs it.
-	Zone   *time.Location
-	guards sync.Map
+	Zone *time.Location
+	// Confirmed, when it is set, is shared with the job's other runners.
+	Confirmed *Confirmed
+	own       Confirmed
+}
+
+// Confirmed remembers which keys have been checked. The zero value is ready to use.
+type Confirmed struct{ verdicts sync.Map }
+
+type verdict struct {
+	sync.Mutex
+	known bool
+	fault error
 }
 
 // Confirm fails when a key that a query leans on has repeated values.
 func (r *Runner) Confirm(ctx context.Context, guards []warehouse.Guard) error {
 	for _, guard := range guards {
-		key := fmt.Sprint(guard.Statement)
-		check, _ := r.guards.LoadOrStore(key, sync.OnceValue(func() error {
-			_, err := r.Warehouse.Query(ctx, guard.Statement, func([]warehouse.Value) error {
-				return diag.Errorf("stale_key", "%s", guard.Message)
-			})
-			return err
-		}))
-		if err := check.(func() error)(); err != nil {
+		found, _ := cmp.Or(r.Confirmed, &r.own).verdicts.LoadOrStore(fmt.Sprint(guard.Statement), &verdict{})
+		if err := found.(*verdict).reach(ctx, r.Warehouse, guard); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// reach runs a guard, unless that has been done. A failure of the statement itself settles nothing.
+func (v *verdict) reach(ctx context.Context, w warehouse.Warehouse, guard warehouse.Guard) error {
+	v.Lock()
+	defer v.Unlock()
+	if v.known {
+		return v.fault
+	}
+	_, err := w.Query(ctx, guard.Statement, func([]warehouse.Value) error {
+		v.fault = diag.Errorf("stale_key", "%s", guard.Message)
+		return v.fault
+	})
+	v.known = err == nil || v.fault != nil
+	return err
 }
 
 // Stream runs a query and visits its rows.

@@ -11,25 +11,43 @@ func (s *selection) aggregate(route string, t *term) string {
 	if route == "" {
 		s.carryNeeds(t, func(n need) { s.keepApart(route, n, nil) })
 	}
-	if s.parts != nil {
+	switch {
+	case s.parts != nil:
 		return s.fromPart(route, t)
+	case s.branch == nil && s.scope.needsPlan():
+		s.errorf("not_allowed", "%s reads other rows than its own group's, which only a query can do", s.subject())
+	case s.branch != nil && s.branch.refusal != nil:
+		s.errorf(s.branch.refusal.Code, "%s %s", s.subject(), s.branch.refusal.Message)
+		return "NULL"
 	}
-	var only []string
-	if t.condition != nil {
-		only = append(only, s.column(route, t.condition, "counts"))
-	}
+	only := s.countedIf(route, t)
 	repeats := s.repeats(route, t)
-	if repeats == nil || s.distinctRows {
+	switch {
+	case s.daily != nil:
+		return s.fromDays(t, s.call(route, t, only))
+	case repeats == nil || s.distinctRows:
 		return s.call(route, t, only)
 	}
 	first := func(keys []string) string {
 		return s.call(route, t, append(slices.Clone(only), s.firstOf(keys, repeats)))
 	}
-	if s.past == nil || len(s.keys) == 1 {
+	if s.set == "" {
 		return first(s.keys)
 	}
 	s.past.repeated = true
-	return "CASE WHEN " + s.past.total + " = 0 THEN " + first(s.keys) + " ELSE " + first(s.keys[:1]) + " END"
+	return "CASE WHEN " + s.set + " = 0 THEN " + first(s.keys) + " ELSE " + first(s.keys[:1]) + " END"
+}
+
+// countedIf returns the columns that must be true in a row for an aggregate to count it.
+func (s *selection) countedIf(route string, t *term) []string {
+	var columns []string
+	if t.condition != nil {
+		columns = append(columns, s.column(route, t.condition, "counts"))
+	}
+	for _, filter := range s.scope.filters {
+		columns = append(columns, s.column(filter.route, filter.term, "counts"))
+	}
+	return columns
 }
 
 // call writes the aggregate over the rows that meet the conditions.
@@ -78,6 +96,10 @@ func (s *selection) repeats(route string, t *term) *repetition {
 		return nil
 	}
 	grain := s.grainOf(route, t)
+	if _, apart := s.m.factsOf(grain.homes); !apart {
+		s.errorf(CodeNotShared, "%s reads the rows of facts that a UNION JOIN keeps apart. Aggregate each fact alone, and combine those measures with EVAL", s.subject())
+		return nil
+	}
 	s.leans = append(s.leans, grain.leans...)
 	if leans, once := s.m.holdsOnce(grain.homes); once {
 		s.leans = append(s.leans, leans...)
@@ -107,10 +129,8 @@ func (s *selection) repeats(route string, t *term) *repetition {
 	}
 	// The copies that meet the condition are numbered apart from those that do not, so that one of them is a first.
 	if grain.split {
-		if t.condition != nil {
-			r.keys = append(r.keys, s.column(route, t.condition, "counts"))
-		}
-		if isValueOrNothing(t) {
+		r.keys = append(r.keys, s.countedIf(route, t)...)
+		if len(t.args) > 0 && isValueOrNothing(t) {
 			r.keys = append(r.keys, s.column(route, t.args[0], s.hint()))
 		}
 	}

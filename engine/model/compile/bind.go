@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
@@ -196,9 +197,10 @@ func (b *binder) from(list []katersql.From) {
 		if from.Alias != nil {
 			s.alias = *from.Alias
 		}
-		s.optional = from.Join == "LEFT" || from.Join == "FULL"
+		keepsBoth := from.Join == "FULL" || from.Join == unionJoin
+		s.optional = from.Join == "LEFT" || keepsBoth
 		for _, earlier := range b.m.sources {
-			earlier.optional = earlier.optional || from.Join == "RIGHT" || from.Join == "FULL"
+			earlier.optional = earlier.optional || from.Join == "RIGHT" || keepsBoth
 			if strings.EqualFold(earlier.alias.Name, s.alias.Name) {
 				b.errorf(s.alias.Span.Start, "duplicate_name", "two sources are called %q. Give one another alias", s.alias.Name)
 			}
@@ -251,6 +253,9 @@ func (b *binder) joins(list []katersql.From) {
 		if s.on != nil {
 			b.rowLevel(s.on, "a join pairs rows, so its condition cannot read a measure")
 		}
+	}
+	if b.m.joinsFacts() {
+		b.shareDimensions(list)
 	}
 }
 
@@ -337,6 +342,10 @@ func (b *binder) checkFrontmatter() {
 	if date := n.ComparisonDate; date != nil {
 		if date.Field == "" {
 			b.keyErrorf("comparison_date", "missing_key", "write it as comparison_date: {field: A_DATE_FIELD}")
+		} else if b.m.comparesByMetricTime() {
+			if grains, _ := Grains(date); slices.Contains(grains, calendar.Hour) {
+				b.keyErrorf("comparison_date", "invalid_value", "%s is a day, so it cannot be compared by hour", MetricTime)
+			}
 		} else if f := field("comparison_date", date.Field); f != nil && (f.Role != Dimension || f.Class() != warehouse.ClassUnknown && !f.Class().Temporal()) {
 			b.keyErrorf("comparison_date", "invalid_value", "the comparison date must be a date or a timestamp, and %q is not", f.Name)
 		}

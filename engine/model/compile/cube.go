@@ -74,19 +74,18 @@ type Cuber struct {
 
 // Cuber starts the cube of a measure that has a History: for one row of its query, or else for the total.
 func (c *Compiler) Cuber(m *Model, measure *Field, grain calendar.Grain, forRow bool, options Options) *Cuber {
-	workspace := m.sources[0].model
-	date := new(reference(0, workspace.Called(workspace.Node.ComparisonDate.Field), 0))
-	history := &past{grain: grain, dateID: identity("", date)}
+	date := m.comparisonDate().term
+	history := axis{ids: []string{identity("", date)}, grain: grain}
 	b := &binder{Compiler: c, m: m}
 	cuber := &Cuber{Measure: measure, compiler: c, options: options, base: withoutRanges(m, history), period: b.period(grain, date)}
 
 	bound := func(operator string) *term {
 		start := c.traits.Bind(&cuber.options.Args, CubeBound(grain, grain.Start(options.Now)), dialect.PeriodType(grain))
-		condition := b.template(hole(0)+operator+start, date)
-		condition.loose, condition.typ = true, warehouse.BooleanType
+		condition := b.template(hole(0)+" "+operator+" "+start, date)
+		condition.name, condition.loose, condition.typ = operator, true, warehouse.BooleanType
 		return condition
 	}
-	cuber.base.where = conjunction(append(cuber.base.where.conjuncts(), bound(" >= "), bound(" < ")))
+	cuber.base.where = conjunction(append(cuber.base.where.conjuncts(), bound(">="), bound("<")))
 
 	parts := dissection{binder: b}
 	cuber.cube.Formula = parts.dissect(measure)
@@ -95,7 +94,7 @@ func (c *Compiler) Cuber(m *Model, measure *Field, grain calendar.Grain, forRow 
 	return cuber
 }
 
-func (c *Cuber) listSlicers(m *Model, history *past, forRow bool) {
+func (c *Cuber) listSlicers(m *Model, history axis, forRow bool) {
 	listed := map[string]bool{}
 	add := func(s Slicer) {
 		s.Dates = history.dates("", s.term)
@@ -119,10 +118,9 @@ func (c *Cuber) listSlicers(m *Model, history *past, forRow bool) {
 }
 
 // withoutRanges copies a query without the conditions that reading its history lifts.
-func withoutRanges(m *Model, history *past) *Model {
+func withoutRanges(m *Model, history axis) *Model {
 	workspace, lifted := m.sources[0].model.copy(), map[*term]bool{}
-	history.lift(lifted, "", m.where, false)
-	history.lift(lifted, "\x00", workspace.where, true)
+	history.liftAll(lifted, m)
 	workspace.where = without(workspace.where, lifted)
 
 	from, query := *m.sources[0], m.copy()
@@ -176,8 +174,8 @@ func (c *Cuber) model(by []Slicer) *Model {
 // Repeats reports whether one row that the measure adds up can have several values of a dimension, as an order has several products.
 func (c *Cuber) Repeats(s Slicer) bool {
 	m := c.model([]Slicer{s})
-	read := datasetsOf("", s.term)
-	for _, b := range c.compiler.generator(m, c.options).planOf(m).branches {
+	for _, b := range c.compiler.generator(m, c.options).planOf(questionOf(m)).branches {
+		read := datasetsOf(b.model, "", s.term)
 		for _, aggregates := range b.bundles {
 			isOwn := !slices.ContainsFunc(read, func(dataset string) bool { return !slices.Contains(aggregates.homes, dataset) })
 			if _, once := b.model.holdsOnce(aggregates.homes); !once && !isOwn {
@@ -192,6 +190,9 @@ func (c *Cuber) Repeats(s Slicer) bool {
 func (c *Cuber) Cube(by []Slicer) (*Cube, diag.List) {
 	cube := c.cube
 	cube.RowWidth = len(c.row)
+	if m := c.model(nil); c.compiler.generator(m, c.options).planOf(questionOf(m)).hasTotals() {
+		return nil, diag.List{m.fault(c.Measure.at, CodeNoFigures, "%s is held against a total, which no slice has a part of. Explain the measure that it is made from", c.Measure.Name)}
+	}
 	totals, faults := c.compiler.Query(c.model(nil), c.options)
 	if totals == nil {
 		return nil, faults

@@ -120,7 +120,7 @@ func (b *binder) call(e *katersql.Expr) *term {
 		return b.eval(e)
 	case "OPTIONAL_FILTER", "REQUIRED_FILTER":
 		return b.declareFilter(e)
-	case "DIMENSION", "MEASURE", "CUSTOM_CALCULATION", "NOT_ADDITIVE_ACROSS":
+	case "DIMENSION", "MEASURE", "CUSTOM_CALCULATION", "NOT_ADDITIVE_ACROSS", "DATED_BY", "AT_PERIOD_END":
 		b.errorf(e.Span.Start, "not_allowed", "%s cannot stand inside an expression", e.Text)
 		return unresolved(e.Span.Start)
 	}
@@ -168,6 +168,9 @@ func (b *binder) windowed(e *katersql.Expr) *term {
 		args = args[1:]
 	}
 	t := b.boundCall(e, e.Span.End, args)
+	if e.Window {
+		t.window, t.distinct = partsOf(e, t.args), e.Distinct
+	}
 	finish := b.alignAggregate(t, e)
 	if inDimension := len(b.defining) > 0 && b.defining[len(b.defining)-1].Role == Dimension; e.Window && inDimension {
 		t.level |= levelRow
@@ -207,9 +210,16 @@ func (b *binder) aggregate(e *katersql.Expr, name string, t *term) *term {
 }
 
 func (b *binder) eval(e *katersql.Expr) *term {
-	if len(e.Args) != 1 || e.Args[0].Kind != katersql.Name {
+	names := len(e.Args)
+	if e.Filter != nil {
+		names--
+	}
+	if names != 1 || e.Args[0].Kind != katersql.Name {
 		b.errorf(e.Span.Start, "invalid_argument", "EVAL takes the name of one measure")
 		return unresolved(e.Span.Start)
+	}
+	if e.Filter != nil {
+		return b.filtered(e)
 	}
 	t := b.term(e.Args[0])
 	if t.kind == termField && t.field.Role == Dimension && !t.field.summary {

@@ -108,6 +108,7 @@ func (b *binder) define(f *Field) {
 		b.option(f, option)
 	}
 	f.binding, f.ValueType = false, f.expr.typ
+	f.readsOwnDate = b.m.hasMetricTime() && readsOwnDate(f.expr)
 	*b = outer
 }
 
@@ -125,15 +126,20 @@ func (b *binder) ensureAggregated(f *Field, e *katersql.Expr) {
 }
 
 func (b *binder) option(f *Field, e *katersql.Expr) {
-	if f.Role != Measure || e.Kind != katersql.Call || e.Text != "NOT_ADDITIVE_ACROSS" || len(e.Args) == 0 {
-		b.errorf(e.Span.Start, "invalid_argument", "only a MEASURE takes more than a name and an expression: NOT_ADDITIVE_ACROSS(field, ...)")
-		return
-	}
-	for _, arg := range e.Args {
-		t := b.term(arg)
-		if b.rowLevel(t, "NOT_ADDITIVE_ACROSS takes dimensions"); t.level == levelRow {
-			f.across = append(f.across, t)
+	isOption := f.Role == Measure && e.Kind == katersql.Call && len(e.Args) > 0
+	switch {
+	case isOption && (e.Text == "DATED_BY" || e.Text == "AT_PERIOD_END"):
+		b.datedBy(f, e)
+	case isOption && e.Text == "NOT_ADDITIVE_ACROSS":
+		for _, arg := range e.Args {
+			t := b.term(arg)
+			b.rowLevel(t, "NOT_ADDITIVE_ACROSS takes dimensions")
+			if t.level == levelRow {
+				f.across = append(f.across, t)
+			}
 		}
+	default:
+		b.errorf(e.Span.Start, "invalid_argument", "only a MEASURE takes more than a name and an expression: DATED_BY(date), AT_PERIOD_END(date) or NOT_ADDITIVE_ACROSS(field, ...)")
 	}
 }
 
@@ -162,6 +168,7 @@ func (b *binder) pass(f *Field, item katersql.Item) bool {
 		return false
 	}
 	f.ValueType = f.expr.typ
+	f.readsOwnDate = b.m.hasMetricTime() && readsOwnDate(f.expr)
 	b.add(f, f.Passes() != nil && f.Passes().hasTwin())
 	return true
 }
@@ -179,7 +186,7 @@ func roleAt(l level) Role {
 func (f *Field) hasTwin() bool { return f.model.named[strings.ToLower(f.Name)].twin != nil }
 
 func (f *Field) inheritFrom(from *Field) {
-	f.Name, f.Label, f.Role, f.ValueType = from.Name, from.Label, roleAt(f.expr.level), from.ValueType
+	f.Name, f.Label, f.Role, f.ValueType = from.Name, from.Label, roleAt(f.expr.level), f.expr.typ
 	if from.model.Node.Kind == content.DBDataset && !from.hasTwin() {
 		f.Name = strings.ToLower(f.Name)
 	}
@@ -223,6 +230,7 @@ func (b *binder) star(item katersql.Item) {
 			terms[j] = reference(i, from, e.Span.Start)
 			fields[j].expr, fields[j].at = &terms[j], e.Span.Start
 			fields[j].inheritFrom(from)
+			fields[j].readsOwnDate = from.readsOwnDate && s.model.query == nil
 			b.add(&fields[j], from.hasTwin())
 		}
 	}

@@ -118,7 +118,7 @@ func (d *dissection) aggregate(t *term, raise func(*term) *term) Formula {
 		return Formula{Operator: Divide, Operands: []Formula{d.aggregate(sum, raise), d.aggregate(count, raise)}, Name: describeAggregate(t)}
 	}
 	part := Part{Kind: WholePart, Function: t.name}
-	if _, adds := accumulation(t, 0); adds {
+	if accumulation(t, 0).Adds {
 		part.Kind = SumPart
 	} else if t.name == "COUNT" {
 		part.Kind = DistinctPart

@@ -25,6 +25,8 @@ var signatures = func() map[string]signature {
 		"TODAY": {0, 0, ""}, "NOW": {0, 0, ""}, "AGO": {2, 2, "n, 'unit'"}, "AHEAD": {2, 2, "n, 'unit'"}, "COUNT": {0, 1, "value"},
 		"IS_ONE_OF": {2, 1 << 20, "value, choice, ..."}, "IS_NOT_ONE_OF": {2, 1 << 20, "value, choice, ..."},
 		"IS_BETWEEN": {3, 3, "value, low, high"}, "IS_WITHIN_LAST": {3, 4, "date, n, 'unit', complete => TRUE"}, "IS_IN_TOP": {2, 2, "measure, n"},
+		fnPrevious: {3, 3, "measure, n, 'unit'"}, fnRolling: {3, 3, "measure, n, 'unit'"}, fnToDate: {1, 2, "measure, 'unit'"},
+		fnTotal: {1, 1 << 20, "measure, dimension, ..."},
 	}
 	for _, name := range strings.Fields("SUM AVG MIN MAX MEDIAN COUNT_DISTINCT HOUR DAY WEEK MONTH QUARTER YEAR") {
 		all[name] = signature{1, 1, "value"}
@@ -57,6 +59,8 @@ func (b *binder) katerCall(name string, e *katersql.Expr) *term {
 		return b.windowed(e)
 	case e.Window || len(args) < sig.least || len(args) > sig.most:
 		b.errorf(e.Span.Start, "invalid_argument", "write this as %s(%s)", e.Text, sig.usage)
+	case e.Filter != nil && slices.Contains([]string{fnPrevious, fnRolling, fnToDate, fnTotal}, name):
+		b.errorf(e.Span.Start, "invalid_argument", "put the FILTER on the measure, as in %s(EVAL(revenue) FILTER (WHERE ...), ...)", e.Text)
 	case e.Distinct && name == "MEDIAN":
 		b.errorf(e.Span.Start, "invalid_argument", "%s takes no DISTINCT. Group by the value in one query, and take the median in another that reads it", e.Text)
 	default:
@@ -73,6 +77,10 @@ func (b *binder) lower(name string, e *katersql.Expr, args []*katersql.Expr) *te
 		return b.compare(b.term(args[0]), op, b.term(args[1]), true)
 	}
 	switch name {
+	case fnPrevious, fnRolling, fnToDate:
+		return b.moved(name, args)
+	case fnTotal:
+		return b.total(args)
 	case "TODAY":
 		return today()
 	case "NOW":
@@ -81,9 +89,9 @@ func (b *binder) lower(name string, e *katersql.Expr, args []*katersql.Expr) *te
 		unit := b.unit(args[1])
 		return b.shift(clock(unit), map[string]string{"AGO": "-", "AHEAD": ""}[name], b.term(args[0]), unit)
 	case "IS_ONE_OF":
-		return b.oneOf("IN", spread(args), true)
+		return b.oneOf("IN", choicesOf(args), true)
 	case "IS_NOT_ONE_OF":
-		return b.oneOf("NOT IN", spread(args), true)
+		return b.oneOf("NOT IN", choicesOf(args), true)
 	case "IS_BETWEEN":
 		value := b.term(args[0])
 		return conjunction([]*term{b.compare(value, ">=", b.term(args[1]), true), b.compare(value, "<=", b.term(args[2]), true)})
@@ -107,8 +115,8 @@ func (b *binder) lower(name string, e *katersql.Expr, args []*katersql.Expr) *te
 	return b.aggregateCall(e, args)
 }
 
-// spread lets the choices of IS_ONE_OF be written as one list: ('a', 'b') or ['a', 'b'].
-func spread(args []*katersql.Expr) []*katersql.Expr {
+// choicesOf lets the choices of IS_ONE_OF be written as one list: ('a', 'b') or ['a', 'b'].
+func choicesOf(args []*katersql.Expr) []*katersql.Expr {
 	if list := args[1]; len(args) == 2 && list.Kind == katersql.Other && list.Text == katersql.ListText {
 		return append(args[:1:1], list.Args...)
 	}
@@ -130,7 +138,10 @@ func (b *binder) period(grain calendar.Grain, value *term) *term {
 	if value.bare().name == opString {
 		value = b.readDay(value)
 	}
-	t := b.template(dialect.Period(b.dialect, grain, hole(0)), value)
+	if grain == calendar.Hour && readsOwnDate(value) {
+		b.errorf(value.at, "invalid_argument", "%s is a day, so it has no hours. Use the timestamp itself", MetricTime)
+	}
+	t := b.template(b.periodSQL(grain, hole(0)), value)
 	t.name, t.grain, t.typ = opPeriod, grain, dialect.PeriodType(grain)
 	return t
 }
@@ -173,4 +184,9 @@ func (b *binder) flag(e *katersql.Expr, name string) bool {
 		b.errorf(e.Span.Start, "invalid_argument", "expected %s => TRUE or %s => FALSE", name, name)
 	}
 	return e.Text == "TRUE"
+}
+
+// periodSQL writes the start of a value's period, in the connection's calendar.
+func (c *Compiler) periodSQL(grain calendar.Grain, value string) string {
+	return dialect.Period(c.dialect, c.Graph.Connection().Periods(), grain, value)
 }

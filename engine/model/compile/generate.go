@@ -34,6 +34,8 @@ type generator struct {
 	leans   []mark
 	// lifted holds the conditions that reading history leaves out.
 	lifted map[*term]bool
+	// datesAreRefused says that a measure with no date of its own will be reported, by name.
+	datesAreRefused bool
 	// incomplete says that a parameter had no value.
 	incomplete bool
 }
@@ -50,8 +52,8 @@ type stage struct {
 	// head and tail stand around the columns. A model's rows have their conditions after the tail.
 	head, tail string
 	where      []string
-	// hasWindow says that a column is a window over the rows.
-	hasWindow bool
+	// windows holds the SQL of the windows whose results are joined in.
+	windows map[*term]string
 }
 
 // namer hands out names that need no quotes on any warehouse and that do not repeat.
@@ -94,7 +96,7 @@ func (g *generator) spend(bytes int) bool {
 }
 
 func (g *generator) newStage(m *Model, hint string) *stage {
-	return &stage{model: m, name: g.fresh(g.names, hint), head: "SELECT", bySQL: map[string]string{}, byField: map[*Field]string{}, names: namer{}}
+	return &stage{model: m, name: g.fresh(g.names, hint), head: "SELECT", bySQL: map[string]string{}, byField: map[*Field]string{}, names: namer{}, windows: map[*term]string{}}
 }
 
 // rows returns the WITH item that holds a model's rows, before any grouping.
@@ -113,6 +115,9 @@ func (g *generator) rows(m *Model) *stage {
 	} else {
 		s.tail = g.from(m)
 		s.where = g.conditions(m.where, func(t *term) string { return g.row(m, t) })
+		for _, j := range m.semiJoins {
+			s.where = append(s.where, g.exists(m, j))
+		}
 	}
 	g.order = append(g.order, s)
 	return s
@@ -138,28 +143,31 @@ func (g *generator) conditions(t *term, write func(*term) string) []string {
 func (g *generator) from(m *Model) string {
 	var out strings.Builder
 	for _, s := range m.sources {
-		if s.dropped {
-			continue
-		}
-		if s.join == "" {
-			out.WriteString("\nFROM ")
-		} else {
-			out.WriteString("\n" + s.join + " JOIN ")
-		}
 		switch {
-		case s.model.Node.Kind == content.DBDataset:
-			out.WriteString(g.table(s.model))
-		case s.model.query != nil:
-			out.WriteString(g.answer(s.model).stage.name)
+		case s.dropped:
+		case out.Len() == 0:
+			out.WriteString("\nFROM " + g.aliased(s))
+		case s.join == unionJoin:
+			out.WriteString("\nFULL JOIN " + g.aliased(s) + " ON FALSE")
+		case s.on == nil:
+			out.WriteString("\n" + s.join + " JOIN " + g.aliased(s))
 		default:
-			out.WriteString(g.rows(s.model).name)
-		}
-		out.WriteString(" AS " + g.traits.Word(s.alias.Name))
-		if s.on != nil {
-			out.WriteString(" ON " + g.row(m, s.on))
+			out.WriteString("\n" + s.join + " JOIN " + g.aliased(s) + " ON " + g.row(m, s.on))
 		}
 	}
 	return out.String()
+}
+
+// aliased writes a source as it stands in a FROM.
+func (g *generator) aliased(s *source) string {
+	alias := " AS " + g.traits.Word(s.alias.Name)
+	switch {
+	case s.model.Node.Kind == content.DBDataset:
+		return g.table(s.model) + alias
+	case s.model.query != nil:
+		return g.answer(s.model).stage.name + alias
+	}
+	return g.rows(s.model).name + alias
 }
 
 // customRows keeps a dataset's own SQL, and its dimensions in their places so that GROUP BY 1 still holds.
@@ -242,17 +250,26 @@ func (g *generator) carry(m *Model, route string, t *term, hint string) string {
 	if route == "" {
 		return g.expose(m, t, hint)
 	}
+	sql := g.fromSource(m, route, t, hint)
+	return g.add(g.rows(m), sql, sql[strings.LastIndexByte(sql, '.')+1:])
+}
+
+// fromSource writes an expression of the model at the end of a route, over m's sources.
+func (g *generator) fromSource(m *Model, route string, t *term, hint string) string {
+	if route == "" {
+		return g.row(m, t)
+	}
 	s := m.sources[route[0]]
-	var inner string
+	var column string
 	switch {
 	case s.model.query == nil:
-		inner = g.carry(s.model, route[1:], t, hint)
+		column = g.carry(s.model, route[1:], t, hint)
 	case t.kind == termField:
-		inner = g.answer(s.model).columnOf(t.field)
+		column = g.answer(s.model).columnOf(t.field)
 	default:
-		inner = g.add(g.answer(s.model).stage, g.row(m, t), hint)
+		column = g.add(g.answer(s.model).stage, g.row(m, t), hint)
 	}
-	return g.add(g.rows(m), g.traits.Word(s.alias.Name)+"."+inner, inner)
+	return g.traits.Word(s.alias.Name) + "." + column
 }
 
 func (s *stage) sql() string {

@@ -11,6 +11,8 @@ import (
 type reads struct {
 	values, conditions []string
 	seen               map[reading]bool
+	// top, when it is set, is the model that the routes start from. A plan's copy of it may read one fact in place of another.
+	top *Model
 }
 
 type reading struct {
@@ -23,7 +25,10 @@ func (r *reads) add(route string, t *term, inCondition bool) {
 	if t == nil {
 		return
 	}
-	if t.kind != termField {
+	if t.kind == termOwnDate && r.top != nil {
+		r.add(r.top.ownDate.route, r.top.ownDate.term, inCondition)
+	}
+	if t = r.top.inChosenFact(route, t); t.kind != termField {
 		results, chooses := resultsOf(t)
 		for _, arg := range t.args {
 			isResult := slices.ContainsFunc(results, func(result *term) bool { return result.bare() == arg.bare() })
@@ -59,8 +64,8 @@ func union(lists ...[]string) []string {
 }
 
 // datasetsOf returns all of the datasets that an expression reads.
-func datasetsOf(route string, t *term) []string {
-	r := reads{seen: map[reading]bool{}}
+func datasetsOf(top *Model, route string, t *term) []string {
+	r := reads{seen: map[reading]bool{}, top: top}
 	r.add(route, t, false)
 	return union(r.values, r.conditions)
 }
@@ -93,14 +98,24 @@ type grain struct {
 	leans      []mark
 }
 
-// grainOf returns the grain of an aggregate of the model at a route. It reports one that could mean two things.
+// grainOf returns the grain of an aggregate of the model at a route, in the selection's scope. It reports one that could mean two things.
 func (s *selection) grainOf(route string, t *term) grain {
+	g := s.ownGrain(route, t)
+	for _, filter := range s.scope.filters {
+		leans, fixed := s.m.decides(g.homes, datasetsOf(s.m, filter.route, filter.term))
+		g.leans = append(g.leans, leans...)
+		g.split = g.split || !fixed
+	}
+	return g
+}
+
+func (s *selection) ownGrain(route string, t *term) grain {
 	m, _ := s.m.follow(route)
 	everything := grain{homes: m.datasets(route, everySource), countsRows: true}
 	if route != "" && m.leaf() || !slices.ContainsFunc(t.args, varies) {
 		return everything
 	}
-	r := reads{seen: map[reading]bool{}}
+	r := reads{seen: map[reading]bool{}, top: s.m}
 	for _, arg := range t.args {
 		r.add(route, arg, strings.HasSuffix(t.name, "IF"))
 	}
@@ -137,6 +152,9 @@ const CodeAmbiguousGrain = "ambiguous_grain"
 // rows that its condition reads, together with those of the model's own dataset, which the outer joins start from.
 func (s *selection) countedGrain(m *Model, route string, conditions []string) grain {
 	required := m.datasets(route, requiredSource)
+	if facts, _ := s.m.factsOf(conditions); len(required) == 0 && len(facts) > 0 {
+		return grain{homes: conditions}
+	}
 	if len(required) == 0 {
 		required = m.datasets(route, firstSource)
 	}
@@ -159,7 +177,7 @@ func varies(t *term) bool { return t.level != 0 }
 // isValueOrNothing reports whether an aggregate's argument is one value where a condition holds, and otherwise adds nothing.
 func isValueOrNothing(aggregate *term) bool {
 	chosen := aggregate.args[0].bare()
-	for chosen.name == opCast || chosen.kind == termField && !chosen.field.model.leaf() || chosen.kind == termField && chosen.source == ownField {
+	for chosen.name == opCast || isZeroForNull(aggregate, chosen) || chosen.kind == termField && !chosen.field.model.leaf() || chosen.kind == termField && chosen.source == ownField {
 		if chosen.kind == termField {
 			chosen = chosen.field.expr.bare()
 		} else {
@@ -201,4 +219,9 @@ func (s *selection) namesOf(routes []string) string {
 		names = append(names, m.Node.Name)
 	}
 	return strings.Join(names, " and ")
+}
+
+// isZeroForNull reports whether part of a sum's argument is COALESCE(x, 0), which adds what x does.
+func isZeroForNull(aggregate, t *term) bool {
+	return aggregate.name == "SUM" && t.call == "COALESCE" && len(t.args) == 2 && t.args[1].bare().name == opZero
 }

@@ -1,11 +1,9 @@
 package compile
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/model/profile"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -25,8 +23,8 @@ type mark struct {
 	// match is set for a key that the model's join compares in a type that kater cannot tell.
 	// The warehouse then has to confirm that each value of the other side meets one key.
 	match *match
-	// filled says that the key must have no NULL either.
-	filled bool
+	// enforced says that the warehouse itself keeps the key unique in the table.
+	enforced bool
 }
 
 // match is the two sides of a join's equality.
@@ -44,41 +42,6 @@ func (m *Model) keys() []key {
 		}
 	})
 	return m.keyList
-}
-
-func (m *Model) markedKeys() []key {
-	var primary, unique []*Field
-	var inherited []*Field
-	for _, f := range m.Fields {
-		column := f.Passes()
-		if column == nil || column.model.Node.Kind != content.DBDataset {
-			column = &Field{}
-		}
-		if f.PrimaryKey {
-			primary = append(primary, f)
-		} else if column.PrimaryKey {
-			inherited = append(inherited, f)
-		}
-		if f.Unique || column.Unique {
-			unique = append(unique, f)
-		}
-	}
-	if primary == nil {
-		primary = inherited
-	}
-	// An amount may be unique by chance, so an identifier is the better key.
-	rank := func(f *Field) int {
-		return slices.Index([]bool{profile.IsIdentifier(f.Name), !f.Continuous, true}, true)
-	}
-	slices.SortStableFunc(unique, func(a, b *Field) int { return cmp.Compare(rank(a), rank(b)) })
-	var keys []key
-	if len(primary) > 0 {
-		keys = append(keys, key{primary, []mark{{model: m.whole(), fields: primary}}})
-	}
-	for i := range unique {
-		keys = append(keys, key{unique[i : i+1], []mark{{model: m.whole(), fields: unique[i : i+1]}}})
-	}
-	return keys
 }
 
 // groupKey returns a grouped query's dimensions, when it returns all that it groups by.

@@ -20,6 +20,7 @@ func (f *Field) gather(seen map[*Field]bool) {
 	if f != nil && !seen[f] {
 		seen[f] = true
 		f.expr.gather(seen)
+		f.date.gather(seen)
 	}
 }
 
@@ -38,6 +39,11 @@ func (m *Model) Needs() map[*Field]bool {
 		for _, s := range below.sources {
 			s.on.gather(seen)
 			visit(s.model)
+		}
+		if below.facts != nil {
+			for _, member := range slices.Concat(below.facts.shared...) {
+				member.gather(seen)
+			}
 		}
 		// Which columns the warehouse's own SQL reads is not known, so it may be any.
 		for _, read := range below.native {

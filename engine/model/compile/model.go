@@ -72,6 +72,11 @@ type Field struct {
 	at     int
 	expr   *term
 	across []*term // the fields across which a measure does not add up
+	// date is a measure's own date. For a balance, only the rows of the last one in each period count.
+	date      *term
+	isBalance bool
+	// readsOwnDate says that a dimension is made from metric_time.
+	readsOwnDate bool
 	// summary marks a row-level value that an inner query worked out as a measure.
 	summary bool
 	twin    *Field // the next field whose name differs only by case
@@ -87,6 +92,9 @@ type Field struct {
 type Notes struct {
 	Categorical, Continuous bool
 	Unique, PrimaryKey      bool
+	// DeclaredKey says that a column is in its table's primary key, and DeclaredReferences names the columns that its foreign keys lead to.
+	DeclaredKey        bool
+	DeclaredReferences []string
 	// ForeignKey says that the note is there; References is its argument, if any.
 	ForeignKey  bool
 	References  string
@@ -149,8 +157,12 @@ type Model struct {
 	// native holds the tables that warehouse SQL reads: custom SQL, or a scratch statement.
 	native   []nativeRead
 	isNative bool
-	// copyOf is set in a copy that a plan has made.
-	copyOf *Model
+	// facts is set when the sources stand side by side, under UNION JOIN.
+	facts *facts
+	// These are set in a copy that a plan has made. ownDate is what metric_time stands for in it.
+	copyOf    *Model
+	ownDate   located
+	semiJoins []semiJoin
 
 	keysOnce sync.Once
 	keyList  []key

@@ -7,6 +7,7 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/katersql"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // maxFaults is how many errors one block reports before kater stops looking for near names.
@@ -15,6 +16,9 @@ const maxFaults = 100
 // reference returns the term that reads a field. To its readers, every field of a query is a plain value.
 func reference(source int, f *Field, at int) term {
 	t := term{kind: termField, source: source, field: f, at: at, typ: f.ValueType, level: levelRow}
+	if f.storedZone() != "" {
+		t.typ = warehouse.InstantType
+	}
 	if f.Role != Dimension && (source == ownField || f.model.query == nil) && f.expr != nil {
 		t.level = f.expr.level&^levelRow | levelGroup
 		if f.Role == Calculation {
@@ -94,6 +98,9 @@ func (b *binder) lookup(path katersql.Path) (*term, katersql.Path) {
 	}
 	if found != nil {
 		return found, path[1:]
+	}
+	if len(path) == 1 && first.Matches(MetricTime) && b.m.hasMetricTime() && b.clause != inJoin {
+		return ownDate(b.m, at), nil
 	}
 	b.missing(path)
 	return unresolved(at), nil
@@ -175,4 +182,12 @@ func (b *binder) sourceNamed(alias katersql.Ident) int {
 	}
 	b.errorf(alias.Span.Start, "unknown_source", "no source here is called %q.%s", alias.Name, diag.Suggest(alias.Name, known))
 	return -1
+}
+
+// storedZone returns the zone in which a table's column holds timestamps that have none of their own, or "".
+func (f *Field) storedZone() string {
+	if f.Class() != warehouse.ClassTimestamp || f.ValueType.Zoned || f.model == nil || f.model.Node.Kind != content.DBDataset {
+		return ""
+	}
+	return f.model.Node.Graph.Connection().StoredZone
 }

@@ -36,7 +36,13 @@ func (b *binder) spreadNotes() {
 	}
 }
 
-var noteWords = []string{"categorical", "continuous", "unique", "primary_key", "foreign_key", "description", "tag", "sensitivity", "format", "type", "doc", "test", "constraint", "dbt"}
+// Sync writes these notes above the columns of the keys that a warehouse declares.
+const (
+	DeclaredKeyNote       = "declared_key"
+	DeclaredReferenceNote = "declared_reference"
+)
+
+var noteWords = []string{"categorical", "continuous", "unique", "primary_key", "foreign_key", "description", "tag", "sensitivity", "format", "type", DeclaredKeyNote, DeclaredReferenceNote, "doc", "test", "constraint", "dbt"}
 
 func (b *binder) notes(f *Field, entry katersql.Entry) {
 	for _, note := range entry.Notes(b.m.src.Text) {
@@ -51,6 +57,10 @@ func (b *binder) notes(f *Field, entry katersql.Entry) {
 			f.PrimaryKey = true
 		case "foreign_key":
 			f.ForeignKey, f.References = true, note.Argument
+		case DeclaredKeyNote:
+			f.DeclaredKey = true
+		case DeclaredReferenceNote:
+			f.DeclaredReferences = append(f.DeclaredReferences, note.Argument)
 		case "description":
 			// Several lines make one text.
 			if f.Description != "" {

@@ -21,6 +21,8 @@ type Query struct {
 	Columns []Column `json:"columns,omitempty"`
 	// Guards must each return no row for the answer to be right.
 	Guards []warehouse.Guard `json:"guards,omitempty"`
+	// Enforced holds the guards that need not run, since the warehouse keeps those keys unique in the tables that were synced.
+	Enforced []warehouse.Guard `json:"-"`
 	// Ordered says that the order of the rows is part of the answer.
 	Ordered bool `json:"ordered,omitempty"`
 	// Paths lists the files of the workspaces, queries and statements that it comes from.
@@ -116,7 +118,8 @@ func (g *generator) finish(q *Query, final string) (*Query, diag.List) {
 	if faults.Err() != nil {
 		return nil, faults
 	}
-	q.Statement, q.Guards, q.Incomplete = g.statement(final), g.guards(), g.incomplete
+	q.Statement, q.Incomplete = g.statement(final), g.incomplete
+	q.Guards, q.Enforced = g.guards()
 	q.Paths = []string{g.top.Node.File.Path}
 	for _, s := range g.order {
 		if s.model != nil && s.model.whole() != g.top && s.model.Node.Workspace != "" {
@@ -146,8 +149,13 @@ func (g *generator) preview(m *Model) (string, []Column) {
 	out := &stage{head: "SELECT"}
 	var columns []Column
 	table := m.Node.Kind == content.DBDataset
+	// With no measure, there is no date for metric_time to stand for.
+	g.lifted = map[*term]bool{}
+	for _, c := range m.where.conjuncts() {
+		g.lifted[c] = readsOwnDate(c)
+	}
 	for _, f := range m.Fields {
-		if f.Role != Dimension {
+		if f.Role != Dimension || f.readsOwnDate {
 			continue
 		}
 		name := g.traits.Quote(f.Name)
@@ -166,58 +174,4 @@ func (g *generator) preview(m *Model) (string, []Column) {
 	}
 	out.tail = "\nFROM " + out.tail + " AS r" + limitClause(g.Limit)
 	return out.sql(), columns
-}
-
-// guards writes one statement for each marked key that the query leans on.
-func (g *generator) guards() []warehouse.Guard {
-	var guards []warehouse.Guard
-	var done []mark
-	for _, lean := range g.leans {
-		if slices.ContainsFunc(done, func(m mark) bool {
-			return m.model == lean.model && slices.Equal(m.fields, lean.fields) && (m.match == nil) == (lean.match == nil) && m.filled == lean.filled
-		}) {
-			continue
-		}
-		done = append(done, lean)
-		options := g.Options
-		options.Args = nil
-		check := g.generator(lean.model, options)
-		if lean.match != nil {
-			guards = append(guards, check.matchGuard(lean.match))
-			continue
-		}
-		var columns, names []string
-		from := ""
-		for _, f := range lean.fields {
-			if names = append(names, f.Name); lean.model.query != nil {
-				from, columns = check.answer(lean.model).stage.name, append(columns, check.answer(lean.model).columnOf(f))
-			} else {
-				from, columns = check.rows(lean.model).name, append(columns, check.expose(lean.model, own(f), ""))
-			}
-		}
-		if lean.filled {
-			guards = append(guards, warehouse.Guard{
-				Statement: check.statement("SELECT 1 AS missing\nFROM " + from + "\nWHERE " + strings.Join(columns, " IS NULL OR ") + " IS NULL\nLIMIT 1"),
-				Message:   fmt.Sprintf("%s is the key of %s, but it is NULL in some row, so a window over those rows cannot be joined back to it. Declare the window in that dataset", strings.Join(names, ", "), lean.model.Node.Address()),
-			})
-			continue
-		}
-		guards = append(guards, warehouse.Guard{
-			Statement: check.statement("SELECT 1 AS repeated\nFROM " + from + "\nGROUP BY " + strings.Join(columns, ", ") + "\nHAVING COUNT(*) > 1\nLIMIT 1"),
-			Message: fmt.Sprintf("%s is marked as the key of %s, but its values repeat, so a join could inflate the answer. Mend the data, or correct the mark (kater sync --reprofile)",
-				strings.Join(names, ", "), lean.model.Node.Address()),
-		})
-	}
-	return guards
-}
-
-// matchGuard looks for a value that meets two keys in the join of the generator's own model.
-func (g *generator) matchGuard(m *match) warehouse.Guard {
-	other, key := g.expose(g.top, m.other, "other"), g.expose(g.top, m.key, "")
-	sql := "SELECT 1 AS repeated\nFROM " + g.rows(g.top).name + "\nWHERE " + other + " IS NOT NULL\nGROUP BY " + other + "\nHAVING COUNT(DISTINCT " + key + ") > 1\nLIMIT 1"
-	return warehouse.Guard{
-		Statement: g.statement(sql),
-		Message: fmt.Sprintf("%s joins on %s, which is unique in its own type but not in the type that it is compared in, so the join could inflate the answer. "+
-			"CAST both sides of the join to one type", g.top.Node.Address(), m.key.field.Name),
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -13,31 +12,38 @@ import (
 type selection struct {
 	*generator
 	m *Model
-	// groups maps the identity of each GROUP BY key to its SQL, and keys lists that SQL once.
-	groups map[string]string
-	keys   []string
+	// plan is nil for a query that is written whole. branch is the part of it that this selection reads, unless it has parts.
+	plan   *plan
+	branch *branch
+	// groups maps the identity of each GROUP BY key to its SQL. keys lists that SQL once, and ids the identities in order.
+	groups    map[string]string
+	keys, ids []string
+	// groupedBy, when it is set, holds the keys of the one query being written, of the several that share the rows.
+	groupedBy []located
+	// after holds conditions that come after any window over the rows.
+	after []string
 	// counters is the stage that numbers repeated rows, when some measure needs that.
 	counters *stage
 	// distinctRows says that the rows are DISTINCT, and so hold each that is added up once.
 	distinctRows bool
-	// parts holds a selection for each branch, when the plan has several, and partOf says which has each aggregate.
-	parts  []*selection
-	partOf map[use]*selection
-	// past is set when the selection reads history.
+	// spread is set in a branch that reads a range of days for each period.
+	spread *spread
+	// daily, when it is set, adds up each day's rows before they are spread.
+	daily *stage
+	// parts holds a selection for each branch, when the plan has several. allGroups lists their groups, where those may differ.
+	parts     []*selection
+	allGroups *stage
+	// past is set when the selection reads history. set is then the SQL that tells a period's rows from its total, if it has both.
 	past *past
-	// field is the output being written, for messages.
+	set  string
+	// field is the output being written, for messages, and scope what stands around the place that writing has reached.
 	field *Field
+	scope scope
 	// apart lists, for each output, the dimensions that it must not be added across.
 	apart map[*Field][]need
-
-	// stage and columns are set for a query that another query reads.
+	// stage is set for a branch and for a query that another query reads, and columns for the latter.
 	stage   *stage
 	columns map[*Field]string
-}
-
-// need is a dimension that a measure does not add up across.
-type need struct {
-	id, measure, dimension string
 }
 
 func (g *generator) selection(m *Model) *selection {
@@ -45,16 +51,15 @@ func (g *generator) selection(m *Model) *selection {
 	return &selection{generator: g, m: m, groups: map[string]string{}}
 }
 
-func (s *selection) groupBy(terms []*term) {
-	if s.parts != nil {
-		s.groupParts(terms)
+// group adds a key to GROUP BY.
+func (s *selection) group(id, sql string) {
+	if _, known := s.groups[id]; known {
 		return
 	}
-	for _, t := range terms {
-		sql := s.column("", t, "grouped")
-		if s.groups[identity("", t)] = sql; !slices.Contains(s.keys, sql) {
-			s.keys = append(s.keys, sql)
-		}
+	s.groups[id] = sql
+	s.ids = append(s.ids, id)
+	if !slices.Contains(s.keys, sql) {
+		s.keys = append(s.keys, sql)
 	}
 }
 
@@ -83,19 +88,6 @@ func (s *selection) columnOf(f *Field) string { return s.columns[f] }
 // fill writes the query's SELECT into out. emit adds each output to it.
 func (s *selection) fill(out *stage, emit func(f *Field, sql string), limit int) {
 	q := s.m.query
-	grouped := map[string]bool{}
-	for _, t := range q.groupBy {
-		grouped[identity("", t)] = true
-	}
-	// Outputs go first, so that the rows' columns take their names.
-	for _, f := range s.m.Fields {
-		if f.Role == Dimension && len(grouped) > 0 && s.spend(0) && grouped[identity("", own(f))] {
-			for _, reader := range s.readers() {
-				reader.column("", own(f), "")
-			}
-		}
-	}
-	s.groupBy(q.groupBy)
 	outputs := make([]string, len(s.m.Fields))
 	for i, f := range s.m.Fields {
 		outputs[i] = s.output(f)
@@ -143,30 +135,31 @@ func (s *selection) fill(out *stage, emit func(f *Field, sql string), limit int)
 	}
 }
 
-// readers returns the selections that read the query's rows: its branches, or itself.
-func (s *selection) readers() []*selection {
-	if s.parts != nil {
-		return s.parts
-	}
-	return []*selection{s}
-}
-
 // grouped returns the FROM over the query's rows, with its GROUP BY.
 func (s *selection) grouped() string {
-	if len(s.keys) == 0 {
+	switch {
+	case len(s.keys) == 0:
 		return s.source()
+	case s.set != "":
+		return s.source() + "\nGROUP BY " + s.groupingSets()
 	}
 	return s.source() + "\nGROUP BY " + strings.Join(s.keys, ", ")
 }
 
 // source returns the FROM over the query's rows. Nothing may ask for a counter after it.
 func (s *selection) source() string {
-	rows := s.rows(s.m)
+	from := "\nFROM " + s.rows(s.m).name + " AS r"
+	if len(s.after) > 0 {
+		from += "\nWHERE " + strings.Join(s.after, "\n  AND ")
+	}
+	if s.spread != nil {
+		from = s.spreadOut(from)
+	}
 	if s.counters == nil {
-		return "\nFROM " + rows.name + " AS r"
+		return from
 	}
 	s.counters.columns = append([]string{"r.*"}, s.counters.columns...)
-	s.counters.tail = "\nFROM " + rows.name + " AS r"
+	s.counters.tail = from
 	s.order = append(s.order, s.counters)
 	return "\nFROM " + s.counters.name + " AS r"
 }
@@ -231,12 +224,25 @@ func (s *selection) value(route string, t *term) string {
 		return s.fieldValue(route, t)
 	case termAggregate:
 		return s.aggregate(route, t)
+	case termScoped:
+		return s.valueIn(s.scope.under(route, t), route, t.args[0])
 	case termPartition:
 		if s.past != nil {
-			return s.past.partition(s, route, t)
+			return s.partitionByPeriod(route, t)
 		}
 	}
+	if addsUpMeasure(t) && s.plan != nil {
+		return s.sumOverRows(route, t)
+	}
 	return s.write(t, func(arg *term) string { return s.value(route, arg) })
+}
+
+// valueIn is value in another scope.
+func (s *selection) valueIn(inner scope, route string, t *term) string {
+	outer := s.scope
+	defer func() { s.scope = outer }()
+	s.scope = inner
+	return s.value(route, t)
 }
 
 func (s *selection) fieldValue(route string, t *term) string {
@@ -248,10 +254,14 @@ func (s *selection) fieldValue(route string, t *term) string {
 	case !s.spend(len(f.Name)):
 		return ""
 	case t.level != levelRow:
+		inner := s.scope.inside(next, f)
 		for _, dimension := range f.across {
-			s.keepApart(next, need{identity(next, dimension), f.Name, describeTerm(dimension)}, dimension)
+			// A balance reads one day of its own date.
+			if id := identity(next, dimension); id != inner.balance.id() {
+				s.keepApart(next, need{id, f.Name, describeTerm(dimension)}, dimension)
+			}
 		}
-		return s.value(next, expr)
+		return s.valueIn(inner, next, expr)
 	case !s.m.query.grouped:
 		s.carryNeeds(t, func(n need) { s.noteApart(n) })
 		return s.column(route, t, "")
@@ -268,76 +278,4 @@ func (s *selection) fieldValue(route string, t *term) string {
 		s.errorf("not_grouped", "%q is missing from GROUP BY. Add it there, or use it only inside a measure", f.Name)
 	}
 	return "NULL"
-}
-
-func describeTerm(t *term) string {
-	name := "its dimension"
-	t.walk(func(t *term) {
-		if t.kind == termField {
-			name = t.field.Name
-		}
-	})
-	return name
-}
-
-// keepApart refuses a query that would add a measure across a dimension.
-func (s *selection) keepApart(route string, n need, dimension *term) {
-	if fixes(s.m, s.Inputs, route, n.id) && (s.past == nil || !s.past.isDate(n.id)) {
-		return
-	}
-	_, grouped := s.groups[n.id]
-	// Each day of a date holds one value of it.
-	daily := dimension != nil && dimension.class() == warehouse.ClassDate
-	if s.past != nil && s.past.isDate(n.id) {
-		if daily && (s.past.grain == calendar.Day || s.past.grain == calendar.Hour) {
-			s.past.snapshot = true
-			return
-		}
-		grouped, daily = false, false
-	}
-	if daily && slices.ContainsFunc(s.m.query.groupBy, func(t *term) bool { return isDayOf(t, n.id) }) {
-		grouped = true
-	}
-	if !grouped {
-		s.errorf("not_additive_across", "%q does not add up across %s. Group by %s, or fix it to one value in WHERE", n.measure, n.dimension, n.dimension)
-	}
-	s.noteApart(n)
-}
-
-func isDayOf(t *term, id string) bool {
-	for t = t.bare(); t.kind == termField && t.source == ownField; {
-		t = t.field.expr.bare()
-	}
-	return t.name == opPeriod && t.grain == calendar.Day && identity("", t.args[0]) == id
-}
-
-func (s *selection) noteApart(n need) {
-	if s.apart == nil {
-		s.apart = map[*Field][]need{}
-	}
-	s.apart[s.field] = append(s.apart[s.field], n)
-}
-
-// carryNeeds visits the dimensions across which the values that t reads from inner queries do not add up.
-func (s *selection) carryNeeds(t *term, visit func(need)) {
-	if len(s.answers) == 0 {
-		return
-	}
-	t.walk(func(t *term) {
-		switch {
-		case t.kind != termField || !s.spend(1):
-		case t.source == ownField:
-			s.carryNeeds(t.field.expr, visit)
-		case t.field.model.query != nil:
-			for _, n := range s.answer(t.field.model).apart[t.field] {
-				// A dimension that the inner query does not return can never be grouped by.
-				f := t.field.model.output(n.id)
-				if n.id = ""; f != nil {
-					outer := reference(t.source, f, t.at)
-					n.id = identity("", &outer)
-				}
-				visit(n)
-			}
-		}
-	})
 }

@@ -20,6 +20,8 @@ const (
 	termDayComparison // args[0] against args[1], of which one may be a date that stands for its whole day
 	termToday
 	termNow
+	termOwnDate // metric_time
+	termScoped  // the measure args[0], under a condition or a move, or as the total for the other args
 )
 
 // Names of terms that generating looks for.
@@ -65,6 +67,8 @@ type term struct {
 	overRows bool
 	// asWritten says that an IN compares as the warehouse's own does.
 	asWritten bool
+	// asStored says that a table's column is read without the connection's zone of timestamps.
+	asStored bool
 	// typ is nil when kater cannot tell the type.
 	typ  *warehouse.Type
 	at   int
@@ -82,6 +86,8 @@ type term struct {
 	parameter *parameter
 	filter    *filter
 	grain     calendar.Grain
+	window    *windowParts
+	move      *move
 }
 
 func (t *term) walk(visit func(*term)) {

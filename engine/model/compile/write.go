@@ -10,27 +10,63 @@ import (
 
 // row writes a row-level expression of a model, over that model's sources.
 func (g *generator) row(m *Model, t *term) string {
-	if t.overRows && m.Node.Kind != content.KaterDataset {
-		g.rows(m).hasWindow = true
+	if t.overRows {
+		if sql, joined := g.windowOverOwnRows(m, t); joined {
+			return sql
+		}
 	}
-	if t.kind != termField {
+	switch {
+	case t.kind == termOwnDate:
+		return g.ownDay(m)
+	case t.kind != termField:
 		return g.write(t, func(arg *term) string { return g.row(m, arg) })
-	}
-	if !g.spend(len(t.field.Name)) {
+	case !g.spend(len(t.field.Name)):
 		return ""
-	}
-	if t.source == ownField {
+	case t.source == ownField:
 		return g.row(m, operand(t.field.expr))
+	case m.facts != nil:
+		return g.sharedField(m, t)
 	}
+	return g.sourceField(m, t)
+}
+
+// sourceField writes a field of one of a model's sources.
+func (g *generator) sourceField(m *Model, t *term) string {
 	s := m.sources[t.source]
 	alias := g.traits.Word(s.alias.Name) + "."
 	switch {
+	case t.field.storedZone() != "" && !t.asStored:
+		return g.dialect.FromZone(alias+g.traits.Quote(t.field.Name), g.traits.String(t.field.storedZone()))
 	case s.model.Node.Kind == content.DBDataset:
 		return alias + g.traits.Quote(t.field.Name)
 	case s.model.query != nil:
 		return alias + g.answer(s.model).columnOf(t.field)
 	}
 	return alias + g.expose(s.model, own(t.field), "")
+}
+
+// CodeNoDate marks a query that needs a measure's own date where there is none.
+const CodeNoDate = "no_date"
+
+// ownDay writes metric_time.
+func (g *generator) ownDay(m *Model) string {
+	if !m.ownDate.exists() {
+		if g.datesAreRefused {
+			return "NULL"
+		}
+		g.errorf(CodeNoDate, "%s stands for each measure's own date, so the query needs a measure with DATED_BY(date). "+
+			"To serve a workspace's filter, that date must be one of the workspace's fields", MetricTime)
+		return "NULL"
+	}
+	return g.asDay(m.ownDate.term, g.fromSource(m, m.ownDate.route, operand(m.ownDate.term), "own_date"))
+}
+
+// asDay writes the day of a date or a timestamp, whose SQL is given.
+func (g *generator) asDay(t *term, sql string) string {
+	if t.class() == warehouse.ClassDate {
+		return sql
+	}
+	return g.dayOf(sql)
 }
 
 // write writes any term but a field, with inner writing its children.
@@ -53,6 +89,9 @@ func (g *generator) write(t *term, inner func(*term) string) string {
 			return "TRUE"
 		}
 		return inner(t.args[0])
+	case termOwnDate:
+		g.errorf("not_grouped", "%q is missing from GROUP BY. Add it there, or use it only inside a measure", MetricTime)
+		return "NULL"
 	case termOneOf:
 		return g.oneOf(t, inner)
 	case termDayComparison:

@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/base/holidays"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/warehouse"
 	"github.com/kater/kater/engine/warehouse/connect"
@@ -37,16 +35,12 @@ type Settings struct {
 	Select   yamlfile.Strings `yaml:"select,omitempty"`
 	Exclude  yamlfile.Strings `yaml:"exclude,omitempty"`
 	Timezone string           `yaml:"timezone,omitempty"`
-	Calendar Calendar         `yaml:"calendar,omitempty"`
-	Profile  Profile          `yaml:"profile,omitempty"`
-	Catalog  Catalog          `yaml:"catalog,omitempty"`
-	Meta     yamlfile.Meta    `yaml:"meta,omitempty"`
-}
-
-// Calendar holds what the business's calendar has besides its time zone.
-type Calendar struct {
-	// Holidays lists the countries whose public holidays move the figures, by ISO code.
-	Holidays yamlfile.Strings `yaml:"holidays,omitempty"`
+	// Timestamps is the zone of the timestamps that have none. Without it, they are in Timezone.
+	Timestamps string        `yaml:"timestamps,omitempty"`
+	Calendar   Calendar      `yaml:"calendar,omitempty"`
+	Profile    Profile       `yaml:"profile,omitempty"`
+	Catalog    Catalog       `yaml:"catalog,omitempty"`
+	Meta       yamlfile.Meta `yaml:"meta,omitempty"`
 }
 
 // Profile holds the settings for profiling.
@@ -74,6 +68,8 @@ type Connection struct {
 	Zone     *time.Location
 	// OtherTarget is set by Reaching.
 	OtherTarget string
+	// StoredZone is the usual name of Timestamps, or "" where those are already in Zone.
+	StoredZone string
 }
 
 // ConnectionDir returns the folder of a connection.
@@ -137,16 +133,8 @@ func (r *Root) ParseConnection(name, text string) (*Connection, error) {
 	if !readable && !knownToDBT {
 		return nil, c.Faultf("type", "type must be one of %s.%s", strings.Join(registry.Names(), ", "), diag.Suggest(string(c.Type), registry.Names()))
 	}
-	zone, err := c.expand("timezone", c.Timezone)
-	if err != nil {
+	if err := c.readClock(); err != nil {
 		return nil, err
-	}
-	var found bool
-	if c.Zone, found = calendar.Zone(zone); !found {
-		return nil, c.Faultf("timezone", "%q is not a time zone. Use a name such as UTC or Europe/Paris", zone)
-	}
-	if _, err := holidays.Of(c.Calendar.Holidays); err != nil {
-		return nil, c.Faultf("calendar", "%v", err)
 	}
 	if err := c.Catalog.Modes.Check(); err != nil {
 		return nil, c.Faultf("catalog", "%v", err)

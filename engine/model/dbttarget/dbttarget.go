@@ -124,7 +124,8 @@ func (t *Tables) Redirect(queries ...**compile.Query) (moved bool, err error) {
 		if q.SQL, err = t.rewrite(q.SQL); err != nil {
 			return false, err
 		}
-		q.Guards = slices.Clone(q.Guards)
+		// Another target may have built a table without its constraints.
+		q.Guards, q.Enforced = slices.Concat(q.Guards, q.Enforced), nil
 		for i := range q.Guards {
 			if q.Guards[i].SQL, err = t.rewrite(q.Guards[i].SQL); err != nil {
 				return false, err

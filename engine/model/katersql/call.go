@@ -161,7 +161,8 @@ func (p *parser) window(e *Expr) {
 			e.Args = append(e.Args, &Expr{Kind: NullOrder, Span: Span{key.end, key.end}})
 		}
 	}
-	for framed := p.isAny("ROWS", "RANGE", "GROUPS"); framed && !p.is(")") && !p.done(); {
+	e.Framed = p.isAny("ROWS", "RANGE", "GROUPS")
+	for e.Framed && !p.is(")") && !p.done() {
 		if frameWords.has(p.text(0)) {
 			p.at++
 		} else {

@@ -129,6 +129,8 @@ func (p *parser) join() string {
 		return "CROSS"
 	case p.take("JOIN"):
 		return "INNER"
+	case p.take("UNION", "JOIN"):
+		return "UNION"
 	case p.takeAny("INNER", "LEFT", "RIGHT", "FULL", "CROSS"):
 		p.take("OUTER")
 		p.expect("JOIN")

@@ -67,6 +67,8 @@ type Expr struct {
 	Kind Kind
 	// Distinct and Window describe a Call: it says DISTINCT, or has an OVER clause.
 	Distinct, Window bool
+	// Framed says that its window has ROWS, RANGE or GROUPS.
+	Framed bool
 	// Symmetric says that a BETWEEN takes its bounds in either order, and Simple that a Case starts with a value to match.
 	Symmetric, Simple bool
 	// Row says that a list stands in round brackets.

@@ -22,6 +22,8 @@ type Dialect interface {
 	Truncate(grain calendar.Grain, value string) string
 	// InSessionZone moves one into the session's zone.
 	InSessionZone(value string) string
+	// FromZone returns the instant at which the clocks of a zone showed a timestamp that has none.
+	FromZone(timestamp, zone string) string
 	// IsDate is true for a value whose type is a date, and AsDate returns the day of a date or a timestamp. Both compile for any type.
 	IsDate(value string) string
 	AsDate(value string) string
@@ -78,6 +80,10 @@ type Traits struct {
 	SubqueriesLoseOrder bool
 	// NullSafeJoin, when it is set, is a format of two values that stands in for an IS NOT DISTINCT FROM by which the warehouse would join slowly.
 	NullSafeJoin string
+	// EnforcesKeys says that a table cannot have two rows with the same primary key.
+	EnforcesKeys bool
+	// CountDays, when it is set, is the format of a quick COUNT(DISTINCT date) for dates that lie within 32 days.
+	CountDays string
 	// CrossesDatabases says that a session can make tables in any database, so DDL names the database too.
 	CrossesDatabases bool
 	// Escapes writes text for the inside of a literal.
@@ -209,9 +215,21 @@ func (t *Traits) Quoted(name string) string { return t.Flavor.Quoted(name) }
 // String writes text as a literal.
 func (t *Traits) String(text string) string { return "'" + t.Escapes.Replace(text) + "'" }
 
-// Period returns the start of a value's period, in the session's zone.
-func Period(d Dialect, grain calendar.Grain, value string) string {
-	return d.Traits().Cast(d.Truncate(grain, d.InSessionZone(value)), PeriodType(grain))
+// Period returns the start of a value's period, in the session's zone. A week or a year that starts at another time is moved to the usual one and back.
+func Period(d Dialect, periods calendar.Periods, grain calendar.Grain, value string) string {
+	shift, unit := 0, calendar.Month
+	switch grain {
+	case calendar.Week:
+		shift, unit = periods.DaysEarly, calendar.Day
+	case calendar.Quarter, calendar.Year:
+		shift = -(periods.MonthsLate % grain.Months())
+	}
+	value = d.InSessionZone(value)
+	if shift == 0 {
+		return d.Traits().Cast(d.Truncate(grain, value), PeriodType(grain))
+	}
+	moved := d.Shift(d.Traits().Cast(value, warehouse.DateType), strconv.Itoa(shift), unit)
+	return d.Traits().Cast(d.Shift(d.Truncate(grain, moved), strconv.Itoa(-shift), unit), PeriodType(grain))
 }
 
 // SameGroup writes the join's condition that two values are equal, or are both NULL.

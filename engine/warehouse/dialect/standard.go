@@ -35,3 +35,8 @@ func (Standard) Seconds(timestamp string) string { return "EXTRACT(EPOCH FROM " 
 
 // StandardEscapes writes text for a literal by doubling its quotes.
 var StandardEscapes = strings.NewReplacer("'", "''")
+
+// FromZone implements Dialect.
+func (Standard) FromZone(timestamp, zone string) string {
+	return "(" + timestamp + " AT TIME ZONE " + zone + ")"
+}

@@ -11,16 +11,19 @@ type Dialect struct{ dialect.Standard }
 var flavor = katersql.Flavor{NestedComments: true}
 
 var traits = dialect.Traits{
-	Flavor:      flavor,
-	Fold:        func(name string) string { return name },
-	CaseBlind:   true,
-	ArraySuffix: "[]",
-	Bytewise:    `%s COLLATE "C"`,
-	Embedded:    true,
-	Hashes:      true,
-	Escapes:     dialect.StandardEscapes,
-	Placeholder: "$",
-	Filter:      true,
+	Flavor:       flavor,
+	Fold:         func(name string) string { return name },
+	CaseBlind:    true,
+	ArraySuffix:  "[]",
+	Bytewise:     `%s COLLATE "C"`,
+	Embedded:     true,
+	Hashes:       true,
+	Escapes:      dialect.StandardEscapes,
+	Placeholder:  "$",
+	Filter:       true,
+	EnforcesKeys: true,
+	// Each day sets one bit.
+	CountDays: "BIT_COUNT(BIT_OR(CAST(1 AS BIGINT) << ((%s - DATE '0001-01-01') & 31)))",
 	Reserved: dialect.Words(`analyse analyze any array asc asymmetric at authorization between bigint binary bit boolean both by cast char
 		character coalesce collate collation column columns concurrently create dec decimal default deferrable desc describe do
 		exists extract float for freeze generated glob grouping grouping_id ilike in initially inout int integer is isnull

@@ -26,11 +26,14 @@ var traits = dialect.Traits{
 			return r
 		}, name)
 	},
-	Escapes:       dialect.StandardEscapes,
-	Placeholder:   "$",
-	ArraySuffix:   "[]",
-	Bytewise:      `%s COLLATE "C"`,
-	Filter:        true,
+	Escapes:      dialect.StandardEscapes,
+	Placeholder:  "$",
+	ArraySuffix:  "[]",
+	Bytewise:     `%s COLLATE "C"`,
+	Filter:       true,
+	EnforcesKeys: true,
+	// Each day sets one bit. COUNT(DISTINCT ...) would make the warehouse sort all the rows.
+	CountDays:     "LENGTH(REPLACE(CAST(CAST(BIT_OR(1 << ((%s - DATE '0001-01-01') & 31)) AS BIT(32)) AS TEXT), '0', ''))",
 	StrictText:    true,
 	ExactAverages: true,
 	NarrowFloats:  true,

@@ -65,3 +65,8 @@ func (Dialect) FromSeconds(n string) string {
 
 // InSessionZone implements dialect.Dialect. A TIMESTAMP_TZ keeps an offset of its own.
 func (Dialect) InSessionZone(value string) string { return "CAST(" + value + " AS TIMESTAMP_LTZ)" }
+
+// FromZone implements dialect.Dialect. A TIMESTAMP_NTZ counts its seconds from 1970 as if it were in UTC.
+func (Dialect) FromZone(timestamp, zone string) string {
+	return "TO_TIMESTAMP_LTZ(DATE_PART('epoch_microsecond', CONVERT_TIMEZONE(" + zone + ", 'UTC', " + timestamp + ")), 6)"
+}

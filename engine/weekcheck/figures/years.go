@@ -30,7 +30,7 @@ func Matches(grain calendar.Grain, days holidays.Calendar, first time.Time, n in
 	if grain == calendar.Hour || grain == calendar.Year {
 		return matches
 	}
-	position := func(date time.Time) int { return grain.Between(first, grain.Start(date)) }
+	position := func(date time.Time) int { return grain.Between(first, grain.StartLike(first, date)) }
 	inside := func(i int) bool { return i >= 0 && i < n }
 	held, lags := map[int]bool{}, map[int]int{}
 	for _, day := range days.Between(grain.Add(first, -year-1), grain.Add(first, n+year/4+1)) {

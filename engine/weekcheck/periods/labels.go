@@ -22,7 +22,7 @@ import (
 type grouping struct {
 	warehouse warehouse.Warehouse
 	traits    *dialect.Traits
-	statement warehouse.Statement
+	statement func() warehouse.Statement
 	columns   []warehouse.ResultColumn
 }
 
@@ -171,12 +171,12 @@ func (g grouping) ask(ctx context.Context, column int, labels []warehouse.Value,
 		names[i] = fmt.Sprint("c", i)
 	}
 	var sql strings.Builder
-	fmt.Fprintf(&sql, "WITH kater__answer (%s) AS (\n%s\n),\nkater__labels AS (SELECT c%d AS spelling, -1 AS n FROM kater__answer WHERE 1 = 0", strings.Join(names, ", "), g.statement.SQL, column)
+	fmt.Fprintf(&sql, "WITH kater__answer (%s) AS (\n%s\n),\nkater__labels AS (SELECT c%d AS spelling, -1 AS n FROM kater__answer WHERE 1 = 0", strings.Join(names, ", "), g.statement().SQL, column)
 	for i, l := range labels {
 		fmt.Fprintf(&sql, "\nUNION ALL SELECT %s, %d", g.traits.String(l.Text), i)
 	}
 	sql.WriteString(")\nSELECT a.n, MIN(b.n) FROM kater__labels AS a JOIN kater__labels AS b ON a.spelling = b.spelling AND b.n < a.n GROUP BY a.n")
-	_, err := g.warehouse.Query(ctx, warehouse.Statement{SQL: sql.String(), Args: g.statement.Args}, func(row []warehouse.Value) error {
+	_, err := g.warehouse.Query(ctx, warehouse.Statement{SQL: sql.String(), Args: g.statement().Args}, func(row []warehouse.Value) error {
 		firsts[labels[row[0].Int]] = labels[row[1].Int]
 		return nil
 	})

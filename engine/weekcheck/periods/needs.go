@@ -51,7 +51,7 @@ type Notice struct {
 func (h *History) Outdated(notices []Notice) map[int]bool {
 	outdated := map[int]bool{}
 	for _, n := range notices {
-		for i := max(0, h.Index(h.Grain.Start(n.From))); i < len(h.Periods) && h.At(i).Before(n.To); i++ {
+		for i := max(0, h.Holding(n.From)); i < len(h.Periods) && h.At(i).Before(n.To); i++ {
 			if read := h.Periods[i].ReadAt; read != 0 && read < n.FoundAt {
 				outdated[i] = true
 			}
@@ -70,7 +70,7 @@ type Need struct {
 }
 
 // current returns the position of the period that is running.
-func (h *History) current(w Want) int { return h.Index(h.Grain.Start(calendar.Wall(w.Now, w.Zone))) }
+func (h *History) current(w Want) int { return h.Holding(calendar.Wall(w.Now, w.Zone)) }
 
 // Needs works out which periods to read. An empty history has no Start, and is given one.
 func (h *History) Needs(w Want) Need {

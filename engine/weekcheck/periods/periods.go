@@ -72,6 +72,9 @@ func AppendKey(out []byte, key []warehouse.Value) []byte {
 // Index returns a period's position, which may lie outside the history.
 func (h *History) Index(start time.Time) int { return h.Grain.Between(h.Start, start) }
 
+// Holding returns the position of the period that holds a time.
+func (h *History) Holding(t time.Time) int { return h.Index(h.Grain.StartLike(h.Start, t)) }
+
 // At returns the start of the period at a position.
 func (h *History) At(i int) time.Time { return h.Grain.Add(h.Start, i) }
 

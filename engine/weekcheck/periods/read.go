@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -15,72 +16,156 @@ import (
 	"github.com/kater/kater/engine/warehouse/dialect"
 )
 
-// Restatement is a stored value that the warehouse now gives differently. NaN stands for no value.
-type Restatement struct {
-	Field    int
-	Row      []warehouse.Value
-	Period   time.Time
-	Was, Now float64
+// Source is the warehouse that periods are read from.
+type Source struct {
+	Runner *answer.Runner
+	Traits *dialect.Traits
+	Zone   *time.Location
 }
 
-// Restated counts the restated values of a read, and holds the latest few.
-type Restated struct {
-	Count  int
-	Latest []Restatement
-	// First and Last are the starts of the earliest and the latest period that had one.
-	First, Last time.Time
-	// periods holds the start of each period that had one, in the latest read.
-	periods map[int64]bool
+// Target is a stored history, with the query that fills it. After a failed read the history is as it was.
+type Target struct {
+	*History
+	Query *compile.History
 }
 
-// Merge adds those of a further read.
-func (r *Restated) Merge(more Restated) {
-	if more.Count > 0 {
-		r.cover(more.First)
-		r.cover(more.Last)
-	}
-	r.Count, r.Latest, r.periods = r.Count+more.Count, append(r.Latest, more.Latest...), more.periods
-	r.trim()
+// reading is one target's part in a read.
+type reading struct {
+	Target
+	fresh  *History
+	ranges []compile.Range
+	began  int64
 }
 
-const keptRestatements = 100
+func (t Target) begin(ranges []compile.Range) (*reading, error) {
+	fresh := &History{Grain: t.Grain, Start: ranges[0].From, Fields: t.Fields}
+	count := fresh.Index(ranges[len(ranges)-1].To)
+	if count > MaxPeriods {
+		return nil, diag.Errorf("limit", "this would read more than %d %ss. Choose periods closer together, or a coarser grain", MaxPeriods, t.Grain)
+	}
+	fresh.Periods = make([]Period, count)
+	return &reading{Target: t, fresh: fresh, ranges: ranges, began: time.Now().UnixMilli()}, nil
+}
 
-// Read reads some ranges of periods with one statement, and puts them into the history.
-// After a failure the history is as it was.
-func (h *History) Read(ctx context.Context, runner *answer.Runner, traits *dialect.Traits, query *compile.History, ranges []compile.Range, zone *time.Location) (Restated, error) {
-	from, to := ranges[0].From, ranges[len(ranges)-1].To
-	fresh := &History{Grain: h.Grain, Start: from, Fields: h.Fields}
-	if fresh.Periods = make([]Period, min(fresh.Index(to), MaxPeriods)); fresh.Index(to) > MaxPeriods {
-		return Restated{}, diag.Errorf("limit", "this would read more than %d %ss. Choose periods closer together, or a coarser grain", MaxPeriods, h.Grain)
-	}
-	began := time.Now().UnixMilli()
-	statement := query.For(ranges, func(t time.Time) string { return traits.Instant(h.Grain, t) })
-	statement.RefusedAbove = MaxValues / max(len(h.Fields), 1)
-	outcome, err := runner.Stream(ctx, &statement, fresh.collector(len(query.Dimensions)))
-	if errors.Is(err, warehouse.ErrTooManyRows) {
-		err = diag.Errorf("limit", "the query has over %d values of history. Group by fewer dimensions", MaxValues)
-	}
+// Read reads some ranges of periods with one statement, and puts them into a history.
+func (s Source) Read(ctx context.Context, t Target, ranges []compile.Range) (Restated, error) {
+	r, err := t.begin(ranges)
 	if err != nil {
 		return Restated{}, err
 	}
-	groups := grouping{warehouse: runner.Warehouse, traits: traits, statement: statement.Statement, columns: outcome.Columns}
-	if err := groups.unify(ctx, len(query.Dimensions), h, fresh); err != nil {
+	write := func(ranges []compile.Range) (compile.Query, error) {
+		return t.Query.For(ranges, s.Traits, t.Grain), nil
+	}
+	columns, err := s.stream(ctx, []*reading{r}, write, r.fresh.collector(len(t.Query.Dimensions)))
+	if err != nil {
 		return Restated{}, err
 	}
-	fresh.leaveOut(outcome.Columns[compile.HistoryLeading+len(query.Dimensions):])
-	h.LeftOut = fresh.LeftOut
-	now := time.Now().UnixMilli()
-	for _, r := range ranges {
-		for i := fresh.Index(r.From); i < fresh.Index(r.To); i++ {
-			fresh.Periods[i].ReadAt, fresh.Periods[i].SavedAt = began, now
+	return s.finish(ctx, r, columns)
+}
+
+// ReadTogether is Read for histories that share a scan.
+func (s Source) ReadTogether(ctx context.Context, targets []Target, ranges []compile.Range) ([]Restated, error) {
+	readings, queries := make([]*reading, len(targets)), make([]*compile.History, len(targets))
+	collectors := make([]func([]warehouse.Value) error, len(targets))
+	for i, t := range targets {
+		var err error
+		if readings[i], err = t.begin(ranges); err != nil {
+			return nil, err
+		}
+		queries[i], collectors[i] = t.Query, readings[i].fresh.collector(len(t.Query.Dimensions))
+	}
+	var scan *compile.Scan
+	write := func(ranges []compile.Range) (_ compile.Query, err error) {
+		if scan, err = compile.SharedScan(queries, ranges); err != nil {
+			return compile.Query{}, err
+		}
+		return scan.Query, nil
+	}
+	var own []warehouse.Value
+	columns, err := s.stream(ctx, readings, write, func(row []warehouse.Value) error {
+		for i, member := range scan.Members {
+			if own = member.Row(own[:0], row); len(own) == 0 {
+				continue
+			}
+			if err := collectors[i](own); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	restated := make([]Restated, len(targets))
+	for i, r := range readings {
+		var ownColumns []warehouse.ResultColumn
+		for _, position := range scan.Members[i].Columns {
+			ownColumns = append(ownColumns, columns[position])
+		}
+		if restated[i], err = s.finish(ctx, r, ownColumns); err != nil {
+			return nil, err
 		}
 	}
-	if len(h.Periods) == 0 || max(h.Index(to), len(h.Periods))-min(h.Index(from), 0) > MaxPeriods {
+	return restated, nil
+}
+
+// stream runs the statements that write gives for some readings' ranges, and returns their columns.
+func (s Source) stream(ctx context.Context, readings []*reading, write func([]compile.Range) (compile.Query, error), visit func([]warehouse.Value) error) ([]warehouse.ResultColumn, error) {
+	fields, storedRows := 0, 0
+	for _, r := range readings {
+		fields += len(r.Fields)
+		storedRows += len(r.Rows)
+	}
+	var outcome warehouse.Outcome
+	read := func(ranges []compile.Range) (rows int, err error) {
+		q, err := write(ranges)
+		if err != nil {
+			return 0, err
+		}
+		q.RefusedAbove = MaxValues / max(fields, 1)
+		outcome, err = s.Runner.Stream(ctx, &q, func(row []warehouse.Value) error {
+			rows++
+			return visit(row)
+		})
+		return rows, err
+	}
+
+	var err error
+	if first := readings[0]; s.Traits.Embedded {
+		err = inPortions(first.Grain, first.ranges, storedRows, read)
+	} else {
+		_, err = read(first.ranges)
+	}
+	if errors.Is(err, warehouse.ErrTooManyRows) {
+		err = diag.Errorf("limit", "the query has over %d values of history. Group by fewer dimensions", MaxValues)
+	}
+	return outcome.Columns, err
+}
+
+// finish puts what has been read into its history.
+func (s Source) finish(ctx context.Context, r *reading, columns []warehouse.ResultColumn) (Restated, error) {
+	h, fresh, dimensions := r.History, r.fresh, len(r.Query.Dimensions)
+	groups := grouping{warehouse: s.Runner.Warehouse, traits: s.Traits, columns: columns}
+	groups.statement = sync.OnceValue(func() warehouse.Statement { return r.Query.For(r.ranges, s.Traits, r.Grain).Statement })
+	if err := groups.unify(ctx, dimensions, h, fresh); err != nil {
+		return Restated{}, err
+	}
+	fresh.leaveOut(columns[compile.HistoryLeading+dimensions:])
+	h.LeftOut = fresh.LeftOut
+	now := time.Now().UnixMilli()
+	for _, read := range r.ranges {
+		for i := fresh.Index(read.From); i < fresh.Index(read.To); i++ {
+			fresh.Periods[i].ReadAt, fresh.Periods[i].SavedAt = r.began, now
+		}
+	}
+	together := max(h.Index(fresh.At(len(fresh.Periods))), len(h.Periods)) - min(h.Index(fresh.Start), 0)
+	if len(h.Periods) == 0 || together > MaxPeriods {
 		*h = *fresh
 		h.sortRows()
 		return Restated{}, nil
 	}
-	return h.merge(fresh, query, zone), nil
+	return h.merge(fresh, r.Query, s.Zone), nil
 }
 
 // collector returns the visitor that files each row of the statement under its key and period.
@@ -147,87 +232,4 @@ func (h *History) leaveOut(measures []warehouse.ResultColumn) {
 
 func (h *History) sortRows() {
 	slices.SortFunc(h.Rows, func(a, b Row) int { return slices.CompareFunc(a.Key, b.Key, rowdiff.Compare) })
-}
-
-// merge replaces the periods that fresh has read.
-func (h *History) merge(fresh *History, query *compile.History, zone *time.Location) (restated Restated) {
-	h.widen(h.Index(fresh.Start), h.Index(fresh.At(len(fresh.Periods))))
-	restated.periods = map[int64]bool{}
-	shift, rows := h.Index(fresh.Start), make(map[string]Row, len(fresh.Rows))
-	for _, row := range fresh.Rows {
-		rows[string(AppendKey(nil, row.Key))] = row
-	}
-	// A period that was still running has not been restated, only finished.
-	complete := make([]bool, len(fresh.Periods))
-	for p := range complete {
-		complete[p] = h.Periods[shift+p].ReadAt >= Instant(fresh.At(p+1), zone).UnixMilli()
-	}
-	none := fresh.newRow(nil)
-	update := func(row, from Row) {
-		for p, period := range fresh.Periods {
-			if period.ReadAt == 0 {
-				continue
-			}
-			row.Presence[shift+p], row.Parts[shift+p] = from.Presence[p], from.Parts[p]
-			for f, measure := range query.Measures {
-				was, now := row.Series(f)[shift+p], from.Series(f)[p]
-				if row.Series(f)[shift+p] = now; complete[p] && differ(was, now) && (len(row.Key) > 0 || !measure.NoTotal || len(query.Dimensions) == 0) {
-					restated.add(Restatement{f, row.Key, fresh.At(p), was, now})
-				}
-			}
-		}
-	}
-	for _, row := range h.Rows {
-		key := string(AppendKey(nil, row.Key))
-		from, present := rows[key]
-		if delete(rows, key); !present {
-			from = none
-		}
-		update(row, from)
-	}
-	for _, from := range fresh.Rows {
-		if _, added := rows[string(AppendKey(nil, from.Key))]; added {
-			h.Rows = append(h.Rows, h.newRow(from.Key))
-			update(h.Rows[len(h.Rows)-1], from)
-		}
-	}
-	for p, period := range fresh.Periods {
-		if period.ReadAt != 0 {
-			h.Periods[shift+p] = period
-		}
-	}
-	h.Rows = slices.DeleteFunc(h.Rows, func(row Row) bool { return slices.Max(row.Presence) == Absent })
-	h.sortRows()
-	restated.trim()
-	return restated
-}
-
-// differ allows for a warehouse adding floats up in another order.
-func differ(was, now float64) bool {
-	if was == now || math.IsNaN(was) && math.IsNaN(now) {
-		return false
-	}
-	return !rowdiff.Rule{}.Same(warehouse.Value{Kind: warehouse.Float, Float: was}, warehouse.Value{Kind: warehouse.Float, Float: now})
-}
-
-func (r *Restated) add(value Restatement) {
-	r.periods[value.Period.Unix()] = true
-	r.cover(value.Period)
-	if r.Count, r.Latest = r.Count+1, append(r.Latest, value); len(r.Latest) > 8*keptRestatements {
-		r.trim()
-	}
-}
-
-func (r *Restated) cover(period time.Time) {
-	if r.First.IsZero() || period.Before(r.First) {
-		r.First = period
-	}
-	if period.After(r.Last) {
-		r.Last = period
-	}
-}
-
-func (r *Restated) trim() {
-	slices.SortStableFunc(r.Latest, func(a, b Restatement) int { return b.Period.Compare(a.Period) })
-	r.Latest = r.Latest[:min(len(r.Latest), keptRestatements)]
 }

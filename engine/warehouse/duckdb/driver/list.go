@@ -17,19 +17,38 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	listing := &warehouse.Listing{}
 	var columns map[warehouse.Relation][]warehouse.Column
 	collating := map[warehouse.Relation]string{}
+	var keys []warehouse.KeyColumn
 	err := parallel.Both(
-		func() error { return w.listTables(ctx, scope, listing, collating) },
+		func() (err error) {
+			if keys, err = w.listKeys(ctx); err != nil {
+				return err
+			}
+			return w.listTables(ctx, scope, listing, collating)
+		},
 		func() (err error) { columns, err = w.listColumns(ctx, scope); return err })
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(listing.Tables, func(a, b warehouse.Table) int { return a.Compare(b.Relation) })
-	return listing, parallel.Try(len(listing.Tables), func(i int) error {
+	err = parallel.Try(len(listing.Tables), func(i int) error {
 		table := &listing.Tables[i]
 		table.Columns = columns[table.Relation]
 		addCollations(table.Columns, collating[table.Relation])
 		return w.describeView(ctx, table)
 	})
+	warehouse.AddKeys(listing.Tables, keys)
+	return listing, err
+}
+
+// listKeys reads the declared keys. A foreign key cannot leave its schema.
+func (w *Warehouse) listKeys(ctx context.Context) (keys []warehouse.KeyColumn, err error) {
+	query := `SELECT schema_name, table_name, unnest(constraint_column_names), schema_name, referenced_table, unnest(referenced_column_names), database_name
+		FROM duckdb_constraints()` + w.here() + ` AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')`
+	_, err = w.Query(ctx, warehouse.Statement{SQL: query}, func(row []warehouse.Value) error {
+		keys = append(keys, warehouse.KeyColumnOf(row[6].Text, row))
+		return nil
+	})
+	return keys, err
 }
 
 func (w *Warehouse) here() string {

@@ -28,6 +28,15 @@ const (
 	FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 	LEFT JOIN pg_description d ON d.objoid = a.attrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
 	WHERE ` + listed + ` AND a.attnum > 0 AND NOT a.attisdropped`
+
+	// A key says nothing of the rows of the tables that inherit from its own. Each partition has a copy of its parent's keys.
+	listKeys = `SELECT n.nspname, c.relname, a.attname, tn.nspname, t.relname, ta.attname
+	FROM pg_constraint k JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+	CROSS JOIN LATERAL unnest(k.conkey, k.confkey) AS pair (own, other)
+	JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = pair.own
+	LEFT JOIN pg_class t ON t.oid = k.confrelid LEFT JOIN pg_namespace tn ON tn.oid = t.relnamespace
+	LEFT JOIN pg_attribute ta ON ta.attrelid = k.confrelid AND ta.attnum = pair.other
+	WHERE k.contype IN ('p', 'f') AND k.conparentid = 0 AND NOT (c.relkind = 'r' AND c.relhassubclass) AND ` + listed
 )
 
 // List implements warehouse.Warehouse. It reads pg_catalog, since information_schema leaves out materialized views.
@@ -81,9 +90,14 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 		}
 		return nil
 	}
+	var keys []warehouse.KeyColumn
+	key := func(row []warehouse.Value) error {
+		keys = append(keys, warehouse.KeyColumnOf(database, row))
+		return nil
+	}
 	// With this search path, a type of the database's own is spelled the same for every user.
 	_, err := w.read(ctx, "pg_catalog", step{warehouse.Statement{SQL: listSchemas}, schema}, step{warehouse.Statement{SQL: listTables}, table},
-		step{warehouse.Statement{SQL: listCollations}, collation}, step{warehouse.Statement{SQL: listColumns}, column})
+		step{warehouse.Statement{SQL: listCollations}, collation}, step{warehouse.Statement{SQL: listColumns}, column}, step{warehouse.Statement{SQL: listKeys}, key})
 	if err == nil {
 		err = w.defineColumns(ctx, listing.Tables, defined)
 	}
@@ -93,6 +107,7 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	for i, t := range listing.Tables {
 		listing.Tables[i].Columns = slices.DeleteFunc(t.Columns, func(dropped warehouse.Column) bool { return dropped.Name == "" })
 	}
+	warehouse.AddKeys(listing.Tables, keys)
 	slices.SortFunc(listing.Tables, func(a, b warehouse.Table) int { return a.Compare(b.Relation) })
 	return listing, nil
 }

@@ -58,7 +58,12 @@ func (w *Warehouse) List(ctx context.Context, scope warehouse.Scope) (*warehouse
 	reached := slices.DeleteFunc(slices.Clone(listing.Schemas), func(r warehouse.Relation) bool { return !scope.ReachesSchema(r) })
 	var mu sync.Mutex
 	err = parallel.Do(len(reached), atOnce, func(i int) error {
-		tables, err := w.tables(ctx, scope, reached[i], hasWarehouse)
+		var tables []warehouse.Table
+		var keys []warehouse.KeyColumn
+		err := parallel.Both(
+			func() (err error) { tables, err = w.tables(ctx, scope, reached[i], hasWarehouse); return err },
+			func() (err error) { keys, err = w.keys(ctx, reached[i]); return err })
+		warehouse.AddKeys(tables, keys)
 		mu.Lock()
 		defer mu.Unlock()
 		for _, table := range tables {

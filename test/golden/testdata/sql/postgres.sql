@@ -265,17 +265,13 @@ WITH dataset__orders AS (
 dataset__customers AS (
   SELECT
     customers.id,
-    customers.country,
-    1 AS customers_row,
-    customers.credit
+    customers.country
   FROM shop.sales.customers AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.customers_row,
-    c.credit
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
@@ -284,10 +280,7 @@ semantic__sales AS (
     b.country,
     o.amount,
     o.items,
-    o.id,
-    b.id AS id_2,
-    b.customers_row,
-    b.credit
+    o.id
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
@@ -297,44 +290,110 @@ workspace__weekly AS (
     sales.country,
     sales.amount,
     sales.items,
-    sales.id,
-    sales.id_2,
-    sales.customers_row,
-    sales.credit
+    sales.id
   FROM semantic__sales AS sales
 ),
 by_country__rows AS (
   SELECT
     CAST(DATE_TRUNC('day', weekly.placed) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('hour', weekly.placed) AS TIMESTAMP) AS part_start,
     weekly.country,
+    CAST(DATE_TRUNC('hour', weekly.placed) AS TIMESTAMP) AS part_start,
     weekly.amount,
     weekly.items,
-    weekly.id,
-    weekly.id_2,
-    weekly.customers_row,
-    weekly.credit
+    weekly.id
   FROM workspace__weekly AS weekly
   WHERE (weekly.placed >= CAST('2026-08-18' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.customer_id,
+    orders.placed
+  FROM shop.sales.orders AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.id,
+    customers.country,
+    1 AS customers_row,
+    customers.credit
+  FROM shop.sales.customers AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.customers_row,
+    c.credit
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    o.placed,
+    b.country,
+    b.id,
+    b.customers_row,
+    b.credit
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__weekly_2 AS (
+  SELECT
+    sales.placed,
+    sales.country,
+    sales.id,
+    sales.customers_row,
+    sales.credit
+  FROM semantic__sales_2 AS sales
+),
+by_country__rows_2 AS (
+  SELECT
+    CAST(DATE_TRUNC('day', weekly.placed) AS DATE) AS period_start,
+    weekly.country,
+    weekly.id,
+    weekly.customers_row,
+    weekly.credit
+  FROM workspace__weekly_2 AS weekly
+  WHERE (weekly.placed >= CAST('2026-08-18' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+),
+by_country__orders AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    COUNT(DISTINCT r.part_start) AS parts,
+    SUM(r.amount) AS revenue,
+    SUM(r.items) AS per_order,
+    COUNT(r.id) AS per_order_2
+  FROM by_country__rows AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 ),
 by_country__numbered AS (
   SELECT
     r.*,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number_2
-  FROM by_country__rows AS r
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number,
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number_2
+  FROM by_country__rows_2 AS r
+),
+by_country__customers AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    CASE WHEN GROUPING(r.country) = 0 THEN SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) ELSE SUM(r.credit) FILTER (WHERE (r.copy_number_2 = 1 OR r.customers_row IS NULL)) END AS total_credit
+  FROM by_country__numbered AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 )
 SELECT
-  r.period_start AS c0,
-  GROUPING(r.country) AS c1,
+  by_country__orders.period_start AS c0,
+  by_country__orders.is_total AS c1,
   1 AS c2,
-  COUNT(DISTINCT r.part_start) AS c3,
-  r.country AS c4,
-  CAST(SUM(r.amount) AS DOUBLE PRECISION) AS c5,
-  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE PRECISION), 0)) AS DOUBLE PRECISION) AS c6,
-  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) ELSE SUM(r.credit) FILTER (WHERE (r.copy_number_2 = 1 OR r.customers_row IS NULL)) END AS DOUBLE PRECISION) AS c7
-FROM by_country__numbered AS r
-GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
+  by_country__orders.parts AS c3,
+  by_country__orders.country AS c4,
+  CAST(by_country__orders.revenue AS DOUBLE PRECISION) AS c5,
+  CAST((by_country__orders.per_order / NULLIF(CAST(by_country__orders.per_order_2 AS DOUBLE PRECISION), 0)) AS DOUBLE PRECISION) AS c6,
+  CAST(by_country__customers.total_credit AS DOUBLE PRECISION) AS c7
+FROM by_country__orders
+JOIN by_country__customers ON by_country__orders.period_start = by_country__customers.period_start AND ARRAY[by_country__orders.country] = ARRAY[by_country__customers.country] AND (by_country__orders.country IS NULL) = (by_country__customers.country IS NULL) AND by_country__orders.is_total = by_country__customers.is_total;
 -- guard
 WITH dataset__customers AS (
   SELECT
@@ -360,17 +419,13 @@ WITH dataset__orders AS (
 dataset__customers AS (
   SELECT
     customers.id,
-    customers.country,
-    1 AS customers_row,
-    customers.credit
+    customers.country
   FROM shop.sales.customers AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.customers_row,
-    c.credit
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
@@ -379,10 +434,7 @@ semantic__sales AS (
     b.country,
     o.amount,
     o.items,
-    o.id,
-    b.id AS id_2,
-    b.customers_row,
-    b.credit
+    o.id
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
@@ -392,44 +444,110 @@ workspace__weekly AS (
     sales.country,
     sales.amount,
     sales.items,
-    sales.id,
-    sales.id_2,
-    sales.customers_row,
-    sales.credit
+    sales.id
   FROM semantic__sales AS sales
 ),
 by_country__rows AS (
   SELECT
     CAST(DATE_TRUNC('week', weekly.placed) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('day', weekly.placed) AS DATE) AS part_start,
     weekly.country,
+    CAST(weekly.placed AS DATE) AS day,
     weekly.amount,
     weekly.items,
-    weekly.id,
-    weekly.id_2,
-    weekly.customers_row,
-    weekly.credit
+    weekly.id
   FROM workspace__weekly AS weekly
   WHERE (weekly.placed >= CAST('2026-06-01' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.customer_id,
+    orders.placed
+  FROM shop.sales.orders AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.id,
+    customers.country,
+    1 AS customers_row,
+    customers.credit
+  FROM shop.sales.customers AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.customers_row,
+    c.credit
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    o.placed,
+    b.country,
+    b.id,
+    b.customers_row,
+    b.credit
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__weekly_2 AS (
+  SELECT
+    sales.placed,
+    sales.country,
+    sales.id,
+    sales.customers_row,
+    sales.credit
+  FROM semantic__sales_2 AS sales
+),
+by_country__rows_2 AS (
+  SELECT
+    CAST(DATE_TRUNC('week', weekly.placed) AS DATE) AS period_start,
+    weekly.country,
+    weekly.id,
+    weekly.customers_row,
+    weekly.credit
+  FROM workspace__weekly_2 AS weekly
+  WHERE (weekly.placed >= CAST('2026-06-01' AS DATE) AND weekly.placed < CAST('2026-08-31' AS DATE))
+),
+by_country__orders AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    LENGTH(REPLACE(CAST(CAST(BIT_OR(1 << ((r.day - DATE '0001-01-01') & 31)) AS BIT(32)) AS TEXT), '0', '')) AS parts,
+    SUM(r.amount) AS revenue,
+    SUM(r.items) AS per_order,
+    COUNT(r.id) AS per_order_2
+  FROM by_country__rows AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 ),
 by_country__numbered AS (
   SELECT
     r.*,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number_2
-  FROM by_country__rows AS r
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number,
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number_2
+  FROM by_country__rows_2 AS r
+),
+by_country__customers AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    CASE WHEN GROUPING(r.country) = 0 THEN SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) ELSE SUM(r.credit) FILTER (WHERE (r.copy_number_2 = 1 OR r.customers_row IS NULL)) END AS total_credit
+  FROM by_country__numbered AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 )
 SELECT
-  r.period_start AS c0,
-  GROUPING(r.country) AS c1,
+  by_country__orders.period_start AS c0,
+  by_country__orders.is_total AS c1,
   1 AS c2,
-  COUNT(DISTINCT r.part_start) AS c3,
-  r.country AS c4,
-  CAST(SUM(r.amount) AS DOUBLE PRECISION) AS c5,
-  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS DOUBLE PRECISION), 0)) AS DOUBLE PRECISION) AS c6,
-  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(r.credit) FILTER (WHERE (r.copy_number = 1 OR r.customers_row IS NULL)) ELSE SUM(r.credit) FILTER (WHERE (r.copy_number_2 = 1 OR r.customers_row IS NULL)) END AS DOUBLE PRECISION) AS c7
-FROM by_country__numbered AS r
-GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
+  by_country__orders.parts AS c3,
+  by_country__orders.country AS c4,
+  CAST(by_country__orders.revenue AS DOUBLE PRECISION) AS c5,
+  CAST((by_country__orders.per_order / NULLIF(CAST(by_country__orders.per_order_2 AS DOUBLE PRECISION), 0)) AS DOUBLE PRECISION) AS c6,
+  CAST(by_country__customers.total_credit AS DOUBLE PRECISION) AS c7
+FROM by_country__orders
+JOIN by_country__customers ON by_country__orders.period_start = by_country__customers.period_start AND ARRAY[by_country__orders.country] = ARRAY[by_country__customers.country] AND (by_country__orders.country IS NULL) = (by_country__customers.country IS NULL) AND by_country__orders.is_total = by_country__customers.is_total;
 -- guard
 WITH dataset__customers AS (
   SELECT
@@ -550,8 +668,8 @@ workspace__weekly AS (
 best_countries__rows AS (
   SELECT
     CAST(DATE_TRUNC('day', weekly.placed) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('hour', weekly.placed) AS TIMESTAMP) AS part_start,
     weekly.country,
+    CAST(DATE_TRUNC('hour', weekly.placed) AS TIMESTAMP) AS part_start,
     weekly.amount
   FROM workspace__weekly AS weekly
   WHERE weekly.items > 0
@@ -619,8 +737,8 @@ workspace__weekly AS (
 best_countries__rows AS (
   SELECT
     CAST(DATE_TRUNC('week', weekly.placed) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('day', weekly.placed) AS DATE) AS part_start,
     weekly.country,
+    CAST(weekly.placed AS DATE) AS day,
     weekly.amount
   FROM workspace__weekly AS weekly
   WHERE weekly.items > 0
@@ -630,7 +748,7 @@ SELECT
   r.period_start AS c0,
   GROUPING(r.country) AS c1,
   CASE WHEN SUM(r.amount) > 50 AND ROW_NUMBER() OVER (PARTITION BY r.period_start, GROUPING(r.country), SUM(r.amount) > 50 ORDER BY SUM(r.amount) DESC NULLS LAST, r.country) BETWEEN 1 AND 5 THEN 1 ELSE 0 END AS c2,
-  COUNT(DISTINCT r.part_start) AS c3,
+  LENGTH(REPLACE(CAST(CAST(BIT_OR(1 << ((r.day - DATE '0001-01-01') & 31)) AS BIT(32)) AS TEXT), '0', '')) AS c3,
   r.country AS c4,
   CAST(SUM(r.amount) AS DOUBLE PRECISION) AS c5
 FROM best_countries__rows AS r

@@ -265,17 +265,13 @@ WITH dataset__orders AS (
 dataset__customers AS (
   SELECT
     customers.ID AS id,
-    customers.COUNTRY AS country,
-    1 AS customers_row,
-    customers.CREDIT AS credit
+    customers.COUNTRY AS country
   FROM SHOP.SALES.CUSTOMERS AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.customers_row,
-    c.credit
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
@@ -284,10 +280,7 @@ semantic__sales AS (
     b.country,
     o.amount,
     o.items,
-    o.id,
-    b.id AS id_2,
-    b.customers_row,
-    b.credit
+    o.id
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
@@ -297,44 +290,110 @@ workspace__weekly AS (
     sales.country,
     sales.amount,
     sales.items,
-    sales.id,
-    sales.id_2,
-    sales.customers_row,
-    sales.credit
+    sales.id
   FROM semantic__sales AS sales
 ),
 by_country__rows AS (
   SELECT
     CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('hour', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS TIMESTAMP_NTZ) AS part_start,
     weekly.country,
+    CAST(DATE_TRUNC('hour', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS TIMESTAMP_NTZ) AS part_start,
     weekly.amount,
     weekly.items,
-    weekly.id,
-    weekly.id_2,
-    weekly.customers_row,
-    weekly.credit
+    weekly.id
   FROM workspace__weekly AS weekly
   WHERE (weekly.placed >= TO_DATE('2026-08-18', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.CUSTOMER_ID AS customer_id,
+    orders.PLACED AS placed
+  FROM SHOP.SALES.ORDERS AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.ID AS id,
+    customers.COUNTRY AS country,
+    1 AS customers_row,
+    customers.CREDIT AS credit
+  FROM SHOP.SALES.CUSTOMERS AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.customers_row,
+    c.credit
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    o.placed,
+    b.country,
+    b.id,
+    b.customers_row,
+    b.credit
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__weekly_2 AS (
+  SELECT
+    sales.placed,
+    sales.country,
+    sales.id,
+    sales.customers_row,
+    sales.credit
+  FROM semantic__sales_2 AS sales
+),
+by_country__rows_2 AS (
+  SELECT
+    CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS period_start,
+    weekly.country,
+    weekly.id,
+    weekly.customers_row,
+    weekly.credit
+  FROM workspace__weekly_2 AS weekly
+  WHERE (weekly.placed >= TO_DATE('2026-08-18', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
+),
+by_country__orders AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    COUNT(DISTINCT r.part_start) AS parts,
+    SUM(r.amount) AS revenue,
+    SUM(r.items) AS per_order,
+    COUNT(r.id) AS per_order_2
+  FROM by_country__rows AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 ),
 by_country__numbered AS (
   SELECT
     r.*,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number_2
-  FROM by_country__rows AS r
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number,
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number_2
+  FROM by_country__rows_2 AS r
+),
+by_country__customers AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS total_credit
+  FROM by_country__numbered AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 )
 SELECT
-  r.period_start AS c0,
-  GROUPING(r.country) AS c1,
+  by_country__orders.period_start AS c0,
+  by_country__orders.is_total AS c1,
   1 AS c2,
-  COUNT(DISTINCT r.part_start) AS c3,
-  r.country AS c4,
-  CAST(SUM(r.amount) AS FLOAT) AS c5,
-  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS FLOAT) AS c6,
-  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS FLOAT) AS c7
-FROM by_country__numbered AS r
-GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
+  by_country__orders.parts AS c3,
+  by_country__orders.country AS c4,
+  CAST(by_country__orders.revenue AS FLOAT) AS c5,
+  CAST((by_country__orders.per_order / NULLIF(CAST(by_country__orders.per_order_2 AS FLOAT), 0)) AS FLOAT) AS c6,
+  CAST(by_country__customers.total_credit AS FLOAT) AS c7
+FROM by_country__orders
+JOIN by_country__customers ON by_country__orders.period_start = by_country__customers.period_start AND by_country__orders.country IS NOT DISTINCT FROM by_country__customers.country AND by_country__orders.is_total = by_country__customers.is_total;
 -- guard
 WITH dataset__customers AS (
   SELECT
@@ -360,17 +419,13 @@ WITH dataset__orders AS (
 dataset__customers AS (
   SELECT
     customers.ID AS id,
-    customers.COUNTRY AS country,
-    1 AS customers_row,
-    customers.CREDIT AS credit
+    customers.COUNTRY AS country
   FROM SHOP.SALES.CUSTOMERS AS customers
 ),
 semantic__buyers AS (
   SELECT
     c.id,
-    c.country,
-    c.customers_row,
-    c.credit
+    c.country
   FROM dataset__customers AS c
 ),
 semantic__sales AS (
@@ -379,10 +434,7 @@ semantic__sales AS (
     b.country,
     o.amount,
     o.items,
-    o.id,
-    b.id AS id_2,
-    b.customers_row,
-    b.credit
+    o.id
   FROM dataset__orders AS o
   LEFT JOIN semantic__buyers AS b ON o.customer_id = b.id
 ),
@@ -392,44 +444,110 @@ workspace__weekly AS (
     sales.country,
     sales.amount,
     sales.items,
-    sales.id,
-    sales.id_2,
-    sales.customers_row,
-    sales.credit
+    sales.id
   FROM semantic__sales AS sales
 ),
 by_country__rows AS (
   SELECT
     CAST(DATE_TRUNC('week', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS part_start,
     weekly.country,
+    CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS part_start,
     weekly.amount,
     weekly.items,
-    weekly.id,
-    weekly.id_2,
-    weekly.customers_row,
-    weekly.credit
+    weekly.id
   FROM workspace__weekly AS weekly
   WHERE (weekly.placed >= TO_DATE('2026-06-01', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
+),
+dataset__orders_2 AS (
+  SELECT
+    orders.CUSTOMER_ID AS customer_id,
+    orders.PLACED AS placed
+  FROM SHOP.SALES.ORDERS AS orders
+),
+dataset__customers_2 AS (
+  SELECT
+    customers.ID AS id,
+    customers.COUNTRY AS country,
+    1 AS customers_row,
+    customers.CREDIT AS credit
+  FROM SHOP.SALES.CUSTOMERS AS customers
+),
+semantic__buyers_2 AS (
+  SELECT
+    c.id,
+    c.country,
+    c.customers_row,
+    c.credit
+  FROM dataset__customers_2 AS c
+),
+semantic__sales_2 AS (
+  SELECT
+    o.placed,
+    b.country,
+    b.id,
+    b.customers_row,
+    b.credit
+  FROM dataset__orders_2 AS o
+  LEFT JOIN semantic__buyers_2 AS b ON o.customer_id = b.id
+),
+workspace__weekly_2 AS (
+  SELECT
+    sales.placed,
+    sales.country,
+    sales.id,
+    sales.customers_row,
+    sales.credit
+  FROM semantic__sales_2 AS sales
+),
+by_country__rows_2 AS (
+  SELECT
+    CAST(DATE_TRUNC('week', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS period_start,
+    weekly.country,
+    weekly.id,
+    weekly.customers_row,
+    weekly.credit
+  FROM workspace__weekly_2 AS weekly
+  WHERE (weekly.placed >= TO_DATE('2026-06-01', 'YYYY-MM-DD') AND weekly.placed < TO_DATE('2026-08-31', 'YYYY-MM-DD'))
+),
+by_country__orders AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    COUNT(DISTINCT r.part_start) AS parts,
+    SUM(r.amount) AS revenue,
+    SUM(r.items) AS per_order,
+    COUNT(r.id) AS per_order_2
+  FROM by_country__rows AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 ),
 by_country__numbered AS (
   SELECT
     r.*,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number,
-    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id_2, r.customers_row ORDER BY 1 = 1) AS copy_number_2
-  FROM by_country__rows AS r
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.country, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number,
+    ROW_NUMBER() OVER (PARTITION BY r.period_start, r.id, r.customers_row ORDER BY 1 = 1) AS copy_number_2
+  FROM by_country__rows_2 AS r
+),
+by_country__customers AS (
+  SELECT
+    r.period_start,
+    r.country,
+    GROUPING(r.country) AS is_total,
+    CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS total_credit
+  FROM by_country__numbered AS r
+  GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start))
 )
 SELECT
-  r.period_start AS c0,
-  GROUPING(r.country) AS c1,
+  by_country__orders.period_start AS c0,
+  by_country__orders.is_total AS c1,
   1 AS c2,
-  COUNT(DISTINCT r.part_start) AS c3,
-  r.country AS c4,
-  CAST(SUM(r.amount) AS FLOAT) AS c5,
-  CAST((SUM(r.items) / NULLIF(CAST(COUNT(r.id) AS FLOAT), 0)) AS FLOAT) AS c6,
-  CAST(CASE WHEN GROUPING(r.country) = 0 THEN SUM(CASE WHEN (r.copy_number = 1 OR r.customers_row IS NULL) THEN r.credit END) ELSE SUM(CASE WHEN (r.copy_number_2 = 1 OR r.customers_row IS NULL) THEN r.credit END) END AS FLOAT) AS c7
-FROM by_country__numbered AS r
-GROUP BY GROUPING SETS ((r.period_start, r.country), (r.period_start));
+  by_country__orders.parts AS c3,
+  by_country__orders.country AS c4,
+  CAST(by_country__orders.revenue AS FLOAT) AS c5,
+  CAST((by_country__orders.per_order / NULLIF(CAST(by_country__orders.per_order_2 AS FLOAT), 0)) AS FLOAT) AS c6,
+  CAST(by_country__customers.total_credit AS FLOAT) AS c7
+FROM by_country__orders
+JOIN by_country__customers ON by_country__orders.period_start = by_country__customers.period_start AND by_country__orders.country IS NOT DISTINCT FROM by_country__customers.country AND by_country__orders.is_total = by_country__customers.is_total;
 -- guard
 WITH dataset__customers AS (
   SELECT
@@ -550,8 +668,8 @@ workspace__weekly AS (
 best_countries__rows AS (
   SELECT
     CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('hour', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS TIMESTAMP_NTZ) AS part_start,
     weekly.country,
+    CAST(DATE_TRUNC('hour', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS TIMESTAMP_NTZ) AS part_start,
     weekly.amount
   FROM workspace__weekly AS weekly
   WHERE weekly.items > 0
@@ -619,8 +737,8 @@ workspace__weekly AS (
 best_countries__rows AS (
   SELECT
     CAST(DATE_TRUNC('week', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS period_start,
-    CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS part_start,
     weekly.country,
+    CAST(DATE_TRUNC('day', CAST(weekly.placed AS TIMESTAMP_LTZ)) AS DATE) AS part_start,
     weekly.amount
   FROM workspace__weekly AS weekly
   WHERE weekly.items > 0

@@ -1,0 +1,162 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kater/kater/engine/base/calendar"
+	"github.com/kater/kater/engine/warehouse"
+)
+
+// This file writes a branch with moves. Each of the query's periods reads a range of days, so each day's rows are spread to every period that reads it.
+
+// spread is the WITH items that do so.
+type spread struct {
+	// ranges has a row for each period, with its first_day and its end_day, which is the day after its last.
+	ranges *stage
+	// day is the column of the rows that holds their day.
+	day string
+	// columns names the time keys in ranges, and keys gives their SQL in the spread rows, by identity.
+	columns []string
+	keys    map[string]string
+}
+
+// startSpread works out the ranges. The periods are those that the plain ones among some branches have.
+func (s *selection) startSpread(earlier []*selection) {
+	b := s.branch
+	sp := &spread{ranges: s.newStage(nil, s.m.Node.Name+"__ranges"), day: s.dayColumn(), keys: map[string]string{}}
+	s.spread = sp
+	start := "p.last_day"
+	for _, key := range b.timeKeys {
+		name := s.fresh(s.rows(s.m).names, "for_period")
+		sp.columns, sp.keys[key.id()] = append(sp.columns, name), "r."+name
+		sp.ranges.columns = append(sp.ranges.columns, "p."+name)
+		if key.id() == b.period.id() {
+			start = s.asDay(key.term, "p."+name)
+		}
+	}
+	first, end := s.rangeOf(start)
+	sp.ranges.columns = append(sp.ranges.columns, first+" AS first_day", end+" AS end_day")
+	if b.lastDays != nil {
+		sp.ranges.tail = "\nFROM " + s.lastDays().name + " AS p"
+	} else {
+		sp.ranges.tail = "\nFROM (" + s.periodsOf(earlier) + ") AS p"
+	}
+	s.after = append(s.after,
+		sp.day+" >= (SELECT MIN(first_day) FROM "+sp.ranges.name+")",
+		sp.day+" < (SELECT MAX(end_day) FROM "+sp.ranges.name+")")
+
+	canAddDays := !slices.ContainsFunc(b.uses(), func(u use) bool { return u.term.distinct || byDays[u.term.name] == "" })
+	if canAddDays && !b.repeats {
+		s.daily = s.newStage(nil, s.m.Node.Name+"__daily")
+		s.daily.names = s.rows(s.m).names
+	}
+}
+
+// periodsOf writes the query for the values of the branch's time keys.
+func (s *selection) periodsOf(earlier []*selection) string {
+	var selects []string
+	for _, part := range earlier {
+		if part.branch.rank() != plainRank {
+			continue
+		}
+		var columns []string
+		for i, key := range s.branch.timeKeys {
+			columns = append(columns, part.export(part.groups[key.id()])+" AS "+s.spread.columns[i])
+		}
+		selects = append(selects, "SELECT DISTINCT "+strings.Join(columns, ", ")+" FROM "+part.stage.name)
+	}
+	return strings.Join(selects, " UNION ")
+}
+
+// rangeOf writes the first day that the branch's moves read for a period, and the day after their last.
+func (s *selection) rangeOf(start string) (first, end string) {
+	grain := s.branch.grain
+	first, end = start, s.shiftDay(start, "1", grain)
+	isOneDay := grain == calendar.Day
+	for _, m := range s.branch.moves {
+		if !s.spend(len(first) + len(end)) {
+			break
+		}
+		back, unit := "", m.unit
+		if m.count != nil {
+			back = "-" + s.row(s.m, m.count)
+		}
+		// Last year's week has the same days of the week.
+		if m.function == fnPrevious && grain == calendar.Week && unit == calendar.Year {
+			back, unit = back+" * 52", calendar.Week
+		}
+		switch {
+		case m.function == fnPrevious && isOneDay:
+			// The end of a long month has no day of its own in a shorter one, and takes its last.
+			first = s.shiftDay(first, back, unit)
+			end = s.shiftDay(first, "1", calendar.Day)
+		case m.function == fnPrevious:
+			first, end = s.shiftDay(first, back, unit), s.shiftDay(end, back, unit)
+		case m.function == fnRolling:
+			first = s.shiftDay(end, back, unit)
+		case unit == "":
+			first = s.traits.Instant(calendar.Day, time.Date(1, time.January, 1, 0, 0, 0, 0, time.UTC))
+		default:
+			first = s.periodSQL(unit, s.shiftDay(end, "-1", calendar.Day))
+		}
+		isOneDay = isOneDay && m.function == fnPrevious
+	}
+	return first, end
+}
+
+func (g *generator) shiftDay(day, n string, unit calendar.Grain) string {
+	return g.traits.Cast(g.dialect.Shift(day, n, unit), warehouse.DateType)
+}
+
+// byDays gives, for each aggregate that can be worked out day by day, the one that then puts the days together.
+var byDays = map[string]string{"SUM": "SUM", "COUNT": "SUM", "MIN": "MIN", "MAX": "MAX"}
+
+// fromDays puts an aggregate's SQL in the daily step, and returns the SQL that puts its days together.
+func (s *selection) fromDays(aggregate *term, sql string) string {
+	together := byDays[aggregate.name] + "(r." + s.add(s.daily, sql, s.hint()) + ")"
+	if aggregate.name == "COUNT" {
+		return s.traits.Cast("COALESCE("+together+", 0)", warehouse.IntegerType)
+	}
+	return together
+}
+
+// spreadOut adds the WITH items, given the FROM over the branch's rows, and returns the FROM over the spread rows.
+func (s *selection) spreadOut(from string) string {
+	sp, rows := s.spread, s.daily
+	if rows == nil {
+		rows = s.newStage(nil, s.m.Node.Name+"__in_range")
+		rows.columns, rows.tail = []string{"r.*"}, from
+	} else {
+		keys := []string{sp.day}
+		for _, key := range s.keys {
+			if !slices.Contains(sp.columns, strings.TrimPrefix(key, "r.")) && key != sp.day {
+				keys = append(keys, key)
+			}
+		}
+		rows.columns = append(keys, rows.columns...)
+		rows.tail = from + "\nGROUP BY " + strings.Join(keys, ", ")
+	}
+
+	// Only the days meet the ranges, so the rows themselves are joined by an equality.
+	days, out := s.newStage(nil, s.m.Node.Name+"__days"), s.newStage(nil, s.m.Node.Name+"__spread")
+	days.tail = "\nFROM " + sp.ranges.name + " AS p\nJOIN (SELECT DISTINCT " + sp.day + " AS on_day FROM " + rows.name + " AS r) AS d" +
+		" ON d.on_day >= p.first_day AND d.on_day < p.end_day"
+	out.columns = []string{"r.*"}
+	out.tail = "\nFROM " + rows.name + " AS r\nJOIN " + days.name + " AS p ON p.on_day = " + sp.day
+	for _, column := range sp.columns {
+		days.columns = append(days.columns, "p."+column)
+		out.columns = append(out.columns, "p."+column)
+	}
+	day := "d.on_day"
+	if s.branch.isBalance {
+		day = "MAX(d.on_day) AS on_day"
+		if len(days.columns) > 0 {
+			days.tail += "\nGROUP BY " + strings.Join(days.columns, ", ")
+		}
+	}
+	days.columns = append(days.columns, day)
+	s.order = append(s.order, sp.ranges, rows, days, out)
+	return "\nFROM " + out.name + " AS r"
+}
