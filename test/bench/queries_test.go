@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -78,31 +77,26 @@ func onShop(b *testing.B, run func(r *harness.Root, where string)) {
 // race times kater show on some queries, less its time for one that reads nothing, against the same command on hand-written SQL.
 type race struct {
 	*harness.Root
-	where               string
-	fixed, ours, theirs time.Duration
-}
-
-func newRace(r *harness.Root, where string) *race {
-	return &race{Root: r, where: where, fixed: timed(r, 5, "show", "--sql", "SELECT 1 AS one")}
+	where        string
+	ours, theirs time.Duration
 }
 
 func (r *race) run(name, address, sql string) {
-	// The two take turns, so that a busy moment falls on both.
-	var ours, theirs []time.Duration
-	for range 5 {
-		ours = append(ours, r.Run("show", "--select", address).Took-r.fixed)
-		theirs = append(theirs, r.Run("show", "--sql", sql).Took-r.fixed)
+	// The three take turns, and the quickest run of each counts, since a busy moment only ever adds time.
+	fixed, ours, theirs := time.Hour, time.Hour, time.Hour
+	for range 7 {
+		fixed = min(fixed, r.Run("show", "--sql", "SELECT 1 AS one").Took)
+		ours = min(ours, r.Run("show", "--select", address).Took)
+		theirs = min(theirs, r.Run("show", "--sql", sql).Took)
 	}
-	slices.Sort(ours)
-	slices.Sort(theirs)
-	report(r.where+": "+name, ours[2], theirs[2])
-	r.ours, r.theirs = r.ours+ours[2], r.theirs+theirs[2]
+	report(r.where+": "+name, ours-fixed, theirs-fixed)
+	r.ours, r.theirs = r.ours+ours-fixed, r.theirs+theirs-fixed
 }
 
 func (r *race) finish() { report(r.where+": all together", r.ours, r.theirs) }
 
 func racePairs(r *harness.Root, where string, pairs []pair) {
-	race := newRace(r, where)
+	race := &race{Root: r, where: where}
 	for _, q := range pairs {
 		r.Model("workspaces/w/q.sql", "query", "", "SELECT "+q.kater)
 		race.run(q.name, "w/q", q.byHand)
@@ -118,7 +112,7 @@ func BenchmarkTPCH(b *testing.B) {
 	onEach(b, tpch.Script, 750_000, 100_000, func(r *harness.Root, where string) {
 		questions := tpch.Model(r)
 		warm(r)
-		race := newRace(r, where)
+		race := &race{Root: r, where: where}
 		for _, q := range questions {
 			race.run(q.Name, q.Name, q.ByHand)
 		}

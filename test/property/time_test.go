@@ -47,6 +47,9 @@ func ledgerFiles(schema, orderDate string) map[string]string {
 	return files
 }
 
+// everyDay holds each row of a ledger.
+var everyDay = days{firstDay, firstDay.AddDate(0, 0, ledgerDays+40)}
+
 // timeQuery is some measures by period, and perhaps by one dimension.
 type timeQuery struct {
 	cell
@@ -72,8 +75,11 @@ func (q timeQuery) sql() string {
 	for i, m := range q.measures {
 		fields = append(fields, fmt.Sprintf("CUSTOM_CALCULATION('m%d', %s)", i, m.sql))
 	}
-	return fmt.Sprintf("SELECT %s FROM workspace.w WHERE metric_time >= '%s' AND metric_time < '%s' GROUP BY ALL",
-		strings.Join(fields, ", "), q.kept.from.Format(time.DateOnly), q.kept.to.Format(time.DateOnly))
+	where := fmt.Sprintf(" WHERE metric_time >= '%s' AND metric_time < '%s'", q.kept.from.Format(time.DateOnly), q.kept.to.Format(time.DateOnly))
+	if q.kept == everyDay {
+		where = ""
+	}
+	return "SELECT " + strings.Join(fields, ", ") + " FROM workspace.w" + where + " GROUP BY ALL"
 }
 
 // at returns the cell of a period, at a value of the query's dimension or else for all of them.
@@ -176,6 +182,9 @@ func checkTime(t *testing.T, to provider.Destination, settings, schema string, l
 		shared.businessCalendar = businessCalendar{time.Weekday(rapid.IntRange(0, 6).Draw(t, "week")), time.Month(rapid.IntRange(1, 12).Draw(t, "year"))}
 		shared.kept.from = firstDay.AddDate(0, 0, rapid.IntRange(0, ledgerDays).Draw(t, "from"))
 		shared.kept.to = shared.kept.from.AddDate(0, 0, rapid.IntRange(20, 200).Draw(t, "length"))
+		if rapid.IntRange(0, 2).Draw(t, "unfiltered") == 0 {
+			shared.kept = everyDay
+		}
 		s := scenario{files: ledgerFiles(schema, rapid.SampledFrom([]string{"day", "logged"}).Draw(t, "date"))}
 		queries := []timeQuery{drawTimeQuery(t, shared), drawTimeQuery(t, shared)}
 		// Queries of the same measures are the likeliest to share a scan.

@@ -14,6 +14,8 @@ func (s *selection) aggregate(route string, t *term) string {
 	switch {
 	case s.parts != nil:
 		return s.fromPart(route, t)
+	case s.spread != nil && s.spread.plain != nil:
+		return s.fromGroups(route, t)
 	case s.branch == nil && s.scope.needsPlan():
 		s.errorf("not_allowed", "%s reads other rows than its own group's, which only a query can do", s.subject())
 	case s.branch != nil && s.branch.refusal != nil:
@@ -24,7 +26,7 @@ func (s *selection) aggregate(route string, t *term) string {
 	repeats := s.repeats(route, t)
 	switch {
 	case s.daily != nil:
-		return s.fromDays(t, s.call(route, t, only))
+		return s.together(t, s.add(s.daily, s.call(route, t, only), s.hint()))
 	case repeats == nil || s.distinctRows:
 		return s.call(route, t, only)
 	}

@@ -95,6 +95,9 @@ func (g *generator) branchSelection(p *plan, b *branch, earlier []*selection) *s
 }
 
 func (s *selection) keyColumn(key located) string {
+	if s.spread != nil && s.spread.plain != nil {
+		return "r." + s.spread.plain.export(s.spread.plain.groups[key.id()])
+	}
 	hint := "grouped"
 	if key.bare().name == opPeriod || key.bare().kind == termOwnDate {
 		hint = "period_start"

@@ -78,6 +78,8 @@ type branch struct {
 	repeats bool
 	// lastDays, where the frame needs it, finds the last day with rows in each period.
 	lastDays *branch
+	// reads is set when it reads another branch's groups, and no rows.
+	reads *branch
 }
 
 func (b *branch) uses() []use {
@@ -109,6 +111,8 @@ type planner struct {
 	bundles []*bundle
 	byKey   map[string]*bundle
 	frames  map[string]*frame
+	// moved holds the frame of each aggregate that a plain branch works out for a move.
+	moved map[site]*frame
 	// byOwnDate says that metric_time is among the keys or the conditions.
 	byOwnDate bool
 	// tooMany says that the joins are too many to prune.
@@ -120,6 +124,7 @@ func (g *generator) planOf(q question) *plan {
 	// Whatever is wrong with an aggregate is reported when it is written.
 	quiet := &generator{Compiler: g.Compiler, Options: g.Options, top: g.top}
 	p := &planner{generator: quiet, plan: plan{question: q, sums: map[site]sumCourse{}}, byKey: map[string]*bundle{}, frames: map[string]*frame{}}
+	p.moved = map[site]*frame{}
 	p.byOwnDate = p.asksForOwnDate()
 	walk := p.walk(p.add)
 	for _, t := range q.outputs {
@@ -130,6 +135,7 @@ func (g *generator) planOf(q question) *plan {
 	if p.tooMany || p.hasWindow {
 		p.branches = p.split()
 	}
+	p.addReusing()
 	p.addGroups()
 	slices.SortStableFunc(p.branches, func(a, b *branch) int { return cmp.Compare(a.rank(), b.rank()) })
 	p.branchAt = map[site]int{}
@@ -196,6 +202,7 @@ func (p *planner) bundleOf(u use) *bundle {
 
 func (p *planner) add(u use) {
 	b := p.bundleOf(u)
+	p.reuse(b)
 	read := datasetsOf(nil, u.route, u.term)
 	for _, filter := range u.scope.filters {
 		read = union(read, datasetsOf(nil, filter.route, filter.term))

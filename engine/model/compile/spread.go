@@ -15,6 +15,8 @@ import (
 type spread struct {
 	// ranges has a row for each period, with its first_day and its end_day, which is the day after its last.
 	ranges *stage
+	// plain is set when another branch's groups stand in for the rows. Each then counts on its period's first day.
+	plain *selection
 	// day is the column of the rows that holds their day.
 	day string
 	// columns names the time keys in ranges, and keys gives their SQL in the spread rows, by identity.
@@ -25,11 +27,18 @@ type spread struct {
 // startSpread works out the ranges. The periods are those that the plain ones among some branches have.
 func (s *selection) startSpread(earlier []*selection) {
 	b := s.branch
-	sp := &spread{ranges: s.newStage(nil, s.m.Node.Name+"__ranges"), day: s.dayColumn(), keys: map[string]string{}}
+	sp := &spread{ranges: s.newStage(nil, s.m.Node.Name+"__ranges"), keys: map[string]string{}}
 	s.spread = sp
+	taken := s.rows(s.m).names
+	if b.reads != nil {
+		sp.plain = earlier[slices.IndexFunc(earlier, func(part *selection) bool { return part.branch == b.reads })]
+		sp.day, taken = s.keyColumn(b.period), sp.plain.stage.names
+	} else {
+		sp.day = s.dayColumn()
+	}
 	start := "p.last_day"
 	for _, key := range b.timeKeys {
-		name := s.fresh(s.rows(s.m).names, "for_period")
+		name := s.fresh(taken, "for_period")
 		sp.columns, sp.keys[key.id()] = append(sp.columns, name), "r."+name
 		sp.ranges.columns = append(sp.ranges.columns, "p."+name)
 		if key.id() == b.period.id() {
@@ -42,6 +51,9 @@ func (s *selection) startSpread(earlier []*selection) {
 		sp.ranges.tail = "\nFROM " + s.lastDays().name + " AS p"
 	} else {
 		sp.ranges.tail = "\nFROM (" + s.periodsOf(earlier) + ") AS p"
+	}
+	if sp.plain != nil {
+		return
 	}
 	s.after = append(s.after,
 		sp.day+" >= (SELECT MIN(first_day) FROM "+sp.ranges.name+")",
@@ -113,9 +125,9 @@ func (g *generator) shiftDay(day, n string, unit calendar.Grain) string {
 // byDays gives, for each aggregate that can be worked out day by day, the one that then puts the days together.
 var byDays = map[string]string{"SUM": "SUM", "COUNT": "SUM", "MIN": "MIN", "MAX": "MAX"}
 
-// fromDays puts an aggregate's SQL in the daily step, and returns the SQL that puts its days together.
-func (s *selection) fromDays(aggregate *term, sql string) string {
-	together := byDays[aggregate.name] + "(r." + s.add(s.daily, sql, s.hint()) + ")"
+// together writes an aggregate over a range, from the column that holds it for each day.
+func (s *selection) together(aggregate *term, column string) string {
+	together := byDays[aggregate.name] + "(r." + column + ")"
 	if aggregate.name == "COUNT" {
 		return s.traits.Cast("COALESCE("+together+", 0)", warehouse.IntegerType)
 	}
@@ -124,20 +136,9 @@ func (s *selection) fromDays(aggregate *term, sql string) string {
 
 // spreadOut adds the WITH items, given the FROM over the branch's rows, and returns the FROM over the spread rows.
 func (s *selection) spreadOut(from string) string {
-	sp, rows := s.spread, s.daily
-	if rows == nil {
-		rows = s.newStage(nil, s.m.Node.Name+"__in_range")
-		rows.columns, rows.tail = []string{"r.*"}, from
-	} else {
-		keys := []string{sp.day}
-		for _, key := range s.keys {
-			if !slices.Contains(sp.columns, strings.TrimPrefix(key, "r.")) && key != sp.day {
-				keys = append(keys, key)
-			}
-		}
-		rows.columns = append(keys, rows.columns...)
-		rows.tail = from + "\nGROUP BY " + strings.Join(keys, ", ")
-	}
+	sp := s.spread
+	s.order = append(s.order, sp.ranges)
+	rows := s.rowsToSpread(from)
 
 	// Only the days meet the ranges, so the rows themselves are joined by an equality.
 	days, out := s.newStage(nil, s.m.Node.Name+"__days"), s.newStage(nil, s.m.Node.Name+"__spread")
@@ -157,6 +158,29 @@ func (s *selection) spreadOut(from string) string {
 		}
 	}
 	days.columns = append(days.columns, day)
-	s.order = append(s.order, sp.ranges, rows, days, out)
+	s.order = append(s.order, days, out)
 	return "\nFROM " + out.name + " AS r"
+}
+
+// rowsToSpread returns the WITH item that has the rows of all the ranges: as they are, by day, or by period.
+func (s *selection) rowsToSpread(from string) *stage {
+	sp, rows := s.spread, s.daily
+	switch {
+	case sp.plain != nil:
+		return sp.plain.stage
+	case rows == nil:
+		rows = s.newStage(nil, s.m.Node.Name+"__in_range")
+		rows.columns, rows.tail = []string{"r.*"}, from
+	default:
+		keys := []string{sp.day}
+		for _, key := range s.keys {
+			if !slices.Contains(sp.columns, strings.TrimPrefix(key, "r.")) && key != sp.day {
+				keys = append(keys, key)
+			}
+		}
+		rows.columns = append(keys, rows.columns...)
+		rows.tail = from + "\nGROUP BY " + strings.Join(keys, ", ")
+	}
+	s.order = append(s.order, rows)
+	return rows
 }

@@ -217,19 +217,17 @@ func (t *Traits) String(text string) string { return "'" + t.Escapes.Replace(tex
 
 // Period returns the start of a value's period, in the session's zone. A week or a year that starts at another time is moved to the usual one and back.
 func Period(d Dialect, periods calendar.Periods, grain calendar.Grain, value string) string {
-	shift, unit := 0, calendar.Month
-	switch grain {
-	case calendar.Week:
-		shift, unit = periods.DaysEarly, calendar.Day
-	case calendar.Quarter, calendar.Year:
-		shift = -(periods.MonthsLate % grain.Months())
-	}
+	asDate := func(value string) string { return d.Traits().Cast(value, warehouse.DateType) }
 	value = d.InSessionZone(value)
-	if shift == 0 {
-		return d.Traits().Cast(d.Truncate(grain, value), PeriodType(grain))
+	switch {
+	case grain == calendar.Week && periods.DaysEarly != 0:
+		days := strconv.Itoa(periods.DaysEarly)
+		return "(" + asDate(d.Truncate(grain, asDate(value)+" + "+days)) + " - " + days + ")"
+	case grain.Months() > 1 && periods.MonthsLate%grain.Months() != 0:
+		months := strconv.Itoa(periods.MonthsLate % grain.Months())
+		return asDate(d.Shift(d.Truncate(grain, d.Shift(asDate(value), "-"+months, calendar.Month)), months, calendar.Month))
 	}
-	moved := d.Shift(d.Traits().Cast(value, warehouse.DateType), strconv.Itoa(shift), unit)
-	return d.Traits().Cast(d.Shift(d.Truncate(grain, moved), strconv.Itoa(-shift), unit), PeriodType(grain))
+	return d.Traits().Cast(d.Truncate(grain, value), PeriodType(grain))
 }
 
 // SameGroup writes the join's condition that two values are equal, or are both NULL.
