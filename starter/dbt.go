@@ -15,7 +15,7 @@ import (
 
 func (c *cli) dbtCommand() *cobra.Command {
 	return group("dbt", "Import a dbt project, and write contracts back",
-		c.dbtSyncCommand(), c.dbtEmitCommand(), group("docs", "Work with dbt's doc blocks", c.dbtReindexCommand()))
+		c.dbtSyncCommand(), c.dbtEmitCommand(), c.dbtAffectedCommand(), group("docs", "Work with dbt's doc blocks", c.dbtReindexCommand()))
 }
 
 func (c *cli) dbtReindexCommand() *cobra.Command {

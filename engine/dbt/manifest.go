@@ -37,10 +37,10 @@ type manifest struct {
 		Adapter     string `json:"adapter_type"`
 		ProjectName string `json:"project_name"`
 		ProjectID   string `json:"project_id"`
+		Invocation  string `json:"invocation_id"`
 	} `json:"metadata"`
 	Nodes   map[string]*node `json:"nodes"`
 	Sources map[string]*node `json:"sources"`
-	Macros  map[string]*node `json:"macros"`
 	// Disabled holds the nodes that this target leaves out.
 	Disabled map[string]jsontext.Value `json:"disabled"`
 	Docs     map[string]struct {
@@ -93,6 +93,10 @@ type node struct {
 		} `json:"post-hook"`
 		testConfig
 	} `json:"config"`
+	// Written holds the config that the project sets itself.
+	Written struct {
+		OnSchemaChange jsontext.Value `json:"on_schema_change"`
+	} `json:"unrendered_config"`
 
 	SourceName        string `json:"source_name"`
 	SourceDescription string `json:"source_description"`
@@ -106,8 +110,7 @@ type node struct {
 	Column    string `json:"column_name"`
 	Attached  string `json:"attached_node"`
 	DependsOn struct {
-		Nodes  []string `json:"nodes"`
-		Macros []string `json:"macros"`
+		Nodes []string `json:"nodes"`
 	} `json:"depends_on"`
 }
 

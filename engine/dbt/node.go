@@ -65,7 +65,7 @@ func (n *nodeYAML) write() {
 		n.Sources++
 	case "model":
 		n.Models++
-		n.enforce(strays)
+		n.enforce(n.contractRisk(entries, strays))
 	}
 	own.tags(n.table.Tags, n.id.kind != "source")
 	own.rules(n.table.Tests, n.table.Constraints)
@@ -175,18 +175,18 @@ func (n *nodeYAML) disinherit(name string) {
 	include.Content = slices.DeleteFunc(include.Content, func(item *yaml.Node) bool { return item.Value == name })
 }
 
-// enforce gives a model a contract, unless the project has said whether it has one or dbt would refuse it.
-func (n *nodeYAML) enforce(strays []string) {
+// enforce gives a model a contract, unless the project has said whether it has one or there is a risk in it.
+func (n *nodeYAML) enforce(risk string) {
 	decided := cmp.Or(n.entry.at("config", "contract", "enforced"), n.inherited().at("config", "contract", "enforced"))
 	switch {
 	case n.declared.Uncontracted != "":
-		n.warn("%s has no contract, since dbt enforces none on a %s model", n.id.name, n.declared.Uncontracted)
+		n.warn("%s has no contract, since dbt enforces none on a model of its kind (%s)", n.id.name, n.declared.Uncontracted)
 		return
 	case decided != nil && slices.Contains([]string{"false", "no", "off"}, strings.ToLower(decided.Value)):
 		return
 	case decided != nil:
-	case len(strays) > 0:
-		n.warn("%s has no contract, since its YAML lists %s, which is no column of the table", n.id.name, strings.Join(strays, ", "))
+	case risk != "":
+		n.warn("%s has no contract, since %s", n.id.name, risk)
 		return
 	default:
 		// The import has noted what an incremental model needs for its contract.
@@ -253,6 +253,10 @@ func (n *nodeYAML) retypes(entry mapping, actual *warehouse.Type, stated string)
 	if _, problem := ContractType(n.conn.Provider.DBT(), have); problem != "" || have.Class != actual.Class {
 		// dbt reads string as the warehouse's text.
 		return !strings.EqualFold(written, "string") || actual.Class != warehouse.ClassText
+	}
+	// A length that only described a column would limit it under a contract.
+	if n.newContract && have.Class == warehouse.ClassText && strings.Contains(written, "(") {
+		return true
 	}
 	sized := have.Class != warehouse.ClassText && (have.Digits != actual.Digits || have.Scale != actual.Scale)
 	return sized || have.Zoned != actual.Zoned || len(actual.Members) > 0

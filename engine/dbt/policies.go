@@ -127,27 +127,40 @@ func hookKey(config mapping) string {
 	return "post_hook"
 }
 
+// rawStart and rawEnd keep a hook as it is while dbt reads the YAML, which is before it knows any macro.
+const rawStart, rawEnd = "{% raw %}", "{% endraw %}"
+
+// written returns the post-hook as an entry has to hold it. dbt leaves Jinja for later only under post_hook, and not in a version of a model.
+func (h hook) written(entry mapping) string {
+	if hookKey(mapping{entry.get("config")}) == "post_hook" && entry.get("v") == nil {
+		return h.call()
+	}
+	return rawStart + h.call() + rawEnd
+}
+
 // hasHook reports whether an entry has a post-hook.
 func hasHook(entry mapping, call string) bool {
 	config := mapping{entry.get("config")}
 	return slices.ContainsFunc(config.list(hookKey(config)), func(item *yaml.Node) bool { return item.Value == call })
 }
 
-func isPolicyHook(sql string) bool { return strings.HasPrefix(sql, "{{ "+policyMacroName+"(") }
+func isPolicyHook(sql string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(sql, rawStart), "{{ "+policyMacroName+"(")
+}
 
 // protect gives the node the hook that its policies need, and takes off any earlier one.
 func (n *nodeYAML) protect() {
 	h, guarded := n.hooks[n.declared.ID]
 	config := mapping{n.entry.get("config")}
-	key := hookKey(config)
+	key, call := hookKey(config), h.written(n.entry)
 	if guarded {
 		n.Protected++
-		if !hasHook(n.entry, h.call()) {
+		if !hasHook(n.entry, call) {
 			config = n.entry.child("config")
-			config.add(key, text(h.call()))
+			config.add(key, text(call))
 		}
 	}
-	config.removeItems(key, func(item *yaml.Node) bool { return isPolicyHook(item.Value) && (!guarded || item.Value != h.call()) })
+	config.removeItems(key, func(item *yaml.Node) bool { return isPolicyHook(item.Value) && (!guarded || item.Value != call) })
 	if config.Node != nil && config.Kind == yaml.MappingNode && len(config.Content) == 0 && config.Style == 0 {
 		n.entry.remove("config")
 	}
@@ -177,10 +190,12 @@ func Unrestored(c *compile.Compiler, wanted *catalogplan.Wanted) ([]catalogplan.
 	for _, id := range slices.Sorted(maps.Keys(hooks)) {
 		h := hooks[id]
 		synced, _ := parseMapping(h.node.Properties)
-		restored, remedy := hasHook(synced, h.call()), "Run kater dbt emit, put its files in the dbt project, and run dbt parse and kater dbt sync"
+		restored := hasHook(synced, h.call()) || hasHook(synced, h.written(synced))
+		remedy := "Run kater dbt emit, put its files in the dbt project, and run dbt parse and kater dbt sync"
 		if project.Found {
 			node, _ := identify(h.node)
-			hooked := hasHook(files.find(node).entry, h.call()) || strings.Contains(settings, h.call())
+			entry := files.find(node).entry
+			hooked := hasHook(entry, h.written(entry)) || strings.Contains(settings, h.call())
 			restored, remedy = hooked && strings.Contains(macro, h.branch()), "Run kater dbt emit --in-place, and commit the dbt project"
 		}
 		if !restored {

@@ -102,7 +102,7 @@ func (p *projectFiles) walk(folder string) error {
 			return err
 		}
 		file, ending := path.Join(filepath.ToSlash(folder), inside), path.Ext(inside)
-		if strings.EqualFold(ending, ".yml") || strings.EqualFold(ending, ".yaml") {
+		if isYAMLFile(file) {
 			p.files = append(p.files, &yamlFile{path: file})
 		} else if stem := strings.TrimSuffix(entry.Name(), ending); isNodeFile(file) && p.folders[stem] == "" && !slices.Contains(p.MacroFolders(), folder) {
 			p.folders[stem] = path.Dir(file)

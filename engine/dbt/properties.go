@@ -71,6 +71,9 @@ func (im *importer) properties(n *node) (content.DBTNode, mapping, map[string]ma
 		out.Uncontracted = n.Language
 	case !slices.Contains([]string{"table", "view", "incremental", ""}, n.Config.Materialized):
 		out.Uncontracted = n.Config.Materialized
+	case n.refusesContract() && len(n.Written.OnSchemaChange) > 0:
+		// The project has chosen that, perhaps in the model's SQL, which outranks what emit writes.
+		out.Uncontracted = "incremental, with on_schema_change: " + n.Config.OnSchemaChange
 	}
 	var entry, group mapping
 	if !out.Installed {
@@ -93,13 +96,17 @@ func (im *importer) properties(n *node) (content.DBTNode, mapping, map[string]ma
 	if n.Kind == "source" {
 		shared = group.without("name", "tables")
 	}
-	// dbt refuses a contract on an incremental model that ignores new columns.
-	if n.Config.Materialized == "incremental" && out.Uncontracted == "" && n.Config.OnSchemaChange != "fail" && n.Config.OnSchemaChange != "append_new_columns" {
+	if n.refusesContract() && out.Uncontracted == "" {
 		own = mapping{plain(own.Node, 0)}
 		own.child("config").setText("on_schema_change", "append_new_columns")
 	}
 	out.Properties, out.Group = own.line(), shared.line()
 	return out, entry, columns
+}
+
+// refusesContract reports whether a model is incremental, with an on_schema_change that dbt allows under no contract.
+func (n *node) refusesContract() bool {
+	return n.Config.Materialized == "incremental" && n.Config.OnSchemaChange != "fail" && n.Config.OnSchemaChange != "append_new_columns"
 }
 
 func (im *importer) fromManifest(n *node, version string) (entry, group mapping) {

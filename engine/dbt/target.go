@@ -1,17 +1,11 @@
 package dbt
 
 import (
-	"context"
 	"fmt"
-	"maps"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kater/kater/engine/base/dbtproject"
 	"github.com/kater/kater/engine/base/diag"
-	"github.com/kater/kater/engine/base/git"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/dbttarget"
 	"github.com/kater/kater/engine/model/graph"
@@ -32,17 +26,10 @@ type TargetRequest struct {
 	Changed    Changes
 }
 
-// Changes is how a dbt project differs from the commit that the connection's own target was built from.
-type Changes struct {
-	// Files lists its changed models, seeds and macros, in order. Known says that git could tell.
-	Files []string
-	Known bool
-}
-
 // Locate returns the target, or nil when every table is read where the files have it.
 func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
 	conn := g.Connection()
-	if r.Name == "" && len(r.Changed.Files) == 0 {
+	if r.Name == "" && r.Changed.none() {
 		return nil, nil
 	}
 	profile := openProfile(conn)
@@ -53,12 +40,16 @@ func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
 		}
 		return nil, nil
 	}
-	m, err := r.read(conn)
+	project, err := ProjectOf(conn)
+	if err != nil {
+		return nil, err
+	}
+	m, err := r.read(conn, project)
 	if err != nil {
 		return nil, err
 	}
 	places := m.places()
-	target := &dbttarget.Target{Name: r.Name, Moves: r.moves(g, m, places)}
+	target := &dbttarget.Target{Name: r.Name, Moves: r.moves(g, project, m, places)}
 	if r.Name == "" {
 		return target, nil
 	}
@@ -74,12 +65,8 @@ func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
 }
 
 // read also fills in the manifest's default place.
-func (r *TargetRequest) read(conn *content.Connection) (*manifest, error) {
+func (r *TargetRequest) read(conn *content.Connection, project *dbtproject.Project) (m *manifest, err error) {
 	if r.Manifest == "" {
-		project, err := ProjectOf(conn)
-		if err != nil {
-			return nil, err
-		}
 		if !project.Found {
 			return nil, diag.Errorf("no_dbt_project", "the connection %s leads to no dbt project. Give --manifest the manifest of the target %s", conn.Name, r.Name)
 		}
@@ -87,7 +74,7 @@ func (r *TargetRequest) read(conn *content.Connection) (*manifest, error) {
 			return nil, err
 		}
 	}
-	m, _, err := readManifest(r.Manifest)
+	m, _, err = readManifest(r.Manifest)
 	return m, err
 }
 
@@ -113,87 +100,35 @@ func leading(nodes []content.DBTNode) content.DBTNode {
 	return nodes[max(slices.IndexFunc(nodes, func(n content.DBTNode) bool { return n.Kind() != "source" }), 0)]
 }
 
-func (r TargetRequest) moves(g *graph.Graph, m *manifest, places map[string]warehouse.Relation) []dbttarget.Move {
+func (r TargetRequest) moves(g *graph.Graph, project *dbtproject.Project, m *manifest, places map[string]warehouse.Relation) []dbttarget.Move {
 	var moves []dbttarget.Move
-	traits, causes := g.Connection().Traits(), m.reachedBy(r.Changed.Files)
+	traits, causes := g.Connection().Traits(), m.reachedBy(project, r.Changed)
+	var stale map[string]string
+	if r.MustDiffer && r.Name != "" && project.Found {
+		stale = r.staleTables(project, m)
+	}
 	for _, n := range g.Nodes {
 		if len(n.DBT) == 0 {
 			continue
 		}
 		lead := leading(n.DBT)
-		move := dbttarget.Move{Node: lead.ID, From: n.Relation()}
+		move := dbttarget.Move{Node: lead.ID, From: n.Relation(), Stale: stale[lead.ID]}
 		place, declared := places[lead.ID]
 		if r.Name != "" && traits.Key(place) != traits.Key(move.From) {
 			move.To = place
 		}
 		_, disabled := m.Disabled[lead.ID]
-		switch cause := causes[lead.ID]; {
+		switch cause := causes[lead.ID].file; {
 		case !declared && !disabled && lead.Kind() != "source":
 			move.Unreadable = fmt.Sprintf("dbt no longer builds %s, so %s is abandoned. Run kater dbt sync, and say whether it was renamed or removed", lead.ID, move.From)
 		case cause != "" && r.Name == "":
 			move.Unreadable = fmt.Sprintf("%s has changed, but both sides would read %s. Build the change in a target of its own, and give --target", cause, move.From)
 		case cause != "":
-			move.Unreadable = fmt.Sprintf("%s has changed, but the target %s has not built %s, so its effect cannot be seen. Run dbt build --select state:modified+ there", cause, r.Name, lead.ID)
+			move.Unreadable = fmt.Sprintf("%s has changed, but the target %s has not built %s, so its effect cannot be seen. Give dbt build the --select that kater dbt affected prints", cause, r.Name, lead.ID)
 		}
 		if move.Unreadable != "" || move.To != (warehouse.Relation{}) {
 			moves = append(moves, move)
 		}
 	}
 	return moves
-}
-
-// reachedBy returns, for each node that some of the project's files go into, one of those files.
-func (m *manifest) reachedBy(files []string) map[string]string {
-	project := m.project(m.tables())
-	causes, readers := map[string]string{}, map[string][]string{}
-	var queue []string
-	for _, group := range []map[string]*node{m.Nodes, m.Macros} {
-		for _, id := range slices.Sorted(maps.Keys(group)) {
-			n := group[id]
-			if n == nil {
-				continue
-			}
-			for _, parent := range slices.Concat(n.DependsOn.Nodes, n.DependsOn.Macros) {
-				readers[parent] = append(readers[parent], id)
-			}
-			file := strings.ReplaceAll(n.File, `\`, "/")
-			if _, changed := slices.BinarySearch(files, file); changed && n.Package == project {
-				causes[id] = file
-				queue = append(queue, id)
-			}
-		}
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, reader := range readers[queue[0]] {
-			if causes[reader] == "" {
-				causes[reader] = causes[queue[0]]
-				queue = append(queue, reader)
-			}
-		}
-	}
-	return causes
-}
-
-// ChangesSince compares a connection's dbt project with a commit of the root's repository. That says nothing of a project which it does not hold.
-func ChangesSince(ctx context.Context, conn *content.Connection, ref string) (Changes, error) {
-	project, err := ProjectOf(conn)
-	if err != nil || !project.Found {
-		return Changes{}, err
-	}
-	repo := git.Repo{Dir: project.Dir}
-	if repo.Top(ctx) != (git.Repo{Dir: conn.Root.Dir}).Top(ctx) || !repo.Has(ctx, ref, "dbt_project.yml") {
-		return Changes{}, nil
-	}
-	files, err := repo.ChangedSince(ctx, ref)
-	files = slices.DeleteFunc(files, func(file string) bool {
-		inside := slices.ContainsFunc(project.Folders(), func(folder string) bool { return strings.HasPrefix(file, path.Clean(folder)+"/") })
-		return !inside || !isNodeFile(file) || path.Base(file) == policyMacroFile
-	})
-	slices.Sort(files)
-	return Changes{Files: files, Known: true}, err
-}
-
-// isNodeFile reports whether a file may hold a model, a snapshot, a seed or a macro.
-func isNodeFile(file string) bool {
-	return slices.Contains([]string{".sql", ".py", ".csv"}, strings.ToLower(filepath.Ext(file)))
 }

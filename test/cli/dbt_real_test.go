@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/kater/kater/test/harness"
 )
@@ -63,7 +64,8 @@ func (r dbtRepository) dbt(args ...string) string {
 // review builds the checkout as a pull request, and returns the review's comment.
 func (r dbtRepository) review(code int) string {
 	r.Helper()
-	r.dbt("build", "--target", "ci", "--select", "state:modified+", "--defer", "--state", "state")
+	selection := strings.TrimSpace(r.Run("dbt", "affected", "--state", "git:main").Out.String())
+	r.dbt("build", "--target", "ci", "--full-refresh", "--select", selection, "--defer", "--state", "state")
 	p := r.Start("review", "--state", "git:main", "--target", "ci", "--pr-comment", "comment.md", "--exit-on-difference").Exits(code)
 	comment, err := os.ReadFile(filepath.Join(r.Dir, "comment.md"))
 	r.Must(err)
@@ -128,6 +130,69 @@ func TestRealDBTOnDuckDB(t *testing.T) {
 func TestRealDBTOnPostgres(t *testing.T) {
 	t.Parallel()
 	newDBTRepository(t, os.DirFS("testdata/dbt_project"), postgresOutput(harness.StartPostgres(t))).checkLoop(movedRevenue)
+}
+
+// smallProject has the model orders, and some more files.
+func smallProject(more map[string]string) fs.FS {
+	project := fstest.MapFS{
+		"dbt_project.yml":   {Data: []byte("name: shop\nprofile: test\nvars: {rate: 1}\nmodels: {+materialized: table}\n")},
+		"models/orders.sql": {Data: []byte("select 'completed' as status, 30 * {{ var('rate') }} as amount\n")},
+	}
+	for file, text := range more {
+		project[file] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return project
+}
+
+func TestRealDBTSeesAVarAndAStaleTable(t *testing.T) {
+	t.Parallel()
+	r := newDBTRepository(t, smallProject(nil), duckDBOutput)
+	r.Write("../../dbt/dbt_project.yml", "name: shop\nprofile: test\nvars: {rate: 2}\nmodels: {+materialized: table}\n")
+	if comment := r.review(1); !strings.Contains(comment, "| 30 | 60 |") {
+		t.Errorf("a changed var got:\n%s", comment)
+	}
+	r.Write("../../dbt/models/orders.sql", "select 'completed' as status, 1 as amount\n")
+	r.dbt("parse", "--target", "ci")
+	if said := r.Start("review", "--state", "git:main", "--target", "ci").Exits(1).Out.String(); !strings.Contains(said, "models/orders.sql was saved after") {
+		t.Errorf("a stale table got:\n%s", said)
+	}
+}
+
+func TestRealDBTStillBuildsAfterEmit(t *testing.T) {
+	t.Parallel()
+	r := newDBTRepository(t, smallProject(map[string]string{
+		"models/spaced.sql":   `select 1 as "Mixed Case"`,
+		"models/camel.sql":    `select 1 as "OrderId"`,
+		"models/nullable.sql": "select null::int as id",
+		"models/growing.sql":  "{{ config(materialized='incremental', on_schema_change='sync_all_columns') }} select 1 as id",
+		"models/schema.yml": "models:\n  - {name: orders, columns: [{name: STATUS}]}\n" +
+			"  - {name: nullable, columns: [{name: id, constraints: [{type: not_null}]}]}\n",
+	}), duckDBOutput)
+	said := r.Run("dbt", "emit", "--in-place").Out.String()
+	for _, model := range []string{"orders", "spaced", "nullable", "growing"} {
+		if !strings.Contains(said, model+" has no contract") {
+			t.Errorf("no warning names %s:\n%s", model, said)
+		}
+	}
+	r.dbt("build")
+}
+
+func TestRealDBTRunsTheHookWhereverItStands(t *testing.T) {
+	t.Parallel()
+	pg := harness.StartPostgres(t)
+	r := newDBTRepository(t, smallProject(map[string]string{
+		"models/dim_v1.sql": "select 'completed' as status",
+		"models/schema.yml": "models:\n  - {name: orders, config: {post-hook: select 1}}\n  - {name: dim, versions: [{v: 1}]}\n",
+	}), postgresOutput(pg))
+	pg.SQL(`CREATE ROLE analyst IN ROLE pg_read_all_data`)
+	r.Write("modeling/catalog/policies/kept.sql", "---\nname: kept\nmodel_type: row_filter\ntables: [orders, dim_v1]\nfor: [analyst]\n---\nstatus = 'open'\n")
+	r.Run("dbt", "emit", "--in-place")
+	r.Run("dbt", "emit", "--in-place", "--check")
+	r.dbt("build")
+	if rows := pg.SQL("SET ROLE analyst; SELECT count(*) FROM (SELECT FROM analytics.orders UNION ALL SELECT FROM analytics.dim_v1) AS seen"); !strings.HasSuffix(strings.TrimSpace(rows), "0") {
+		t.Errorf("the analyst sees %s rows", rows)
+	}
+	r.Run("catalog", "sync", "--resource-type", "policy", "--check")
 }
 
 func TestRealDBTRestoresPolicies(t *testing.T) {

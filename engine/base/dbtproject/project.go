@@ -30,6 +30,7 @@ type Project struct {
 	SnapshotPaths []string `yaml:"snapshot-paths"`
 	AnalysisPaths []string `yaml:"analysis-paths"`
 	MacroPaths    []string `yaml:"macro-paths"`
+	TestPaths     []string `yaml:"test-paths"`
 }
 
 // Open reads a project. A folder with no dbt_project.yml has dbt's defaults.
@@ -78,6 +79,40 @@ func orUsual(given []string, usual string) []string {
 func (p *Project) Folders() []string {
 	return slices.Concat(orUsual(p.ModelPaths, "models"), orUsual(p.SeedPaths, "seeds"), orUsual(p.SnapshotPaths, "snapshots"),
 		orUsual(p.AnalysisPaths, "analyses"), p.MacroFolders())
+}
+
+// ModelFolders lists those in which dbt looks for models and snapshots.
+func (p *Project) ModelFolders() []string {
+	return slices.Concat(orUsual(p.ModelPaths, "models"), orUsual(p.SnapshotPaths, "snapshots"))
+}
+
+// SeedFolders lists those in which dbt looks for seeds.
+func (p *Project) SeedFolders() []string { return orUsual(p.SeedPaths, "seeds") }
+
+// QueryFolders lists those of tests and analyses, from which dbt builds no table.
+func (p *Project) QueryFolders() []string {
+	return slices.Concat(orUsual(p.TestPaths, "tests"), orUsual(p.AnalysisPaths, "analyses"))
+}
+
+// LocalPackages lists the folders that the project installs as packages.
+func (p *Project) LocalPackages() ([]string, error) {
+	var folders []string
+	for _, file := range []string{"packages.yml", "dependencies.yml"} {
+		var listed struct {
+			Packages []struct {
+				Local string `yaml:"local"`
+			} `yaml:"packages"`
+		}
+		if err := readYAML(p.Locate(file), &listed); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for _, entry := range listed.Packages {
+			if entry.Local != "" {
+				folders = append(folders, entry.Local)
+			}
+		}
+	}
+	return folders, nil
 }
 
 // MacroFolders lists those in which dbt looks for macros.

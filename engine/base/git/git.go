@@ -99,8 +99,13 @@ func (r Repo) ChangedSince(ctx context.Context, ref string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	added, err := r.paths(ctx, "ls-files", "--others", "--exclude-standard", "-z")
+	added, err := r.Untracked(ctx)
 	return append(edited, added...), err
+}
+
+// Untracked lists the folder's files that git neither tracks nor ignores.
+func (r Repo) Untracked(ctx context.Context) ([]string, error) {
+	return r.paths(ctx, "ls-files", "--others", "--exclude-standard", "-z")
 }
 
 // Top returns the repository's own folder, or "" outside one.

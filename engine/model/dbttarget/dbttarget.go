@@ -33,6 +33,8 @@ type Move struct {
 	From, To warehouse.Relation
 	// Unreadable says why From may not stand in when the warehouse lacks To. It is "" when it may.
 	Unreadable string
+	// Stale says why To may not be read even if the warehouse has it. It is "" when it may.
+	Stale string
 }
 
 // Other names the target. It is "" for the nil Target too.
@@ -102,6 +104,9 @@ func (t *Target) in(listing *warehouse.Listing, traits *dialect.Traits) *Tables 
 	}
 	for _, move := range t.Moves {
 		switch {
+		case exists[traits.Key(move.To)] && move.Stale != "":
+			tables.faults[traits.Key(move.From)] = move.Stale
+			tables.Built = append(tables.Built, move.Node)
 		case exists[traits.Key(move.To)]:
 			tables.names[traits.Key(move.From)] = traits.Relation(move.To)
 			tables.Built = append(tables.Built, move.Node)

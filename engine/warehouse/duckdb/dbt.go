@@ -12,7 +12,9 @@ import (
 )
 
 // DBT implements provider.Provider.
-func (Provider) DBT() provider.DBTAdapter { return provider.DBTAdapter{QuotesNames: true, Home: home} }
+func (Provider) DBT() provider.DBTAdapter {
+	return provider.DBTAdapter{QuotesNames: true, ContractsIgnoreQuote: true, Home: home}
+}
 
 func home(target *dbtproject.Target) warehouse.Relation {
 	return warehouse.Relation{Database: cmp.Or(target.Text("database"), DatabaseName(target.Text("path"))), Schema: cmp.Or(target.Text("schema"), "main")}

@@ -7,6 +7,9 @@ import (
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
+// policyComment is the comment of the policy p.
+const policyComment = "obj_description(p.oid, 'pg_policy')"
+
 // Restore implements catalogplan.Restorer. Each policy has the stamp of the table's own, so that a plan finds nothing to change.
 func (catalog) Restore(request catalogplan.Request, t catalogplan.Table, _ []warehouse.Column) string {
 	if len(t.Filters) == 0 {
@@ -30,14 +33,21 @@ func (catalog) Restore(request catalogplan.Request, t catalogplan.Table, _ []war
 		}
 		return lines.String()
 	}
-	var present []string
-	for _, policy := range rebuilt {
-		present = append(present, exists(policy.name))
+	// A table that dbt keeps, such as a seed's, may hold an earlier filter of the same name. Its stamp tells.
+	var current []string
+	for i, policy := range rebuilt {
+		stamped := func(signature string) string {
+			return "strpos(" + policyComment + ", " + g.Traits.String(g.Stamp(own[i].description, signature, own[i].definition())) + ") = 1"
+		}
+		current = append(current, "EXISTS (SELECT "+g.fromPolicy(r, policy.name)+" AND ("+stamped("")+" OR "+stamped(turnedOn)+"))")
 	}
+	dropEarlier := "FOR earlier IN SELECT p.polname FROM pg_catalog.pg_policy p WHERE p.polrelid = " + g.Traits.String(table) + "::regclass AND NOT p.polpermissive" +
+		" AND strpos(" + policyComment + ", " + g.Traits.String(warehouse.Stamp+g.Owner+" ") + ") > 0 LOOP\n" +
+		"  EXECUTE 'DROP POLICY ' || quote_ident(earlier) || " + g.Traits.String(" ON "+table) + ";\nEND LOOP;\n"
 	// Row security that an earlier hook has turned on has permissive policies of its own.
 	theirs := "(SELECT relrowsecurity FROM pg_catalog.pg_class WHERE oid = " + g.Traits.String(table) + "::regclass) AND NOT " + exists(permit)
-	return "DO " + dollarQuoted("\nBEGIN\nIF "+strings.Join(present, " AND ")+" THEN\n  RETURN;\n"+
-		"ELSIF "+theirs+" THEN\n"+create("", own, rebuilt)+
+	return "DO " + dollarQuoted("\nDECLARE earlier name;\nBEGIN\nIF "+strings.Join(current, " AND ")+" THEN\n  RETURN;\nEND IF;\n"+dropEarlier+
+		"IF "+theirs+" THEN\n"+create("", own, rebuilt)+
 		"ELSE\n"+create(turnedOn, append(own, permitAll), append(rebuilt, permitAll))+
 		"END IF;\nALTER TABLE "+table+" ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;\nEND\n")
 }

@@ -25,6 +25,8 @@ type DBTAdapter struct {
 	QuotesNames bool
 	// UnsizedNumbersKeepFractions says that a contract may state NUMERIC with no precision and scale.
 	UnsizedNumbersKeepFractions bool
+	// ContractsIgnoreQuote says that under a contract, the adapter writes a column's name bare even if it has quote: true.
+	ContractsIgnoreQuote bool
 	// Reach returns what a session of a target is confined to. One statement can read two targets for which it is the same.
 	// It is nil where any two can be read together.
 	Reach func(*dbtproject.Target) string

@@ -8,6 +8,9 @@ import (
 	"github.com/kater/kater/engine/warehouse/catalogplan"
 )
 
+// policyFullName names the policy in a row of POLICY_REFERENCES.
+const policyFullName = `'"' || POLICY_DB || '"."' || POLICY_SCHEMA || '"."' || POLICY_NAME || '"'`
+
 // Restore implements catalogplan.Restorer. It only attaches policies, which an apply has made and which outlive the table.
 func (catalog) Restore(request catalogplan.Request, t catalogplan.Table, columns []warehouse.Column) string {
 	s := &planner{Planner: catalogplan.NewPlanner(request, &catalogplan.State{})}
@@ -24,10 +27,18 @@ func (catalog) Restore(request catalogplan.Request, t catalogplan.Table, columns
 		}
 		attach := s.Aside(func() { s.attach(&move{table: rebuilt}, d.attachment) })
 		steps.WriteString("  SELECT COUNT(*) INTO :attached FROM " + references + " WHERE " + place + ";\n")
-		steps.WriteString("  IF (attached = 0) THEN\n    " + attach[0].SQL + ";\n  END IF;\n")
+		// A table that dbt keeps may hold an earlier policy of kater's. Its name has another digest.
+		earlier := d.attachment
+		earlier.policy.Table = "EARLIER"
+		replace := s.Aside(func() { s.attach(&move{table: rebuilt, have: []attachment{earlier}}, d.attachment) })
+		steps.WriteString("  SELECT MAX(" + policyFullName + ") INTO :earlier FROM " + references + " WHERE " + place +
+			" AND STARTSWITH(POLICY_NAME, 'KATER_') AND POLICY_NAME <> " + s.Traits.String(d.policy.Table) + ";\n")
+		steps.WriteString("  IF (attached = 0) THEN\n    " + attach[0].SQL + ";\n  ELSEIF (earlier IS NOT NULL) THEN\n")
+		steps.WriteString("    swap := REPLACE(" + s.Traits.String(replace[0].SQL) + ", " + s.Traits.String(s.Traits.Relation(earlier.policy)) + ", earlier);\n")
+		steps.WriteString("    EXECUTE IMMEDIATE :swap;\n  END IF;\n")
 	}
 	if steps.Len() == 0 {
 		return ""
 	}
-	return "EXECUTE IMMEDIATE $$\nDECLARE\n  attached INTEGER;\nBEGIN\n" + steps.String() + "END;\n$$"
+	return "EXECUTE IMMEDIATE $$\nDECLARE\n  attached INTEGER;\n  earlier VARCHAR;\n  swap VARCHAR;\nBEGIN\n" + steps.String() + "END;\n$$"
 }

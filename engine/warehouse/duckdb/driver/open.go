@@ -9,7 +9,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -95,6 +94,10 @@ func open(ctx context.Context, options Options, mode string) (*Warehouse, error)
 // attach opens a file in a mode, READ_ONLY or READ_WRITE, and returns the database's name.
 // The file is attached to an empty database because a path in a connection string cannot hold ? or %.
 func attach(ctx context.Context, options Options, mode string) (*sql.DB, string, error) {
+	searchPath, err := options.searchPath()
+	if err != nil {
+		return nil, "", err
+	}
 	engine, err := takeEngine()
 	if err != nil {
 		return nil, "", classify(err)
@@ -111,7 +114,7 @@ func attach(ctx context.Context, options Options, mode string) (*sql.DB, string,
 		statement,
 		options.usualMemory(),
 		"SET GLOBAL TimeZone = " + traits.String(options.Zone.String()),
-		"SET GLOBAL file_search_path = " + traits.String(cmp.Or(options.WorkDir, filepath.Dir(options.Path))),
+		"SET GLOBAL file_search_path = " + traits.String(searchPath),
 	}
 	if _, err = db.ExecContext(ctx, strings.Join(setup, ";\n")); err == nil {
 		err = db.QueryRowContext(ctx, "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL").Scan(&engine.database)
