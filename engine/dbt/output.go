@@ -214,6 +214,9 @@ func (e *Emitted) Diff() string {
 	return out.String()
 }
 
+// writers is how many files are saved at once. Replacing one waits on the disk more than on a processor.
+const writers = 16
+
 // Write saves the files. It saves none if one has been edited since it was read.
 func (e *Emitted) Write() error {
 	err := parallel.Try(len(e.changes), func(i int) error {
@@ -226,7 +229,7 @@ func (e *Emitted) Write() error {
 	if err != nil {
 		return err
 	}
-	return parallel.Try(len(e.changes), func(i int) error {
+	return parallel.Do(len(e.changes), writers, func(i int) error {
 		file, mode := filepath.Join(e.Dir, e.changes[i].path), fs.FileMode(0o644)
 		info, err := os.Lstat(file)
 		if err == nil && info.Mode()&fs.ModeSymlink != 0 {

@@ -48,9 +48,9 @@ func TestAnEmittedHookRestoresARebuiltTablesFilter(t *testing.T) {
 		r.Run("catalog", "sync", "--check")
 
 		// Another target keeps its table from one build to the next, and no apply reaches it.
-		pg.SQL(`CREATE SCHEMA IF NOT EXISTS ci; CREATE TABLE IF NOT EXISTS ci.orders AS SELECT * FROM (VALUES ('FR'), ('DE')) AS v (region);` +
-			strings.ReplaceAll(hook, `"public"."orders"`, `"ci"."orders"`))
-		if got := pg.SQL("SET ROLE analyst; SELECT string_agg(region, ',') FROM ci.orders"); !strings.HasSuffix(strings.TrimSpace(got), region) || strings.Contains(got, ",") {
+		pg.SQL(`CREATE SCHEMA IF NOT EXISTS ci; CREATE TABLE IF NOT EXISTS ci.kept AS SELECT * FROM (VALUES ('FR'), ('DE')) AS v (region);` +
+			strings.ReplaceAll(hook, `"public"."orders"`, `"ci"."kept"`))
+		if got := pg.SQL("SET ROLE analyst; SELECT string_agg(region, ',') FROM ci.kept"); !strings.HasSuffix(strings.TrimSpace(got), region) || strings.Contains(got, ",") {
 			t.Errorf("in the other target the analyst sees %q, want %s", got, region)
 		}
 	}

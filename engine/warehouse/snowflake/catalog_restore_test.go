@@ -22,6 +22,8 @@ func TestRestoreAttachesThePoliciesThatAnApplyMakes(t *testing.T) {
 		`(?s)ALTER <rebuilt kind> "<rebuilt database>"."<rebuilt schema>"."<rebuilt table>" ADD ROW ACCESS POLICY SHOP.SALES.KATER_OWN_\w{8} ON \(REGION\);.*` +
 			`MODIFY COLUMN EMAIL SET MASKING POLICY SHOP.SALES.KATER_HIDE_\w{8};`,
 		`POLICY_KIND = 'MASKING_POLICY' AND TAG_NAME IS NULL AND REF_COLUMN_NAME = 'EMAIL'`,
+		`DROP ROW ACCESS POLICY SHOP.SALES.EARLIER, ADD ROW ACCESS POLICY SHOP.SALES.KATER_OWN_\w{8} ON \(REGION\)', 'SHOP.SALES.EARLIER', earlier\)`,
+		`SET MASKING POLICY SHOP.SALES.KATER_HIDE_\w{8} FORCE`,
 	} {
 		if !regexp.MustCompile(want).MatchString(restore) {
 			t.Errorf("no %s in\n%s", want, restore)
