@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,8 @@ func (c *cli) dbtEmit(ctx context.Context, f dbtEmitFlags) error {
 	case f.dryRun && f.check:
 		return diag.Usagef("--check cannot go with --dry-run")
 	}
+	// Emit keeps each file's tree until it ends, so collecting frees little.
+	debug.SetGCPercent(800)
 	compiler, nodes, err := c.tables(ctx, f.Selection)
 	if err != nil {
 		return err

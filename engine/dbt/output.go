@@ -199,6 +199,9 @@ func (f *yamlFile) edited() (string, error) {
 		return edited, nil
 	}
 	if root, err := parseDocument(edited); err != nil || root == nil || !yamledit.Equal(yamledit.Expand(root), f.doc.Node) {
+		if strings.Contains(strings.ReplaceAll(f.text, "\r\n", ""), "\r") {
+			return "", diag.Errorf("cannot_edit", "%s has lines that end in CR alone, so nothing was written. Save it with LF or CRLF", f.path)
+		}
 		return "", diag.Errorf("cannot_edit", "%s cannot be edited without changing something else in it, so nothing was written. "+
 			"An anchor may be shared by entries that now differ. Write it out, or leave the file's models out with --exclude", f.path)
 	}

@@ -48,6 +48,7 @@ var commands = []command{
 	{line: "diff git:HEAD", baseline: reading},
 	{line: "emit ddl", baseline: reading},
 	{line: "dbt emit --out-dir {tmp}", baseline: reading},
+	{line: "dbt affected --state git:HEAD", baseline: starting},
 	{line: "app list", baseline: starting},
 	{line: "rename kater_dataset.facts0 renamed", baseline: reading, undo: "rename kater_dataset.renamed facts0"},
 	{line: "show --select w0/q0", baseline: listing},

@@ -147,6 +147,11 @@ func smallProject(more map[string]string) fs.FS {
 func TestRealDBTSeesAVarAndAStaleTable(t *testing.T) {
 	t.Parallel()
 	r := newDBTRepository(t, smallProject(nil), duckDBOutput)
+	// dbt's state:modified does not count a tag.
+	r.Write("../../dbt/models/schema.yml", "models: [{name: orders, config: {tags: [money]}}]\n")
+	if comment := r.review(0); !strings.Contains(comment, "no figure moved") {
+		t.Errorf("a changed entry got:\n%s", comment)
+	}
 	r.Write("../../dbt/dbt_project.yml", "name: shop\nprofile: test\nvars: {rate: 2}\nmodels: {+materialized: table}\n")
 	if comment := r.review(1); !strings.Contains(comment, "| 30 | 60 |") {
 		t.Errorf("a changed var got:\n%s", comment)
