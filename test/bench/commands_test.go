@@ -89,7 +89,7 @@ var commands = []command{
 }
 
 // apart holds the commands that are timed by code of their own, since they need another kind of input, or do not end.
-var apart = []string{"dbt sync", "dbt docs reindex", "serve"}
+var apart = []string{"dbt sync", "dbt docs reindex", "review", "serve"}
 
 // untimed holds the commands that ask or change the service manager of the machine that they run on.
 var untimed = []string{"service install", "service status", "service uninstall"}
