@@ -8,6 +8,7 @@ import (
 	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/parallel"
+	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/weekcheck/figures"
 	"github.com/kater/kater/engine/weekcheck/periods"
@@ -36,15 +37,43 @@ func (p *Plan) TestLast(count int, sensitivity string) error {
 	if count < 0 || count > rhythm.History {
 		return diag.Usagef("--periods is from 1 to %d by %s, as many as are stored", rhythm.History, p.Grain)
 	}
-	switch {
-	case count > 0:
-		p.Backtest = count
-	case p.Grain == calendar.Hour:
-		p.Backtest = rhythm.Cycle
-	default:
-		p.Backtest = rhythm.Year
-	}
+	p.Backtest = cmp.Or(count, usuallyTested(p.Grain))
 	return nil
+}
+
+// usuallyTested is how many periods a back-test has by default.
+func usuallyTested(grain calendar.Grain) int {
+	if grain == calendar.Hour {
+		return figures.RhythmOf(grain).Cycle
+	}
+	return figures.RhythmOf(grain).Year
+}
+
+// testedFrom returns the position from which a back-test draws on a history: as far before the newest whole data as a check looks,
+// and further for a longer test than usual. hasData is false for a history with no whole period.
+func (c *Check) testedFrom(h *periods.History) (from int, hasData bool) {
+	last := h.LastWhole(c.After, c.Connection.Zone)
+	further := max(0, c.Backtest-usuallyTested(c.Grain))
+	return last - figures.RhythmOf(c.Grain).History - further, last >= 0
+}
+
+// unreadForTest lists the periods that a back-test draws on and a history lacks. Any other check has none.
+func (c *Check) unreadForTest(h *periods.History) []compile.Range {
+	if c.Backtest == 0 {
+		return nil
+	}
+	from, hasData := c.testedFrom(h)
+	if !hasData {
+		return nil
+	}
+	return h.Unread(from, h.Index(c.After))
+}
+
+// trimForTest drops the periods that only some other check has asked for, so that they cannot sway a back-test.
+func (c *Check) trimForTest(h *periods.History) {
+	if from, hasData := c.testedFrom(h); hasData {
+		h.StartAt(from)
+	}
 }
 
 // backtest checks each period against the one before, up to the last complete one that has data.
@@ -86,11 +115,7 @@ func (c *Check) backtest(r *Result, sources []*source, scorers *scorers) {
 func (c *Check) lastWithData(sources []*source) time.Time {
 	var starts []time.Time
 	for _, q := range sources {
-		i := min(q.history.Newest(), q.history.Index(c.After))
-		for i >= 0 && q.coverage[i] != periods.Whole {
-			i--
-		}
-		if i >= 0 {
+		if i := q.history.LastWhole(c.After, c.Connection.Zone); i >= 0 {
 			starts = append(starts, q.history.At(i))
 		}
 	}

@@ -175,6 +175,10 @@ func (c *Check) toExplain(r *Result, f *Figure) (explain.Figure, error) {
 	}
 	if f.Scored {
 		figure.Expected = f.After - f.surprise()
+		figure.Reach = f.High - f.Expected
+		if f.surprise() < 0 {
+			figure.Reach = f.Expected - f.Low
+		}
 	}
 	return figure, nil
 }

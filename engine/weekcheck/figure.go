@@ -72,10 +72,12 @@ func recent(values []float64) []float64 {
 // judgeChange holds the change between the two periods against the figure's earlier changes over as many.
 func (s *scoring) judgeChange(scorer *figures.Scorer, series figures.Series, f *Figure) {
 	gap, values := s.after-s.before, series.Values
-	usual, limit, ok := scorer.ScoreChange(series.Baseline(), s.history.At(s.after), gap, f.Verdict)
+	baseline := series.Baseline()
+	usual, limit, ok := scorer.ScoreChange(baseline, s.history.At(s.after), gap, f.Verdict)
 	if !ok {
 		return
 	}
+	f.CommonChange = scorer.CommonChange(baseline[:s.after], gap)
 	f.UsualChange, f.ChangeLimit = usual, max(limit, (f.High-f.Low)/2, math.SmallestNonzeroFloat64)
 	change := values[s.after] - values[s.before]
 	off := math.Abs(change - usual)

@@ -42,8 +42,11 @@ func (q *source) touches(incident incidentAt, at figureAt) bool {
 	return inField && (incident.row < 0 || incident.row == at.row || at.row == 0)
 }
 
-// excluded marks the periods of a figure that an incident keeps out of its baseline. It is nil when there are none.
+// excluded marks the periods of a figure that an incident keeps out of its baseline, or all of them for a measure that restarts. It is nil when there are none.
 func (q *source) excluded(at figureAt) (marks []bool) {
+	if q.query.Restarts[q.history.Fields[at.field]] != "" {
+		return slices.Repeat([]bool{true}, len(q.history.Periods))
+	}
 	for _, incident := range q.incidents {
 		if !q.touches(incident, at) {
 			continue

@@ -41,8 +41,8 @@ type Plan struct {
 	// Countries lists those whose holidays count.
 	Countries []string
 	// Explain is nil when no explanation is wanted.
-	Explain *Explaining
-	Calendar  calendar.Periods
+	Explain  *Explaining
+	Calendar calendar.Periods
 	// Files holds the text of all that the queries read.
 	Files []File
 }
@@ -59,7 +59,9 @@ type Query struct {
 	Fault      string
 	SettleDays int
 	// Wanted maps the name of each measure to check to what is better: higher, lower or "".
-	Wanted    map[string]string
+	Wanted map[string]string
+	// Restarts maps the name of each measure that starts again out of step with the periods to its unit, as a month's total so far does by week.
+	Restarts  map[string]calendar.Grain
 	Watches   []Watch
 	Incidents []Incident
 	// Explanations says how to explain each measure, if the plan asks for that.
@@ -157,6 +159,7 @@ func NewPlan(c *compile.Compiler, r Request) (*Plan, error) {
 		}
 		if q.History != nil {
 			p.want(&q, entries[i], r.App)
+			q.Restarts = restarts(c.Model(entries[i].node), r.Grain)
 			q.Incidents = entries[i].incidents
 			p.Paths = append(p.Paths, q.History.Query.Paths...)
 			if q.Explanations, err = p.planExplanations(c, entries[i].node, &q, now); err != nil {

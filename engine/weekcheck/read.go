@@ -151,7 +151,7 @@ func (u *update) readFurther(ctx context.Context, source periods.Source) error {
 		// This only tells when the data ended, so the check stands without it.
 		_ = u.read(ctx, source, []compile.Range{earlier})
 	}
-	return nil
+	return u.read(ctx, source, u.unreadForTest(h))
 }
 
 func (u *update) save(ctx context.Context, reader Reader) error {

@@ -66,7 +66,7 @@ func (c *Check) need(ctx context.Context, i int, h *periods.History) (periods.Ne
 	hasLast := h.Period(h.Index(c.After)).ReadAt >= periods.Instant(c.Grain.Add(c.After, 1), want.Zone).UnixMilli()
 	storedServes := c.Refresh == periods.NoRefresh && (c.Trend != "" || c.Backtest > 0 && hasLast)
 	if storedServes && len(h.Outdated(want.Notices)) == 0 {
-		return periods.Need{}, nil
+		return periods.Need{Ranges: c.unreadForTest(h), Optional: c.Backtest > 0}, nil
 	}
 	need := h.Needs(want)
 	need.Optional = need.Optional || storedServes || c.Backtest > 0

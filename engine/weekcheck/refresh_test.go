@@ -2,6 +2,7 @@ package weekcheck
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,9 @@ func TestPeriodsOfVersion1AnswerOnlyWhileTheWarehouseCannot(t *testing.T) {
 		c := &Check{Plan: plan, Store: data, Connection: &content.Connection{Zone: time.UTC}, Began: time.Now()}
 		c.Identity = provider.Identity{Text: "now", Version1: "then", Version1Exact: exact}
 		h, _ := c.load(t.Context(), 0, true)
+		if blamed := strings.Contains(storedWarning(&plan.Queries[0], h, ""), "an earlier version"); blamed != (weeks == 300) {
+			t.Errorf("with %d weeks, naming an earlier version is %t", weeks, blamed)
+		}
 		need, err := c.Need(t.Context(), 0)
 		if err != nil || len(h.Periods) != weeks || (len(need.Ranges) > 0) != reads || need.Optional != optional {
 			t.Errorf("found %d weeks, and needs %+v: %v", len(h.Periods), need, err)

@@ -73,6 +73,7 @@ func (c *Check) released(ctx context.Context, i int) (h *periods.History, curren
 	if h == nil || !h.Fit(c.fields(i), len(q.History.Dimensions)) {
 		return nil, false, nil
 	}
+	h.Released = true
 	return h, current, nil
 }
 

@@ -81,6 +81,8 @@ type Measure struct {
 	// TypicalChange is the median relative change of Rows rows. Rows is 0 when too few have one.
 	TypicalChange float64
 	Rows          int
+	// Restarts is the unit with which the measure starts again, if that leaves it unscored.
+	Restarts calendar.Grain
 }
 
 // Figure is one measure at one row. NaN stands for a number that it does not have.
@@ -93,6 +95,8 @@ type Figure struct {
 	figures.Verdict
 	// UsualChange is the usual change between two such periods, and ChangeLimit how far from it a change is still ordinary.
 	UsualChange, ChangeLimit float64
+	// CommonChange is a size that most of its recent changes over as many periods were under, or 0 if most were none.
+	CommonChange float64
 	// Shifted says that the change between two periods that are not neighbours stands out by itself.
 	Shifted bool
 	// LastYear is the value of After's match in the year before, and LastYearBefore that of the period as far before it as Before is.

@@ -1,6 +1,7 @@
 package weekcheck
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -35,18 +36,24 @@ func (c *Check) Score(ctx context.Context, job string, outcomes map[int]Outcome)
 	var tested []*source
 	for i := range c.Queries {
 		q, outcome := &c.Queries[i], outcomes[i]
-		if fault := cmp.Or(q.Fault, outcome.Failure); fault != "" {
+		fault := cmp.Or(q.Fault, outcome.Failure)
+		if fault != "" {
 			// An answer with a failure in it is never given again.
 			basis.FreshUntil = c.Began
 			if !outcome.Optional {
 				r.Failures = append(r.Failures, Failure{q.Address, fault})
 				continue
 			}
-			r.Warnings = append(r.Warnings, q.Address+" uses its stored periods, which may have changed since, because it could not be read again: "+fault)
 		}
 		h, err := c.loadFor(ctx, i, &basis)
 		if err != nil {
 			return nil, basis, err
+		}
+		if fault != "" {
+			r.Warnings = append(r.Warnings, storedWarning(q, h, fault))
+		}
+		if c.Backtest > 0 {
+			c.trimForTest(h)
 		}
 		stored := c.newSource(q, h, scorers)
 		stored.warnOfIncidents(r)
@@ -60,12 +67,12 @@ func (c *Check) Score(ctx context.Context, job string, outcomes map[int]Outcome)
 			basis.FreshUntil = c.Began
 			r.Failures = append(r.Failures, Failure{q.Address, "its stored periods are damaged or were replaced. Run the check with --refresh"})
 		case c.explainsOne():
-			r.noteRestated(outcome.Restated)
+			stored.noteRestated(r, outcome.Restated)
 			stored.findSiblings(after)
 			r.CheckedAt = time.Now().UTC()
 			return r, basis, stored.at(r).scoreOne(r)
 		default:
-			r.noteRestated(outcome.Restated)
+			stored.noteRestated(r, outcome.Restated)
 			stored.findSiblings(after)
 			s := stored.at(r)
 			s.remember(r, s.score(r))
@@ -88,12 +95,34 @@ func (c *Check) newResult(before, after time.Time, scorers *scorers) *Result {
 	}
 }
 
-// noteRestated adds the restated values of the query that is scored next.
-func (r *Result) noteRestated(restated periods.Restated) {
+// noteRestated adds the query's restated values to a result, before the query is scored.
+func (q *source) noteRestated(r *Result, restated periods.Restated) {
 	for _, value := range restated.Latest {
-		r.Restated = append(r.Restated, Restatement{len(r.Measures) + value.Field, value})
+		r.Restated = append(r.Restated, Restatement{len(r.Measures) + value.Field, q.asShown(value)})
 	}
 	r.RestatedCount += restated.Count
+}
+
+// asShown gives a restatement a zero wherever its figure shows one for a period without the row.
+func (q *source) asShown(value periods.Restatement) periods.Restatement {
+	if !math.IsNaN(value.Was) && !math.IsNaN(value.Now) {
+		return value
+	}
+	h, key := q.history, periods.AppendKey(nil, value.Row)
+	at := slices.IndexFunc(h.Rows, func(row periods.Row) bool { return bytes.Equal(periods.AppendKey(nil, row.Key), key) })
+	period := h.Index(value.Period)
+	if at < 0 || period < 0 || period >= len(h.Periods) {
+		return value
+	}
+	row := h.Rows[at]
+	if math.IsNaN(value.Now) {
+		value.Now = q.values(nil, row, value.Field, period+1)[period]
+	}
+	hadAppeared := period > 0 && slices.Max(row.Presence[:period]) != periods.Absent
+	if math.IsNaN(value.Was) && value.HadRows && hadAppeared && q.query.History.Measures[value.Field].Accumulates {
+		value.Was = 0
+	}
+	return value
 }
 
 // SeriesKey names a figure. It stays the same from one period to the next.
@@ -171,6 +200,7 @@ func (s *scoring) measure(field int) Measure {
 	measure := Measure{
 		HistoryMeasure: m, Query: s.query.Address, QueryKey: s.query.Key, Better: s.query.Wanted[m.Name], Dimensions: s.query.History.Dimensions,
 		Before: s.coverage[s.before], After: s.coverage[s.after], Share: s.share, TotalBefore: math.NaN(), TotalAfter: math.NaN(),
+		Restarts: s.query.Restarts[m.Name],
 	}
 	if m.Adds && len(s.history.Rows) > 0 {
 		total := s.values(nil, s.history.Rows[0], field, s.after+1)

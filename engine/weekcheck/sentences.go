@@ -117,7 +117,8 @@ func (t teller) change() Finding {
 	}
 	// Two standard deviations cover what a person would call usual.
 	reach := f.ChangeLimit * 2 / cmp.Or(f.Threshold, figures.StandsOut)
-	usual := math.Abs(f.UsualChange) + reach
+	// The model allows for the weekday and the level, but the sentence must also hold of the plain values.
+	usual := max(math.Abs(f.UsualChange)+reach, f.CommonChange)
 	if usual <= 1e-7*max(math.Abs(f.Before), math.Abs(f.After)) || usual < 1e-100 {
 		return says(t.unusual() || f.Shifted, moved, " It does not usually change ", span, ".")
 	}
@@ -179,7 +180,7 @@ func (t teller) value() Finding {
 func (t teller) whyUnscored() Finding {
 	f, later := t.Figure, capital(t.back(0))
 	switch {
-	case t.measure.After == periods.Awaited:
+	case t.measure.After.Empty():
 		return says(false, later, " has no data, so it is not scored.")
 	case t.measure.After != periods.Whole:
 		return says(false, later, " is partial, so it is not scored.")
@@ -189,6 +190,9 @@ func (t teller) whyUnscored() Finding {
 		return says(false, "Some of its rows lack data", t.in(), t.back(0), ", enough to explain its fall, so it is not scored.")
 	case math.IsNaN(f.After):
 		return silent("It has no value to score.")
+	case t.measure.Restarts != "":
+		unit := string(t.measure.Restarts)
+		return says(false, "It starts again each ", unit, ", so one ", t.period, " is not like another, and it is not scored. Check it by ", unit, ", or check the measure that it adds up.")
 	case f.History == 0:
 		return says(false, "It is new: no whole ", t.period, " comes before this one.")
 	}

@@ -59,7 +59,8 @@ func (p *scorers) match(period time.Time) figures.Match {
 	if match.HolidayLag != match.Lag {
 		match.Holiday = ""
 	}
-	if match.Lag == 0 {
+	// The scorer also lets a week next to a holiday follow that holiday. No reader would call its match the same week.
+	if match.Holiday == "" {
 		match.Lag = figures.RhythmOf(p.grain).Year
 	}
 	p.matches.Store(period, match)

@@ -20,6 +20,15 @@ func partOf(grain calendar.Grain) string {
 	return "day"
 }
 
+// storedWarning says that a query's stored periods answer, since a read failed.
+func storedWarning(q *Query, h *periods.History, fault string) string {
+	doubt := "which may have changed since"
+	if h.Released {
+		doubt = "which an earlier version of kater read and this one may work out differently"
+	}
+	return q.Address + " uses its stored periods, " + doubt + ", because it could not be read again: " + fault
+}
+
 // warn says when a period's data is not all there.
 func (s *scoring) warn(r *Result) {
 	part, oldest := partOf(s.Grain), s.history.Oldest()
@@ -31,6 +40,7 @@ func (s *scoring) warn(r *Result) {
 	for _, i := range []int{s.before, s.after} {
 		what, end := fmt.Sprintf("The %s of %s", s.Grain, s.Grain.Format(s.history.At(i))), " It is not scored, and is left out of every baseline."
 		early := i < oldest
+		isOutage := s.coverage[i] == periods.Whole && s.history.Periods[i].Parts == 0 && s.history.IsHole(i, s.Connection.Zone)
 		switch {
 		case early:
 			what, end = what+" is before the data, which begins in "+r.PeriodName(s.history.At(oldest))+".", ""
@@ -43,6 +53,10 @@ func (s *scoring) warn(r *Result) {
 			}
 		case s.coverage[i] == periods.Whole && s.history.Periods[i].Parts == 0 && slices.ContainsFunc(s.query.History.Measures, func(m compile.HistoryMeasure) bool { return m.Snapshot }):
 			what, end = what+" has no data, so what does not add up across dates has no value in it.", ""
+		case isOutage:
+			what, end = what+" has no rows at all. It counts as zero, but its data may be missing.", ""
+		case s.coverage[i] == periods.Missing:
+			what += fmt.Sprintf(" has no data, though earlier and later %ss have.", s.Grain)
 		case s.coverage[i] == periods.Awaited && s.history.Newest() >= 0:
 			what += fmt.Sprintf(" has no data. The %s is in the %s of %s.", newest, s.Grain, s.Grain.Format(s.history.At(s.history.Newest())))
 		case s.coverage[i] == periods.Awaited:
@@ -51,7 +65,7 @@ func (s *scoring) warn(r *Result) {
 			continue
 		}
 		warnings := &r.Warnings
-		if early || s.coverage[i] == periods.Awaited {
+		if early || isOutage || s.coverage[i].Empty() {
 			warnings = &r.NoData
 		}
 		// One warning names every query that it is true of.

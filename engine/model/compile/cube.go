@@ -87,7 +87,7 @@ func (c *Compiler) Cuber(m *Model, measure *Field, grain calendar.Grain, forRow 
 	}
 	cuber.base.where = conjunction(append(cuber.base.where.conjuncts(), bound(">="), bound("<")))
 
-	parts := dissection{binder: b}
+	parts := dissection{binder: b, described: map[string]string{}}
 	cuber.cube.Formula = parts.dissect(measure)
 	cuber.cube.Parts, cuber.parts = parts.parts, parts.terms
 	cuber.listSlicers(m, history, forRow)

@@ -2,7 +2,10 @@ package compile
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/kater/kater/engine/base/calendar"
 	"github.com/kater/kater/engine/warehouse"
 )
 
@@ -60,6 +63,8 @@ type dissection struct {
 	binder *binder
 	parts  []Part
 	terms  []*term
+	// described maps each description that has been given to the identity of its expression.
+	described map[string]string
 }
 
 // dissect returns a measure's formula.
@@ -93,7 +98,91 @@ func (d *dissection) formula(t *term, raise func(*term) *term) Formula {
 	case t.kind == termSQL && onlyTidies(t):
 		return d.formula(t.args[0], raise)
 	}
-	return d.part(Part{Kind: WholePart}, raise(t))
+	formula := d.part(Part{Kind: WholePart}, raise(t))
+	formula.Name = d.name(t)
+	return formula
+}
+
+// name describes an expression. Terms of one name are taken for one, so another expression with the same description gets a number.
+func (d *dissection) name(t *term) string {
+	description, id := describePart(t), identity("", t)
+	name := description
+	for n := 2; d.described[name] != "" && d.described[name] != id; n++ {
+		name = description + " (" + strconv.Itoa(n) + ")"
+	}
+	d.described[name] = id
+	return name
+}
+
+// describePart names an expression for people, as in "revenue 1 week earlier".
+func describePart(t *term) string {
+	switch t = t.bare(); {
+	case t.kind == termField:
+		return t.field.Name
+	case t.move != nil:
+		return describePart(t.args[0]) + " " + t.move.describe()
+	case t.kind == termScoped && t.condition != nil:
+		return describePart(t.args[0]) + " filtered by " + lastField(t.condition)
+	case t.kind == termAggregate && t.condition != nil:
+		return describeAggregate(t) + " filtered by " + lastField(t.condition)
+	case t.kind == termAggregate:
+		return describeAggregate(t)
+	case t.call != "":
+		return t.call + "(" + lastField(t.args...) + ")"
+	}
+	return "an expression of " + lastField(t)
+}
+
+// describe says in words which days a move reads.
+func (m *move) describe() string {
+	switch {
+	case m.unit == "":
+		return "since the beginning"
+	case m.count == nil:
+		return "so far this " + string(m.unit)
+	}
+	count := strings.Join(m.count.text, "")
+	if m.count.kind == termParameter {
+		count = m.count.parameter.name
+	}
+	span := count + " " + string(m.unit)
+	if count != "1" {
+		span += "s"
+	}
+	if m.function == fnRolling {
+		return "over " + span
+	}
+	return span + " earlier"
+}
+
+// lastField returns the name of the last field that some expressions read, or "*".
+func lastField(terms ...*term) string {
+	name := "*"
+	for _, t := range terms {
+		t.walk(func(t *term) {
+			if t.kind == termField {
+				name = t.field.Name
+			}
+		})
+	}
+	return name
+}
+
+// Restarts lists the units with which a measure, or one that it is made of, starts again: a month, for a month's total so far.
+func (f *Field) Restarts() (units []calendar.Grain) {
+	seen := map[*Field]bool{}
+	var visit func(*term)
+	visit = func(t *term) {
+		switch {
+		case t.move != nil && t.move.function == fnToDate && t.move.unit != "":
+			units = append(units, t.move.unit)
+		case t.kind == termField && t.field.Role == Measure && !seen[t.field]:
+			seen[t.field] = true
+			t.field.expr.walk(visit)
+		}
+	}
+	f.expr.walk(visit)
+	return units
 }
 
 // onlyTidies reports whether a call gives the value of its first argument, but for rounding and for what stands in for no value.
@@ -115,7 +204,7 @@ func (d *dissection) aggregate(t *term, raise func(*term) *term) Formula {
 	if isAverage {
 		sum, count := d.regrouped(t, "SUM"), d.regrouped(t, "COUNT")
 		sum.typ, count.typ = sum.args[0].typ, warehouse.IntegerType
-		return Formula{Operator: Divide, Operands: []Formula{d.aggregate(sum, raise), d.aggregate(count, raise)}, Name: describeAggregate(t)}
+		return Formula{Operator: Divide, Operands: []Formula{d.aggregate(sum, raise), d.aggregate(count, raise)}, Name: d.name(t)}
 	}
 	part := Part{Kind: WholePart, Function: t.name}
 	if accumulation(t, 0).Adds {
@@ -124,7 +213,7 @@ func (d *dissection) aggregate(t *term, raise func(*term) *term) Formula {
 		part.Kind = DistinctPart
 	}
 	formula := d.part(part, raise(t))
-	formula.Name = describeAggregate(t)
+	formula.Name = d.name(t)
 	return formula
 }
 
@@ -142,14 +231,7 @@ func (d *dissection) regrouped(t *term, function string) *term {
 
 // describeAggregate names an aggregate by the last field that it reads, as in SUM(amount).
 func describeAggregate(t *term) string {
-	input := "*"
-	for _, arg := range t.args {
-		arg.walk(func(t *term) {
-			if t.kind == termField {
-				input = t.field.Name
-			}
-		})
-	}
+	input := lastField(t.args...)
 	if t.distinct {
 		input = "DISTINCT " + input
 	}

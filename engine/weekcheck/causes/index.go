@@ -51,6 +51,9 @@ type grouping struct {
 	chance float64
 }
 
+// mayExcept reports whether one of the grouping's slices can be an exception: it is one value of a dimension, against several others.
+func (g *grouping) mayExcept() bool { return len(g.dimensions) == 1 && len(g.examples) >= 4 }
+
 // Index holds every slice of a cube.
 type Index struct {
 	cells     Cells

@@ -19,6 +19,8 @@ const (
 	unseen = 0.1
 	// mostTried is how many of a grouping's best slices are held against their own noise.
 	mostTried = 200
+	// mostException is the largest share of a cube that can be the exception to a general move.
+	mostException = 0.3
 )
 
 // cause is a slice with its cells.
@@ -33,6 +35,16 @@ type cause struct {
 func (c cause) merit() float64 { return c.gain - c.grouping.chance }
 
 func (c cause) is(other cause) bool { return c.grouping == other.grouping && c.number == other.number }
+
+// course is how a slice came to stand apart from the rest.
+type course uint8
+
+const (
+	// moved is that of a slice which moved away from the others.
+	moved course = iota
+	// stayed is that of a small slice which kept still while the others moved.
+	stayed
+)
 
 type search struct {
 	*Index
@@ -56,20 +68,57 @@ func (x *Index) Search(f *Forecast) []Slice {
 		s.addErrors(s.cubeErrors, cell)
 		s.cubeUsual += usual
 	}
-	var found []cause
+	return s.material(s.orException(s.complete(nil)))
+}
+
+// orException returns some causes, unless an exception to a general move tells more: "all but Bath rose", in place of a list of the slices that rose.
+func (s *search) orException(found []cause) []cause {
+	exception, exists := s.best(nil, stayed)
+	if !exists {
+		return found
+	}
+	alone := []cause{exception}
+	for _, c := range found {
+		if s.worth([]cause{c}) >= s.worth(alone) {
+			return found
+		}
+	}
+	if other := s.complete(alone); s.worth(other) > s.worth(found) {
+		return other
+	}
+	return found
+}
+
+// complete adds causes to some that are given, and chooses each of the new ones again.
+func (s *search) complete(given []cause) []cause {
+	found := given
 	for range 2 {
 		var changed bool
-		if found, changed = s.reconsider(s.extend(found)); !changed {
+		if found, changed = s.reconsider(given, s.extend(found)[len(given):]); !changed {
 			break
 		}
 	}
-	return s.material(found)
+	return found
+}
+
+// worth is twice the log-likelihood that some causes give the values, less the least gain that each had to bring.
+func (s *search) worth(found []cause) (worth float64) {
+	s.fit(found)
+	for cell, fitted := range s.fitted {
+		if s.actual[cell] > 0 {
+			worth += 2 * s.actual[cell] * math.Log(max(s.background*fitted, unseen))
+		}
+	}
+	for _, c := range found {
+		worth -= c.grouping.chance + margin
+	}
+	return worth
 }
 
 // extend adds the best slice for as long as there is one.
 func (s *search) extend(found []cause) []cause {
 	for len(found) < MostCauses {
-		next, exists := s.best(found)
+		next, exists := s.best(found, moved)
 		if !exists {
 			break
 		}
@@ -79,19 +128,20 @@ func (s *search) extend(found []cause) []cause {
 }
 
 // reconsider replaces each cause by the best one given all the others. An early choice may have stood in for two later ones.
-func (s *search) reconsider(found []cause) (better []cause, changed bool) {
+// It returns them after the fixed ones.
+func (s *search) reconsider(fixed, found []cause) (better []cause, changed bool) {
 	if len(found) < 2 {
-		return found, false
+		return slices.Concat(fixed, found), false
 	}
 	for range len(found) {
 		first, others := found[0], found[1:]
-		next, exists := s.best(others)
+		next, exists := s.best(slices.Concat(fixed, others), moved)
 		if found = others; exists {
 			found = append(found, next)
 		}
 		changed = changed || !exists || !next.is(first)
 	}
-	return found, changed
+	return slices.Concat(fixed, found), changed
 }
 
 // fit gives each cause, and the background, its likeliest factor.
@@ -118,11 +168,11 @@ func (s *search) fit(found []cause) {
 }
 
 // best returns the slice that adds most to some causes, if any adds more than chance does.
-func (s *search) best(found []cause) (best cause, exists bool) {
+func (s *search) best(found []cause, wanted course) (best cause, exists bool) {
 	s.fit(found)
 	all := pair{actual: sum(s.actual), expected: sum(s.fitted)}
 	leaders := make([]cause, len(s.groupings))
-	parallel.Each(len(leaders), func(i int) { leaders[i] = s.bestOf(s.groupings[i], all, found) })
+	parallel.Each(len(leaders), func(i int) { leaders[i] = s.bestOf(s.groupings[i], all, found, wanted) })
 	for _, c := range leaders {
 		// Of two names for the same cells, the first is the shorter.
 		if c.grouping != nil && (!exists || c.merit() > best.merit()+1e-9*best.gain) {
@@ -141,7 +191,10 @@ func (s *search) best(found []cause) (best cause, exists bool) {
 }
 
 // bestOf returns a grouping's best slice, or the zero cause.
-func (s *search) bestOf(g *grouping, all pair, found []cause) cause {
+func (s *search) bestOf(g *grouping, all pair, found []cause, wanted course) cause {
+	if wanted == stayed && !g.mayExcept() {
+		return cause{}
+	}
 	sums := make([]pair, len(g.examples))
 	for cell, number := range g.sliceOf {
 		sums[number].actual += s.actual[cell]
@@ -150,7 +203,7 @@ func (s *search) bestOf(g *grouping, all pair, found []cause) cause {
 	least := g.chance + margin
 	var candidates []cause
 	for number, slice := range sums {
-		c := cause{grouping: g, number: int32(number), gain: slice.gain(all, least)}
+		c := cause{grouping: g, number: int32(number), gain: slice.gain(all, least, wanted)}
 		if c.gain > least && !slices.ContainsFunc(found, c.is) {
 			candidates = append(candidates, c)
 		}
@@ -209,7 +262,8 @@ func (p pair) fit() float64 {
 }
 
 // gain returns what a factor of its own is worth to a slice of all cells. It may return 0 for any gain that is under least.
-func (p pair) gain(all pair, least float64) float64 {
+// It is also 0 for a slice that did not take the wanted course.
+func (p pair) gain(all pair, least float64, wanted course) float64 {
 	rest := pair{actual: max(all.actual-p.actual, 0), expected: all.expected - p.expected}
 	if rest.expected <= 1e-9*all.expected {
 		return 0
@@ -220,9 +274,10 @@ func (p pair) gain(all pair, least float64) float64 {
 	if off := own - others; 2*off*off*p.expected < least*others {
 		return 0
 	}
-	// A slice that stayed where it was, while the others moved, caused nothing.
-	movedAway := (own-1)*(own-others) > 0
-	if !movedAway || math.Abs(own-1) < math.Abs(others-1)/2 {
+	keptStill := math.Abs(own-1) < math.Abs(others-1)/2
+	movedAway := !keptStill && (own-1)*(own-others) > 0
+	isException := keptStill && p.expected < mostException*all.expected
+	if wanted == moved && !movedAway || wanted == stayed && !isException {
 		return 0
 	}
 	all.expected = p.expected + rest.expected

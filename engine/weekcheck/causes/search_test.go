@@ -162,3 +162,15 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+func TestOneValueThatMissesAGeneralMoveIsItsException(t *testing.T) {
+	exception := Slice{{Dimension: 2, Value: 1}}
+	rise := func(inSlice bool, values []float64) {
+		if !inSlice {
+			values[weeks-1] *= 1.5
+		}
+	}
+	if found := explain(edited(rise, exception)); len(found) != 1 || !slices.Equal(found[0], exception) {
+		t.Errorf("found %v", found)
+	}
+}

@@ -27,6 +27,8 @@ type Figure struct {
 	Usual []time.Time
 	// Expected is NaN for a figure with no score. The mean of the usual periods then stands in.
 	Actual, Expected float64
+	// Reach is how far from Expected its normal range goes, on the side of Actual.
+	Reach float64
 	// Moved says that it stands out, or is ongoing.
 	Moved bool
 	// Expect forecasts one part of the measure. valueAt gives that part's value in any period from HistoryFrom on.

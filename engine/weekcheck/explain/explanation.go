@@ -16,6 +16,8 @@ type Explanation struct {
 	Searched, Pooled []string
 	LeftOut          []LeftOut
 	Causes           []Cause
+	// General is all that lies outside the causes, when that has moved too, and evenly. The causes are then its exceptions.
+	General *Slice
 	// Even says that the figure stands out, and that its slices moved alike.
 	Even bool
 	// Spread divides the move by one dimension, for a figure that stands out and has no cause.

@@ -15,6 +15,7 @@ type JSON struct {
 	LeftOut     []LeftOut       `json:"left_out"`
 	Causes      []jsonCause     `json:"causes"`
 	Unexplained warehouse.Value `json:"unexplained"`
+	General     *jsonSlice      `json:"general"`
 	Even        bool            `json:"even"`
 	Spread      []jsonSlice     `json:"spread"`
 	Factors     []jsonFactor    `json:"factors"`
@@ -59,6 +60,9 @@ func (e *Explanation) JSON(format numfmt.Format) JSON {
 	}
 	if e.Obstacle != "" {
 		out.NotSplit = &e.Obstacle
+	}
+	if e.General != nil {
+		out.General = new(e.jsonSlice(*e.General))
 	}
 	for _, c := range e.Causes {
 		out.Causes = append(out.Causes, jsonCause{jsonSlice: e.jsonSlice(c.Slice), Overlaps: c.Overlaps, Weight: (*jsonWeight)(c.Weight), Parts: e.jsonSlices(c.Parts)})

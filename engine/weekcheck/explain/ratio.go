@@ -17,6 +17,8 @@ type ratioCells struct {
 	belowName    string
 	// usual is the expected ratio of all cells, and scale turns a change in that ratio into one of the measure.
 	usual, scale float64
+	// expected is the measure's value at the usual ratio.
+	expected float64
 	// actualBelow and expectedBelow are the denominator's totals.
 	actualBelow, expectedBelow float64
 	// mix and rate hold each cell's two effects on the measure.
@@ -31,7 +33,7 @@ func (s *sliced) asRatio(memory causes.Memory) *ratioCells {
 	}
 	r := &ratioCells{
 		above: s.forecastOf(numerator, memory), below: s.forecastOf(denominator, memory), belowName: denominator.name(),
-		actualBelow: denominator.value(s.actual), expectedBelow: denominator.value(s.expected),
+		actualBelow: denominator.value(s.actual), expectedBelow: denominator.value(s.expected), expected: s.formula.value(s.expected),
 	}
 	r.usual = numerator.value(s.expected) / r.expectedBelow
 	part := numerator.varying()[0]
@@ -39,7 +41,25 @@ func (s *sliced) asRatio(memory causes.Memory) *ratioCells {
 	if r.actualBelow == 0 || !isFinite(r.usual) || !isFinite(r.scale) {
 		return nil
 	}
+	causes.HoldFixedRates(r.above, r.below)
 	return r
+}
+
+// expectedOf returns the measure's expected value over some cells. It is NaN for cells that are new.
+func (r *ratioCells) expectedOf(cells []int) float64 {
+	below := sumOver(r.below.Expected, cells)
+	if below == 0 {
+		return math.NaN()
+	}
+	return r.expected + r.scale*(sumOver(r.above.Expected, cells)/below-r.usual)
+}
+
+// exact returns a value, or a mark from which only the rounding of floats parts it.
+func (r *ratioCells) exact(value, mark float64) float64 {
+	if math.Abs(value-mark) <= 1e-8*max(math.Abs(r.expected), math.Abs(mark)) {
+		return mark
+	}
+	return value
 }
 
 // forecastOf returns the forecast of a sum of parts.
@@ -115,6 +135,7 @@ func (s *sliced) mixAndRate() []Factor {
 			mix.Name, mix.Effect = name, effect
 		}
 	}
+	mix.Effect = r.exact(mix.Effect, s.Move())
 	return []Factor{mix, {Kind: Rate, Name: mix.Name, Effect: s.Move() - mix.Effect}}
 }
 

@@ -18,8 +18,6 @@ const (
 	leastIndirectIfQuiet = 0.5
 	// mostParts is how many values of a dimension a slice is divided into.
 	mostParts = 8
-	// mostUneven is by how much a slice's share of an even move may pass its share of the figure.
-	mostUneven = 0.3
 )
 
 // sliced is a figure's cells, with what each was and should have been.
@@ -64,27 +62,15 @@ func (x *explainer) search(g *grid) {
 	} else {
 		candidates = s.searchParts(index)
 	}
-	s.nameCauses(s.material(candidates))
-	if x.figure.Moved && len(x.Causes) == 0 {
-		x.Even, x.Spread = s.isEven(), s.divide(nil, s.members(nil))
+	rest := s.nameCauses(s.material(candidates))
+	switch {
+	case !x.figure.Moved:
+	case len(x.Causes) == 0:
+		all := s.members(nil)
+		x.Even, x.Spread = s.isEven(all), s.divide(nil, all)
+	default:
+		x.General = s.general(rest)
 	}
-}
-
-// isEven reports whether each value of each dimension has about its size's share of the move. A lack of causes does not show that: they may be lost in noise.
-func (s *sliced) isEven() bool {
-	sizes := s.forecasts[s.formula.varying()[0]].Expected
-	if s.ratio != nil {
-		sizes = s.ratio.below.Expected
-	}
-	all, whole := s.members(nil), floats.Norm(sizes, 1)
-	for d := range s.cells {
-		for _, cells := range s.group(all, d) {
-			if s.Share(s.effectOf(cells))-math.Abs(sumOver(sizes, cells))/whole > mostUneven {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // searchParts searches each part alone. The effects are exact for a sum, and for any other formula go by its slopes halfway through the move.
@@ -129,7 +115,8 @@ func (s *sliced) material(candidates []found) (kept []found) {
 }
 
 // nameCauses turns slices into causes. A cell that is in several counts in the first, and a slice within another comes before that one.
-func (s *sliced) nameCauses(kept []found) {
+// It returns the cells that are in none.
+func (s *sliced) nameCauses(kept []found) (rest []int) {
 	for inner := range kept {
 		if outer := slices.IndexFunc(kept[:inner], func(other found) bool { return kept[inner].Within(other.Slice) }); outer >= 0 {
 			kept[outer], kept[inner] = kept[inner], kept[outer]
@@ -154,6 +141,7 @@ func (s *sliced) nameCauses(kept []found) {
 		}
 		s.Causes = append(s.Causes, cause)
 	}
+	return slices.DeleteFunc(s.members(nil), func(cell int) bool { return taken[cell] })
 }
 
 func (s *sliced) members(slice causes.Slice) (cells []int) {
@@ -174,6 +162,9 @@ func (s *sliced) describe(slice causes.Slice, cells []int) Slice {
 		actual[part], expected[part] = sumOver(forecast.Actual, cells), sumOver(forecast.Expected, cells)
 	}
 	described := Slice{Actual: s.formula.value(actual), Expected: s.formula.value(expected), Effect: s.effectOf(cells)}
+	if s.ratio != nil {
+		described.Expected = s.ratio.exact(s.ratio.expectedOf(cells), described.Actual)
+	}
 	for _, c := range slice {
 		l := s.labels[c.Dimension][c.Value]
 		described.Where = append(described.Where, Condition{Field: s.Searched[c.Dimension], Value: l.value, Pooled: l.pooled})

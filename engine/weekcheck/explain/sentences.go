@@ -65,6 +65,8 @@ func (e *Explanation) Percent(effect float64) string {
 // Sentence says in one sentence why the figure moved.
 func (e *Explanation) Sentence(format numfmt.Format) string {
 	switch {
+	case e.General != nil:
+		return e.generalMove(format) + e.mainCause(format) + e.otherCauses() + "."
 	case len(e.Causes) > 0:
 		return e.mainCause(format) + e.otherCauses() + "."
 	case e.Obstacle != "" && len(e.Terms) > 0:
@@ -84,6 +86,16 @@ func (e *Explanation) Sentence(format numfmt.Format) string {
 
 func (e *Explanation) isMostlyMix() bool {
 	return len(e.MixAndRate) > 0 && e.Share(e.MixAndRate[0].Effect) > 0.5
+}
+
+// generalMove words the move outside the causes, and leads up to the first of them.
+func (e *Explanation) generalMove(format numfmt.Format) string {
+	g, lead := e.General, "the exception is "
+	if len(e.Causes) > 1 {
+		lead = "the exceptions are "
+	}
+	return fmt.Sprintf("The %s is general (the other slices have %s against an expected %s, which %s), and %s",
+		e.way(), format.Float(g.Actual), format.Float(g.Expected), e.part(g.Effect), lead)
 }
 
 // otherCauses names the causes after the first.

@@ -37,3 +37,35 @@ func TestOpeningTimesNeitherRaiseAlarmsNorHideThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAHolidayLikeEarlierOnesIsOrdinaryOnAnyWeekday(t *testing.T) {
+	t.Parallel()
+	random, scorer := rand.New(rand.NewPCG(4, 4)), NewScorer(calendar.Day, time.UTC)
+	missed := 0
+	for year := 2012; year < 2026; year++ {
+		christmas, series := time.Date(year, 12, 25, 0, 0, 0, 0, time.UTC), make([]float64, scorer.History+1)
+		for i := range series {
+			day, level := christmas.AddDate(0, 0, i-scorer.History), 12_500.0
+			switch {
+			case day.Format("01-02") == "12-25":
+				level = 6400
+			case day.Weekday()%6 == 0:
+				level = 8000
+			case day.Format("01-02") == "12-24":
+				level = 9200
+			}
+			series[i] = level * (1 + 0.02*random.NormFloat64())
+		}
+		if v := scorer.Score(series, christmas); v.Unusual() {
+			t.Errorf("Christmas %d lies outside %.0f to %.0f", year, v.Low, v.High)
+		}
+		series[scorer.History] /= 4
+		if !scorer.Score(series, christmas).Unusual() {
+			missed++
+		}
+	}
+	// The range is wide after two Christmases of which only one fell on a weekend.
+	if missed > 1 {
+		t.Errorf("%d collapses at Christmas are missed", missed)
+	}
+}

@@ -68,6 +68,30 @@ func (m *model) again(i int, doubt float64, reason Reason, visit func(outcome)) 
 	}
 }
 
+// sameHoliday visits the outcome in which a day is to the weeks before it what the holiday at a position was.
+// That holiday's error may tell only a part of its effect: it depends on the weekday, and on whether its eve had already moved.
+func (m *model) sameHoliday(i, week int, visit func(outcome)) {
+	n, span := len(m.errors), 3*week
+	if i < span || !(m.history[i] > 0) || !m.marked(m.x[i]-knownMean(m.x[i-span:i])) {
+		return
+	}
+	value := m.history[i] * knownMean(m.history[n-span:]) / knownMean(m.history[i-span:i])
+	if known(value) && value > 0 {
+		visit(outcome{value: m.transformed(value), doubt: m.noise * m.noise / 2, reason: Recurs, lag: n - i})
+	}
+}
+
+// knownMean returns the mean of the values that are known, or NaN.
+func knownMean(values []float64) float64 {
+	var sum, count float64
+	for _, v := range values {
+		if known(v) {
+			sum, count = sum+v, count+1
+		}
+	}
+	return sum / count
+}
+
 // yearlyOutcomes visits the moves of earlier years that may come again. It reports whether one is due, so that its absence is news.
 func (m *model) yearlyOutcomes(s *Scorer, visit func(outcome)) (due bool) {
 	if m.matches == nil {
@@ -93,6 +117,9 @@ func (m *model) yearlyOutcomes(s *Scorer, visit func(outcome)) (due bool) {
 		for _, i := range [2]int{n - match.HolidayLag, second} {
 			if m.marked(m.errorAt(i)) {
 				m.again(i, variance/2, Recurs, visit)
+			}
+			if s.Cycle > 0 {
+				m.sameHoliday(i, s.Cycle, visit)
 			}
 		}
 	}

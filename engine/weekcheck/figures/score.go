@@ -250,3 +250,19 @@ func (s *Scorer) ScoreChange(series []float64, last time.Time, gap int, v Verdic
 	// Changes over many periods overlap, so there are fewer independent ones than it seems.
 	return usual, quantile(changes, 0.8) / normal80 * s.threshold() * caution(max(len(changes)*step/max(gap, step), 4)), true
 }
+
+// CommonChange returns a size that two in three of a history's latest 52 changes over gap periods were under. It is 0 if as many were none.
+func (s *Scorer) CommonChange(history []float64, gap int) float64 {
+	const latest, margin = 52, 1.05
+	sizes := sized(&s.tmp, latest)[:0]
+	for i := len(history) - 1; i >= gap && len(sizes) < latest; i-- {
+		if size := math.Abs(history[i] - history[i-gap]); known(size) {
+			sizes = append(sizes, size)
+		}
+	}
+	common := margin * quantile(sizes, 2.0/3)
+	if allWhole(sizes) {
+		return math.Ceil(common)
+	}
+	return common
+}

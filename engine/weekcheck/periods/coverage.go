@@ -22,10 +22,15 @@ const (
 	Awaited
 	// Running had not ended when it was read.
 	Running
+	// Missing lies in a week or more with no rows, between periods that have some, in data that seldom skips such a period. It may be lost data or a true zero.
+	Missing
 )
 
 // Incomplete reports whether a period has values that are only part of its own.
 func (c Coverage) Incomplete() bool { return c == Partial || c == Running }
+
+// Empty reports whether a period has no rows where some were due.
+func (c Coverage) Empty() bool { return c == Awaited || c == Missing }
 
 // neighbours is how many periods on each side say what a period's coverage should be.
 const neighbours = 13
@@ -66,6 +71,7 @@ func (h *History) Coverage(zone *time.Location) []Coverage {
 	if newest-first < 4*step {
 		step = 1
 	}
+	missing := h.missing(shares)
 	var around []float64
 	for i, p := range h.Periods {
 		if p.ReadAt == 0 {
@@ -74,13 +80,15 @@ func (h *History) Coverage(zone *time.Location) []Coverage {
 		around = around[:0]
 		centre := latestLike(i, newest, step)
 		for j := centre - neighbours*step; j <= centre+neighbours*step && j < newest; j += step {
-			if j != i && j > first && h.Periods[j].ReadAt != 0 {
+			if j != i && j > first && h.Periods[j].ReadAt != 0 && !missing[j] {
 				around = append(around, shares[j])
 			}
 		}
 		switch coverage[i] = Whole; {
 		case p.ReadAt < Instant(h.At(i+1), zone).UnixMilli():
 			coverage[i] = Running
+		case missing[i]:
+			coverage[i] = Missing
 		case i > newest && (len(around) == 0 || slices.Min(around) > 0 || i-newest > longestGap || h.due(i, newest)):
 			coverage[i] = Awaited
 		case p.Parts > 0 && short(shares[i], around, full, i == first || i == newest) && !h.yearly(shares, i, first):

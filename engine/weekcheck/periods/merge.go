@@ -18,6 +18,8 @@ type Restatement struct {
 	Row      []warehouse.Value
 	Period   time.Time
 	Was, Now float64
+	// HadRows says that the period had some rows before the read.
+	HadRows bool
 }
 
 // Restated counts the restated values of a read, and holds the latest few.
@@ -65,7 +67,7 @@ func (h *History) merge(fresh *History, query *compile.History, zone *time.Locat
 			for f, measure := range query.Measures {
 				was, now := row.Series(f)[shift+p], from.Series(f)[p]
 				if row.Series(f)[shift+p] = now; complete[p] && differ(was, now) && (len(row.Key) > 0 || !measure.NoTotal || len(query.Dimensions) == 0) {
-					restated.add(Restatement{f, row.Key, fresh.At(p), was, now})
+					restated.add(Restatement{Field: f, Row: row.Key, Period: fresh.At(p), Was: was, Now: now, HadRows: h.Periods[shift+p].Parts > 0})
 				}
 			}
 		}
@@ -89,7 +91,7 @@ func (h *History) merge(fresh *History, query *compile.History, zone *time.Locat
 			h.Periods[shift+p] = period
 		}
 	}
-	h.Rows = slices.DeleteFunc(h.Rows, func(row Row) bool { return slices.Max(row.Presence) == Absent })
+	h.dropAbsentRows()
 	h.sortRows()
 	restated.trim()
 	return restated

@@ -122,11 +122,7 @@ func (h *History) Needs(w Want) Need {
 		if !wanted[i] && !(old(i) && (refreshed || reading && behind)) {
 			continue
 		}
-		if n := len(need.Ranges); n > 0 && need.Ranges[n-1].To.Equal(h.At(i)) {
-			need.Ranges[n-1].To = h.At(i + 1)
-		} else {
-			need.Ranges = append(need.Ranges, compile.Range{From: h.At(i), To: h.At(i + 1)})
-		}
+		need.Ranges = h.appendPeriod(need.Ranges, i)
 	}
 	return need
 }

@@ -26,6 +26,8 @@ type History struct {
 	// LeftOut says why, for each field whose values turned out to be no quantities.
 	LeftOut map[string]string `json:"left_out,omitempty"`
 	Rows    []Row             `json:"-"`
+	// Released says that version 1 read these periods, and that they stand in for the query's own.
+	Released bool `json:"-"`
 }
 
 // Period is what is known of one period as a whole.
