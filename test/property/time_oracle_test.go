@@ -47,7 +47,7 @@ func newLedger() ledger {
 	for range 40 {
 		counted := day()
 		for range 1 + dice.IntN(4) {
-			l["stock"] = append(l["stock"], event{id: len(l["stock"]), channel: dice.IntN(3), amount: dice.IntN(50), day: counted})
+			l["stock"] = append(l["stock"], event{id: len(l["stock"]), customer: dice.IntN(3), channel: dice.IntN(3), amount: dice.IntN(50), day: counted})
 		}
 	}
 	return l
@@ -56,7 +56,7 @@ func newLedger() ledger {
 // script stores each order's day as a time in UTC, late in the evening of that day in New York.
 func (l ledger) script() string {
 	var sql strings.Builder
-	sql.WriteString("CREATE TABLE tags (order_id INTEGER, tag INTEGER);")
+	sql.WriteString("BEGIN; CREATE TABLE tags (order_id INTEGER, tag INTEGER);")
 	for table, events := range l {
 		fmt.Fprintf(&sql, "CREATE TABLE %s (%s);", table, ledgerColumns)
 		for _, e := range events {
@@ -67,7 +67,7 @@ func (l ledger) script() string {
 			}
 		}
 	}
-	return sql.String()
+	return sql.String() + "COMMIT; ALTER TABLE spend ALTER channel TYPE BIGINT;"
 }
 
 const ledgerColumns = "id INTEGER, order_id INTEGER, customer INTEGER, channel INTEGER, amount INTEGER, day DATE, logged TIMESTAMP"
@@ -179,6 +179,15 @@ func (c cell) stock() float64 {
 	return total(c.over(days{last, last.AddDate(0, 0, 1)}).events("stock"))
 }
 
+// openingStock adds up each customer's rows of their own first day.
+func (c cell) openingStock() float64 {
+	all := c
+	all.channel = every
+	return total(slices.DeleteFunc(c.events("stock"), func(e event) bool {
+		return slices.ContainsFunc(all.events("stock"), func(other event) bool { return other.customer == e.customer && other.day.Before(e.day) })
+	}))
+}
+
 func (c cell) yearBefore() cell {
 	switch c.unit {
 	case "week":
@@ -216,6 +225,11 @@ var timeMeasures = []timeMeasure{
 	{"EVAL(refunded)", "refunds", func(c cell) float64 { return total(c.events("refunds")) }},
 	{"EVAL(revenue) / EVAL(spent)", "orders spend", func(c cell) float64 { return ratio(c.revenue(), total(c.events("spend"))) }},
 	{"EVAL(stock)", "", cell.stock},
+	{"EVAL(opening)", "", cell.openingStock},
+	{"KATER__ROLLING(EVAL(opening), 60, 'day')", "stock", func(c cell) float64 { return c.lastDays(60).openingStock() }},
+	{"KATER__ON_FIRST_DAY(KATER__ROLLING(EVAL(revenue), 10, 'day'))", "orders", func(c cell) float64 {
+		return c.over(c.businessCalendar.period("day", c.period.from)).lastDays(10).revenue()
+	}},
 	{"KATER__PREVIOUS(EVAL(stock), 1, 'year')", "stock", func(c cell) float64 { return c.yearBefore().stock() }},
 	{"EVAL(revenue) FILTER (WHERE tag > 0)", "orders", func(c cell) float64 {
 		untaggedHere := func(e event) bool {
@@ -230,6 +244,7 @@ var timeMeasures = []timeMeasure{
 	{"KATER__PREVIOUS(EVAL(refunded), 2, 'week')", "refunds", func(c cell) float64 {
 		return total(c.over(days{c.period.from.AddDate(0, 0, -14), c.period.to.AddDate(0, 0, -14)}).events("refunds"))
 	}},
+	{"KATER__TO_DATE(EVAL(spent))", "spend", func(c cell) float64 { return total(c.over(days{always.from, c.period.to}).events("spend")) }},
 	{"KATER__ROLLING(EVAL(buyers), 28, 'day')", "orders", func(c cell) float64 { return c.lastDays(28).buyers() }},
 	{"KATER__ROLLING(EVAL(revenue) / EVAL(order_count), 2, 'month')", "orders", func(c cell) float64 {
 		c = c.over(days{monthsBefore(c.period.to, 2), c.period.to})

@@ -25,7 +25,7 @@ import (
 	"github.com/kater/kater/test/harness"
 )
 
-func ledgerFiles(schema, orderDate string) map[string]string {
+func ledgerFiles(schema, orderDate, comparisonDate string) map[string]string {
 	files := map[string]string{}
 	dataset := func(name, columns, measures string) {
 		files["modeling/t_"+name+".sql"] = block(name, "db_dataset", "database: shop\nschema: "+schema+"\ntable: "+name+"\n", "CREATE TABLE shop."+schema+"."+name+" (\n"+columns+")")
@@ -37,13 +37,15 @@ func ledgerFiles(schema, orderDate string) map[string]string {
 	dataset("tags", "order_id INTEGER, tag INTEGER", "")
 	dataset("spend", keyed, ", MEASURE('spent', SUM(amount), DATED_BY(day))")
 	dataset("stock", keyed, "")
-	files["modeling/sales.sql"] = block("sales", "semantic", "", fmt.Sprintf(`SELECT o.channel, t.tag,
+	files["modeling/sales.sql"] = block("sales", "semantic", "", fmt.Sprintf(`SELECT o.channel, t.tag, DIMENSION('placed', o.%[1]s), DIMENSION('placed_on', CAST(o.%[1]s AS DATE)),
 		MEASURE('revenue', SUM(o.amount), DATED_BY(o.%[1]s)), MEASURE('buyers', COUNT(DISTINCT o.customer), DATED_BY(o.%[1]s)),
 		MEASURE('order_count', COUNT(o.id), DATED_BY(o.%[1]s)), MEASURE('refunded', SUM(r.amount), DATED_BY(r.day))
 		FROM kater_dataset.orders AS o LEFT JOIN kater_dataset.refunds AS r ON r.order_id = o.id LEFT JOIN kater_dataset.tags AS t ON t.order_id = o.id`, orderDate))
-	files["modeling/m.sql"] = block("m", "semantic", "", `SELECT s.*, a.spent, MEASURE('stock', SUM(k.amount), AT_PERIOD_END(k.day))
-		FROM semantic.sales AS s UNION JOIN kater_dataset.spend AS a USING (channel) UNION JOIN kater_dataset.stock AS k ON k.channel = a.channel`)
-	files["workspaces/w/workspace.sql"] = block("w", "workspace", "comparison_date: {field: metric_time}\n", "SELECT * FROM semantic.m")
+	files["modeling/m.sql"] = block("m", "semantic", "", `SELECT s.*, a.spent, MEASURE('stock', SUM(k.amount), AT_PERIOD_END(k.day)),
+		MEASURE('opening', SUM(k.amount), AT_PERIOD_START(k.day, k.customer))
+		FROM semantic.sales AS s UNION JOIN kater_dataset.spend AS a ON a.channel = s.channel AND a.day = s.placed_on
+		UNION JOIN kater_dataset.stock AS k ON k.channel = a.channel AND k.day = a.day`)
+	files["workspaces/w/workspace.sql"] = block("w", "workspace", "comparison_date: {field: "+comparisonDate+"}\n", "SELECT * FROM semantic.m")
 	return files
 }
 
@@ -55,6 +57,8 @@ type timeQuery struct {
 	cell
 	dimension string
 	measures  []timeMeasure
+	// groupedBy and keptBy are names of the date.
+	groupedBy, keptBy string
 }
 
 func drawTimeQuery(t *rapid.T, shared cell) timeQuery {
@@ -67,15 +71,30 @@ func drawTimeQuery(t *rapid.T, shared cell) timeQuery {
 	return q
 }
 
+// nameDates picks among the names that the date of each of the query's measures has. Refunds have only their own.
+func (q *timeQuery) nameDates(t *rapid.T) {
+	names := []string{"metric_time", "placed_on", "placed"}
+	for _, m := range q.measures {
+		switch m.tables {
+		case "orders":
+		case "refunds":
+			names = names[:1]
+		default:
+			names = names[:min(len(names), 2)]
+		}
+	}
+	q.groupedBy, q.keptBy = rapid.SampledFrom(names).Draw(t, "grouped by"), rapid.SampledFrom(names).Draw(t, "kept by")
+}
+
 func (q timeQuery) sql() string {
-	fields := []string{"DIMENSION('period', KATER__" + q.unit + "(metric_time))"}
+	fields := []string{"DIMENSION('period', KATER__" + q.unit + "(" + q.groupedBy + "))"}
 	if q.dimension != "" {
 		fields = append(fields, q.dimension)
 	}
 	for i, m := range q.measures {
 		fields = append(fields, fmt.Sprintf("CUSTOM_CALCULATION('m%d', %s)", i, m.sql))
 	}
-	where := fmt.Sprintf(" WHERE metric_time >= '%s' AND metric_time < '%s'", q.kept.from.Format(time.DateOnly), q.kept.to.Format(time.DateOnly))
+	where := fmt.Sprintf(" WHERE %[1]s >= '%[2]s' AND %[1]s < '%[3]s'", q.keptBy, q.kept.from.Format(time.DateOnly), q.kept.to.Format(time.DateOnly))
 	if q.kept == everyDay {
 		where = ""
 	}
@@ -185,12 +204,14 @@ func checkTime(t *testing.T, to provider.Destination, settings, schema string, l
 		if rapid.IntRange(0, 2).Draw(t, "unfiltered") == 0 {
 			shared.kept = everyDay
 		}
-		s := scenario{files: ledgerFiles(schema, rapid.SampledFrom([]string{"day", "logged"}).Draw(t, "date"))}
+		s := scenario{files: ledgerFiles(schema, rapid.SampledFrom([]string{"day", "logged"}).Draw(t, "date"), rapid.SampledFrom([]string{"metric_time", "placed_on"}).Draw(t, "compared"))}
 		queries := []timeQuery{drawTimeQuery(t, shared), drawTimeQuery(t, shared)}
 		// Queries of the same measures are the likeliest to share a scan.
 		if queries[1].dimension != "tag" && rapid.Bool().Draw(t, "alike") {
 			queries[1].measures = queries[0].measures
 		}
+		queries[0].nameDates(t)
+		queries[1].nameDates(t)
 		s.files["workspaces/w/q.sql"] = block("q", "query", "", queries[0].sql()) + block("other", "query", "", queries[1].sql())
 		c, m := s.compilerFor(t, fmt.Sprintf("%s\ntimezone: America/New_York\ntimestamps: UTC\ncalendar: {week_start: %s, fiscal_year_start: %s}", settings, shared.weekStart, shared.yearStart))
 
@@ -249,7 +270,7 @@ func newYork(t *testing.T) *time.Location {
 func TestMeasuresInTimeOnDuckDB(t *testing.T) {
 	t.Parallel()
 	file, l := filepath.Join(t.TempDir(), "shop.duckdb"), newLedger()
-	if err := harness.DuckDB(file, "BEGIN;"+l.script()+"COMMIT;"); err != nil {
+	if err := harness.DuckDB(file, l.script()); err != nil {
 		t.Fatal(err)
 	}
 	checkTime(t, duckdb.Destination{Path: file, Zone: newYork(t)}, onDuckDB, "main", l)

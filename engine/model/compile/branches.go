@@ -82,8 +82,10 @@ func (g *generator) branchSelection(p *plan, b *branch, earlier []*selection) *s
 
 	switch {
 	case isMoved:
-	case b.isBalance && b.refusal == nil:
-		s.after = append(s.after, s.dayColumn()+" IN (SELECT last_day FROM "+s.lastDays().name+")")
+	case b.pick != "" && b.refusal == nil:
+		days := s.lastDays(b.pick)
+		columns := append([]string{s.dayColumn()}, s.perColumns()...)
+		s.after = append(s.after, "("+strings.Join(columns, ", ")+") IN (SELECT "+strings.Join(days.order, ", ")+" FROM "+days.name+")")
 	case s.past == nil && b.dropsRepeats():
 		s.distinctRows = true
 		g.rows(b.model).head = "SELECT DISTINCT"
@@ -112,12 +114,26 @@ func (s *selection) dayColumn() string {
 	return "r." + s.add(s.rows(s.m), sql, "day")
 }
 
-// lastDays adds the WITH item that has the last day with rows in each of the branch's periods.
-func (s *selection) lastDays() *stage {
+// perColumns returns the columns each of whose values has a balance of its own.
+func (s *selection) perColumns() []string {
+	var columns []string
+	for _, per := range s.branch.per {
+		columns = append(columns, s.column(per.route, per.term, "holder"))
+	}
+	return columns
+}
+
+// lastDays adds the WITH item that has the last day with rows in each of the branch's periods, or with MIN the first.
+func (s *selection) lastDays(pick string) *stage {
 	days := s.branchSelection(s.plan, s.branch.lastDays, nil)
 	days.set = ""
 	out := s.newStage(nil, s.m.Node.Name+"__last_days")
-	s.add(out, "MAX("+days.dayColumn()+")", "last_day")
+	s.add(out, pick+"("+days.dayColumn()+")", "last_day")
+	for _, per := range s.branch.per {
+		if sql, grouped := days.groups[per.id()]; grouped {
+			s.append(out, sql, "holder")
+		}
+	}
 	out.tail = days.grouped()
 	s.order = append(s.order, out)
 	return out
@@ -209,9 +225,12 @@ func (s *selection) joinOf(part *selection) string {
 			ours = "CASE WHEN " + s.set + " = 0 THEN " + ours + " END"
 		}
 		theirs := part.stage.name + "." + part.export(part.groups[key.id()])
-		if s.past != nil && i == 0 {
+		switch {
+		case s.past != nil && i == 0:
 			matches = append(matches, ours+" = "+theirs)
-		} else {
+		case len(part.branch.facts) > 0 && key.bare().kind != termOwnDate:
+			matches = append(matches, s.traits.SameGroupOfAnyType(ours, theirs))
+		default:
 			matches = append(matches, s.traits.SameGroup(ours, theirs))
 		}
 	}

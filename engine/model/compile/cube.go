@@ -74,8 +74,8 @@ type Cuber struct {
 
 // Cuber starts the cube of a measure that has a History: for one row of its query, or else for the total.
 func (c *Compiler) Cuber(m *Model, measure *Field, grain calendar.Grain, forRow bool, options Options) *Cuber {
-	date := m.comparisonDate().term
-	history := axis{ids: []string{identity("", date)}, grain: grain}
+	compared, history := m.historyAxis(grain)
+	date := compared.term
 	b := &binder{Compiler: c, m: m}
 	cuber := &Cuber{Measure: measure, compiler: c, options: options, base: withoutRanges(m, history), period: b.period(grain, date)}
 

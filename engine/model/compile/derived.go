@@ -17,6 +17,7 @@ const (
 	fnRolling  = "ROLLING"
 	fnToDate   = "TO_DATE"
 	fnTotal    = "TOTAL"
+	fnFirstDay = "ON_FIRST_DAY"
 )
 
 // MetricTime is the dimension that stands for each measure's own date.
@@ -25,7 +26,7 @@ const MetricTime = "metric_time"
 // move turns a period into the days whose rows a measure reads for it.
 type move struct {
 	function string
-	// count is nil for TO_DATE, and unit is "" where that reaches back to the beginning.
+	// count is nil for TO_DATE and ON_FIRST_DAY, which may have no unit either.
 	count *term
 	unit  calendar.Grain
 }
@@ -58,7 +59,7 @@ func (b *binder) filtered(e *katersql.Expr) *term {
 	return t
 }
 
-// moved binds KATER__PREVIOUS, KATER__ROLLING and KATER__TO_DATE.
+// moved binds the functions that make a move.
 func (b *binder) moved(function string, args []*katersql.Expr) *term {
 	t := scoped(function, b.measureArgument(katerPrefix+function, args[0]))
 	t.move = &move{function: function}
@@ -70,7 +71,7 @@ func (b *binder) moved(function string, args []*katersql.Expr) *term {
 	if t.move.unit == calendar.Hour {
 		b.errorf(unit.Span.Start, "invalid_argument", "%s%s counts in days or longer units", katerPrefix, function)
 	}
-	if function != fnToDate {
+	if function == fnPrevious || function == fnRolling {
 		t.move.count = b.unitCount(args[1])
 	}
 	return t
@@ -102,9 +103,20 @@ func (b *binder) total(args []*katersql.Expr) *term {
 	return scoped(fnTotal, measure, kept...)
 }
 
-// datedBy binds a measure's DATED_BY or AT_PERIOD_END.
+// balance says which of a period's days a measure counts.
+type balance struct {
+	// pick is MAX for the last day with rows, and MIN for the first.
+	pick string
+	// per lists the fields each of whose values has such a day of its own.
+	per []*term
+}
+
+var balancePicks = map[string]string{"AT_PERIOD_END": "MAX", "AT_PERIOD_START": "MIN"}
+
+// datedBy binds a measure's DATED_BY, AT_PERIOD_END or AT_PERIOD_START.
 func (b *binder) datedBy(f *Field, e *katersql.Expr) {
-	if len(e.Args) != 1 || f.date != nil {
+	pick, isBalance := balancePicks[e.Text]
+	if len(e.Args) != 1 && !isBalance || f.date != nil {
 		b.errorf(e.Span.Start, "invalid_argument", "a measure has one date of its own: DATED_BY(date), or for a balance AT_PERIOD_END(date)")
 		return
 	}
@@ -115,7 +127,15 @@ func (b *binder) datedBy(f *Field, e *katersql.Expr) {
 		return
 	}
 	f.date = date
-	f.isBalance = e.Text == "AT_PERIOD_END"
+	if !isBalance {
+		return
+	}
+	f.balance = &balance{pick: pick}
+	for _, arg := range e.Args[1:] {
+		per := b.term(arg)
+		b.rowLevel(per, "after its date, "+e.Text+" takes dimensions")
+		f.balance.per = append(f.balance.per, per)
+	}
 }
 
 // ownDate returns the term for metric_time. It is a day.

@@ -120,7 +120,7 @@ func (b *binder) call(e *katersql.Expr) *term {
 		return b.eval(e)
 	case "OPTIONAL_FILTER", "REQUIRED_FILTER":
 		return b.declareFilter(e)
-	case "DIMENSION", "MEASURE", "CUSTOM_CALCULATION", "NOT_ADDITIVE_ACROSS", "DATED_BY", "AT_PERIOD_END":
+	case "DIMENSION", "MEASURE", "CUSTOM_CALCULATION", "NOT_ADDITIVE_ACROSS", "DATED_BY", "AT_PERIOD_END", "AT_PERIOD_START":
 		b.errorf(e.Span.Start, "not_allowed", "%s cannot stand inside an expression", e.Text)
 		return unresolved(e.Span.Start)
 	}

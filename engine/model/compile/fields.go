@@ -128,7 +128,7 @@ func (b *binder) ensureAggregated(f *Field, e *katersql.Expr) {
 func (b *binder) option(f *Field, e *katersql.Expr) {
 	isOption := f.Role == Measure && e.Kind == katersql.Call && len(e.Args) > 0
 	switch {
-	case isOption && (e.Text == "DATED_BY" || e.Text == "AT_PERIOD_END"):
+	case isOption && (e.Text == "DATED_BY" || balancePicks[e.Text] != ""):
 		b.datedBy(f, e)
 	case isOption && e.Text == "NOT_ADDITIVE_ACROSS":
 		for _, arg := range e.Args {

@@ -26,7 +26,7 @@ var signatures = func() map[string]signature {
 		"IS_ONE_OF": {2, 1 << 20, "value, choice, ..."}, "IS_NOT_ONE_OF": {2, 1 << 20, "value, choice, ..."},
 		"IS_BETWEEN": {3, 3, "value, low, high"}, "IS_WITHIN_LAST": {3, 4, "date, n, 'unit', complete => TRUE"}, "IS_IN_TOP": {2, 2, "measure, n"},
 		fnPrevious: {3, 3, "measure, n, 'unit'"}, fnRolling: {3, 3, "measure, n, 'unit'"}, fnToDate: {1, 2, "measure, 'unit'"},
-		fnTotal: {1, 1 << 20, "measure, dimension, ..."},
+		fnFirstDay: {1, 2, "measure, 'unit'"}, fnTotal: {1, 1 << 20, "measure, dimension, ..."},
 	}
 	for _, name := range strings.Fields("SUM AVG MIN MAX MEDIAN COUNT_DISTINCT HOUR DAY WEEK MONTH QUARTER YEAR") {
 		all[name] = signature{1, 1, "value"}
@@ -59,7 +59,7 @@ func (b *binder) katerCall(name string, e *katersql.Expr) *term {
 		return b.windowed(e)
 	case e.Window || len(args) < sig.least || len(args) > sig.most:
 		b.errorf(e.Span.Start, "invalid_argument", "write this as %s(%s)", e.Text, sig.usage)
-	case e.Filter != nil && slices.Contains([]string{fnPrevious, fnRolling, fnToDate, fnTotal}, name):
+	case e.Filter != nil && slices.Contains([]string{fnPrevious, fnRolling, fnToDate, fnFirstDay, fnTotal}, name):
 		b.errorf(e.Span.Start, "invalid_argument", "put the FILTER on the measure, as in %s(EVAL(revenue) FILTER (WHERE ...), ...)", e.Text)
 	case e.Distinct && name == "MEDIAN":
 		b.errorf(e.Span.Start, "invalid_argument", "%s takes no DISTINCT. Group by the value in one query, and take the median in another that reads it", e.Text)
@@ -77,7 +77,7 @@ func (b *binder) lower(name string, e *katersql.Expr, args []*katersql.Expr) *te
 		return b.compare(b.term(args[0]), op, b.term(args[1]), true)
 	}
 	switch name {
-	case fnPrevious, fnRolling, fnToDate:
+	case fnPrevious, fnRolling, fnToDate, fnFirstDay:
 		return b.moved(name, args)
 	case fnTotal:
 		return b.total(args)

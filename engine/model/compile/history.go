@@ -35,6 +35,8 @@ type historySource struct {
 	m          *Model
 	grain      calendar.Grain
 	options    Options
+	date       located
+	along      axis
 	dimensions []*Field
 	measures   []*Field
 	// rows is equal for histories that may share a scan, and "" for one that may not.
@@ -169,10 +171,10 @@ func whyNoFigure(f *Field, grain calendar.Grain, errors diag.List) string {
 
 func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, measures []*Field) (*History, diag.List) {
 	source := &historySource{Compiler: c, m: m, grain: grain, options: options, measures: measures}
+	source.date, source.along = m.historyAxis(grain)
 	h := &History{source: source}
-	along := source.axis()
 	for _, f := range m.Fields {
-		if f.Role == Dimension && len(source.keys()) > 0 && !along.dates("", own(f)) {
+		if f.Role == Dimension && len(source.keys()) > 0 && !source.along.dates("", own(f)) {
 			source.dimensions = append(source.dimensions, f)
 			h.Dimensions = append(h.Dimensions, columnOf(f))
 		}
@@ -187,16 +189,11 @@ func (c *Compiler) history(m *Model, grain calendar.Grain, options Options, meas
 	return h, faults
 }
 
-func (h *historySource) axis() axis {
-	return axis{ids: []string{h.m.comparisonDate().id()}, grain: h.grain}
-}
-
 // keys returns what the query groups by, besides the comparison date.
 func (h *historySource) keys() []located {
 	var keys []located
-	along := h.axis()
 	for _, t := range h.m.query.groupBy {
-		if !along.dates("", t) {
+		if !h.along.dates("", t) {
 			keys = append(keys, h.m.asOutput(t))
 		}
 	}

@@ -22,6 +22,11 @@ func (f *Field) gather(seen map[*Field]bool) {
 		f.expr.gather(seen)
 		f.date.gather(seen)
 	}
+	if f != nil && f.balance != nil {
+		for _, per := range f.balance.per {
+			per.gather(seen)
+		}
+	}
 }
 
 func (t *term) gather(seen map[*Field]bool) { t.walk(func(t *term) { t.field.gather(seen) }) }

@@ -23,12 +23,12 @@ func (h *History) Meaning() string {
 	m, conn := source.m, source.Graph.Connection()
 	w := &meaning{generator: source.generator(m, source.options), fields: map[*Field]int{}, models: map[*Model]int{}}
 	w.lifted = map[*term]bool{}
-	source.axis().liftAll(w.lifted, m)
-	source.axis().lift(w.lifted, "", m.query.having, false)
+	source.along.liftAll(w.lifted, m)
+	source.along.lift(w.lifted, "", m.query.having, false)
 
 	w.say(meaningVersion, source.grain, conn.Periods(), conn.StoredZone)
 	w.model(m)
-	w.term(m.comparisonDate().term)
+	w.terms([]*term{source.date.term, m.comparisonDate().term})
 	for _, f := range slices.Concat(source.dimensions, source.measures) {
 		w.say(f.Name)
 		w.field(f)
@@ -108,7 +108,10 @@ func (w *meaning) field(f *Field) {
 		w.say(f.Name, f.Type)
 		return
 	}
-	w.say(f.isBalance)
+	if f.balance != nil {
+		w.say(f.balance.pick)
+		w.terms(f.balance.per)
+	}
 	w.terms(append([]*term{f.expr, f.date}, f.across...))
 }
 

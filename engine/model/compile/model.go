@@ -72,9 +72,9 @@ type Field struct {
 	at     int
 	expr   *term
 	across []*term // the fields across which a measure does not add up
-	// date is a measure's own date. For a balance, only the rows of the last one in each period count.
-	date      *term
-	isBalance bool
+	// date is a measure's own date. For a balance, only the rows of one such date in each period count.
+	date    *term
+	balance *balance
 	// readsOwnDate says that a dimension is made from metric_time.
 	readsOwnDate bool
 	// summary marks a row-level value that an inner query worked out as a measure.

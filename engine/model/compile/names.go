@@ -66,6 +66,9 @@ func (b *binder) lookup(path katersql.Path) (*term, katersql.Path) {
 			if f := s.model.Field(path[qualifiers]); f != nil {
 				return use(i, f, path[qualifiers]), path[qualifiers+1:]
 			}
+			if path[qualifiers].Matches(MetricTime) && b.m.hasMetricTime() && b.clause != inJoin {
+				return ownDate(b.m, at), path[qualifiers+1:]
+			}
 			if !s.model.open {
 				b.unknownField(path[qualifiers], []*Model{s.model})
 			}

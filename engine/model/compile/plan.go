@@ -271,6 +271,7 @@ func (p *planner) branchOf(f *frame, bundles ...*bundle) *branch {
 	n.lifted, n.date, n.facts, n.keepsAll = f.lifted, f.date, f.facts, p.tooMany
 	n.readAt(p.m, f.keys...)
 	n.readAt(p.m, f.day)
+	n.readAt(p.m, f.per...)
 	if p.past != nil {
 		n.readAt(p.m, p.past.named...)
 	}

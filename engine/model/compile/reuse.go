@@ -22,7 +22,7 @@ func (f *frame) readsWholeGroups() bool {
 		}
 		return m.function == fnRolling && isMultiple
 	}
-	isPlainMove := f.rank() == movedRank && !f.isBalance && f.refusal == nil && len(f.timeKeys) == 1 && len(f.lifted) == 0
+	isPlainMove := f.rank() == movedRank && f.pick == "" && f.refusal == nil && len(f.timeKeys) == 1 && len(f.lifted) == 0
 	return isPlainMove && !slices.ContainsFunc(f.moves, func(m *move) bool { return !isWhole(m) })
 }
 

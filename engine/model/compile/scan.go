@@ -66,7 +66,7 @@ type past struct {
 // questionFor returns what some queries over the same rows ask of them.
 func questionFor(sources []*historySource, ranges []Range) question {
 	first := sources[0]
-	p := &past{axis: first.axis(), date: first.m.comparisonDate(), ranges: ranges}
+	p := &past{axis: first.along, date: first.date, ranges: ranges}
 	period := (&binder{Compiler: first.Compiler, m: first.m.copy()}).period(first.grain, p.date.term)
 	q := question{m: first.m, past: p, keys: []located{{"", period}}}
 	for _, source := range sources {

@@ -59,6 +59,8 @@ type scope struct {
 	filters []located
 	// date is from DATED_BY, and balance from AT_PERIOD_END. The outermost of each counts.
 	date, balance located
+	// balancing is how that balance is taken.
+	balancing *balance
 	// moves holds the outermost first.
 	moves []*move
 	// addedUp says that a total or a window adds the aggregate up over every dimension but those in kept.
@@ -83,8 +85,8 @@ func (sc scope) inside(route string, f *Field) scope {
 	if !sc.date.exists() {
 		sc.date = located{route, f.date}
 	}
-	if f.isBalance && !sc.balance.exists() {
-		sc.balance = located{route, f.date}
+	if f.balance != nil && !sc.balance.exists() {
+		sc.balance, sc.balancing = located{route, f.date}, f.balance
 	}
 	return sc.through(route, f.date)
 }
@@ -112,7 +114,7 @@ func (sc scope) addingUp(route string, t *term, kept []*term, isTotal bool) scop
 
 // spansDays reports whether a move gathers several periods' rows.
 func (sc scope) spansDays() bool {
-	return slices.ContainsFunc(sc.moves, func(m *move) bool { return m.function != fnPrevious })
+	return slices.ContainsFunc(sc.moves, func(m *move) bool { return m.function == fnRolling || m.function == fnToDate })
 }
 
 // needsPlan reports whether the aggregate reads other rows than those of its own group.

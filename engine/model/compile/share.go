@@ -38,7 +38,7 @@ func (h *historySource) rowsOf(p *plan) string {
 		}
 		branches = append(branches, fmt.Sprintf("%q %q %q", b.date.id(), b.facts, union(parts)))
 	}
-	return fmt.Sprintf("%p %s %q", h.m.workspace(), h.grain, union(branches))
+	return fmt.Sprintf("%p %q %q %q", h.m.workspace(), h.date.id(), h.along, union(branches))
 }
 
 // Sharing sorts histories into those that one scan reads. It returns their positions.

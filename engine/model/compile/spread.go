@@ -2,6 +2,7 @@ package compile
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,12 +20,14 @@ type spread struct {
 	plain *selection
 	// day is the column of the rows that holds their day.
 	day string
+	// per holds the columns of the rows that have a balance each.
+	per []string
 	// columns names the time keys in ranges, and keys gives their SQL in the spread rows, by identity.
 	columns []string
 	keys    map[string]string
 }
 
-// startSpread works out the ranges. The periods are those that the plain ones among some branches have.
+// startSpread works out the ranges. The periods are those that some earlier branches have rows in.
 func (s *selection) startSpread(earlier []*selection) {
 	b := s.branch
 	sp := &spread{ranges: s.newStage(nil, s.m.Node.Name+"__ranges"), keys: map[string]string{}}
@@ -48,7 +51,7 @@ func (s *selection) startSpread(earlier []*selection) {
 	first, end := s.rangeOf(start)
 	sp.ranges.columns = append(sp.ranges.columns, first+" AS first_day", end+" AS end_day")
 	if b.lastDays != nil {
-		sp.ranges.tail = "\nFROM " + s.lastDays().name + " AS p"
+		sp.ranges.tail = "\nFROM " + s.lastDays("MAX").name + " AS p"
 	} else {
 		sp.ranges.tail = "\nFROM (" + s.periodsOf(earlier) + ") AS p"
 	}
@@ -60,7 +63,8 @@ func (s *selection) startSpread(earlier []*selection) {
 		sp.day+" < (SELECT MAX(end_day) FROM "+sp.ranges.name+")")
 
 	canAddDays := !slices.ContainsFunc(b.uses(), func(u use) bool { return u.term.distinct || byDays[u.term.name] == "" })
-	if canAddDays && !b.repeats {
+	sp.per = s.perColumns()
+	if canAddDays && !b.repeats && len(sp.per) == 0 {
 		s.daily = s.newStage(nil, s.m.Node.Name+"__daily")
 		s.daily.names = s.rows(s.m).names
 	}
@@ -70,7 +74,7 @@ func (s *selection) startSpread(earlier []*selection) {
 func (s *selection) periodsOf(earlier []*selection) string {
 	var selects []string
 	for _, part := range earlier {
-		if part.branch.rank() != plainRank {
+		if part.branch.rank() > balanceRank {
 			continue
 		}
 		var columns []string
@@ -106,6 +110,11 @@ func (s *selection) rangeOf(start string) (first, end string) {
 			end = s.shiftDay(first, "1", calendar.Day)
 		case m.function == fnPrevious:
 			first, end = s.shiftDay(first, back, unit), s.shiftDay(end, back, unit)
+		case m.function == fnFirstDay:
+			if unit != "" {
+				first = s.periodSQL(unit, first)
+			}
+			end = s.shiftDay(first, "1", calendar.Day)
 		case m.function == fnRolling:
 			first = s.shiftDay(end, back, unit)
 		case unit == "":
@@ -113,7 +122,7 @@ func (s *selection) rangeOf(start string) (first, end string) {
 		default:
 			first = s.periodSQL(unit, s.shiftDay(end, "-1", calendar.Day))
 		}
-		isOneDay = isOneDay && m.function == fnPrevious
+		isOneDay = isOneDay && m.function == fnPrevious || m.function == fnFirstDay
 	}
 	return first, end
 }
@@ -142,17 +151,23 @@ func (s *selection) spreadOut(from string) string {
 
 	// Only the days meet the ranges, so the rows themselves are joined by an equality.
 	days, out := s.newStage(nil, s.m.Node.Name+"__days"), s.newStage(nil, s.m.Node.Name+"__spread")
-	days.tail = "\nFROM " + sp.ranges.name + " AS p\nJOIN (SELECT DISTINCT " + sp.day + " AS on_day FROM " + rows.name + " AS r) AS d" +
-		" ON d.on_day >= p.first_day AND d.on_day < p.end_day"
+	listed, matches := []string{sp.day + " AS on_day"}, []string{"p.on_day = " + sp.day}
 	out.columns = []string{"r.*"}
-	out.tail = "\nFROM " + rows.name + " AS r\nJOIN " + days.name + " AS p ON p.on_day = " + sp.day
 	for _, column := range sp.columns {
 		days.columns = append(days.columns, "p."+column)
 		out.columns = append(out.columns, "p."+column)
 	}
+	for i, column := range sp.per {
+		holder := "holder_" + strconv.Itoa(i+1)
+		listed, matches = append(listed, column+" AS "+holder), append(matches, "p."+holder+" = "+column)
+		days.columns = append(days.columns, "d."+holder)
+	}
+	days.tail = "\nFROM " + sp.ranges.name + " AS p\nJOIN (SELECT DISTINCT " + strings.Join(listed, ", ") + " FROM " + rows.name + " AS r) AS d" +
+		" ON d.on_day >= p.first_day AND d.on_day < p.end_day"
+	out.tail = "\nFROM " + rows.name + " AS r\nJOIN " + days.name + " AS p ON " + strings.Join(matches, " AND ")
 	day := "d.on_day"
-	if s.branch.isBalance {
-		day = "MAX(d.on_day) AS on_day"
+	if pick := s.branch.pick; pick != "" {
+		day = pick + "(d.on_day) AS on_day"
 		if len(days.columns) > 0 {
 			days.tail += "\nGROUP BY " + strings.Join(days.columns, ", ")
 		}

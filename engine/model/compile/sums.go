@@ -54,7 +54,7 @@ func additivityOf(t *term, depth int) additivity {
 	varying := slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return !varies(arg) })
 	switch {
 	case depth > mostAdditivityDepth:
-	case t.kind == termField && t.field.Role != Dimension && t.level != levelRow && t.field.isBalance:
+	case t.kind == termField && t.field.Role != Dimension && t.level != levelRow && t.field.balance != nil:
 		return max(overlaps, additivityOf(t.field.expr, depth))
 	case t.kind == termField && t.field.Role != Dimension && t.level != levelRow:
 		return additivityOf(t.field.expr, depth)
@@ -107,7 +107,7 @@ func accumulation(t *term, depth int) (a HistoryMeasure) {
 		return a
 	case t.kind == termField && t.field.Role == Measure:
 		a = accumulation(t.field.expr, depth)
-		a.Snapshot = a.Snapshot || t.field.isBalance
+		a.Snapshot = a.Snapshot || t.field.balance != nil
 		return a
 	case t.kind == termScoped && t.condition != nil:
 		return accumulation(t.args[0], depth)

@@ -242,3 +242,13 @@ func (t *Traits) Key(r warehouse.Relation) warehouse.Relation {
 	}
 	return warehouse.Relation{Database: strings.ToLower(r.Database), Schema: strings.ToLower(r.Schema), Table: strings.ToLower(r.Table)}
 }
+
+// SameGroupOfAnyType is SameGroup for values whose types may differ, as INTEGER and BIGINT do.
+// Two CASEs over the same values have the same type, and the warehouse folds each to its one value before it plans the join.
+func (t *Traits) SameGroupOfAnyType(a, b string) string {
+	if t.NullSafeJoin == "" {
+		return t.SameGroup(a, b)
+	}
+	either := " THEN " + a + " ELSE " + b + " END"
+	return t.SameGroup("CASE WHEN TRUE"+either, "CASE WHEN FALSE"+either)
+}
