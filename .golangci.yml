@@ -143,6 +143,14 @@ linters:
             - github.com/kater/kater/engine/datasync
             - github.com/kater/kater/engine/dbt
           deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
+        firstapp:
+          files: ["**/engine/firstapp/**"]
+          list-mode: lax
+          allow:
+            - github.com/kater/kater/engine/base/
+            - github.com/kater/kater/engine/warehouse
+            - github.com/kater/kater/engine/model/
+          deny: [{pkg: github.com/kater/kater/engine/, desc: a feature imports only those that it is built from}]
         review:
           files: ["**/engine/review/**"]
           list-mode: lax

@@ -61,7 +61,7 @@ install: build
 dist: build
 	rm -rf dist/kater-$(PLATFORM)
 	mkdir -p dist/kater-$(PLATFORM)
-	cp -R bin/kater bin/kater-worker README.md CHANGELOG.md docs dist/kater-$(PLATFORM)
+	cp -R bin/kater bin/kater-worker README.md CHANGELOG.md docs schemas dist/kater-$(PLATFORM)
 	tar -czf dist/kater-$(PLATFORM).tar.gz -C dist kater-$(PLATFORM)
 
 clean:

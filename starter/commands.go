@@ -10,20 +10,26 @@ import (
 	"github.com/kater/kater/workflows/jobs"
 )
 
-// commands lists every command.
-func (c *cli) commands() []*cobra.Command {
-	return []*cobra.Command{
-		c.initCommand(), c.debugCommand(), c.scopeCommand(), c.newCommand(), c.renameCommand(),
-		c.syncCommand(), c.catalogCommand(),
-		c.buildCommand(build.Build), c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test),
-		c.retryCommand(), c.lsCommand(), c.showCommand(),
-		c.compareCommand(), c.backtestCommand(), c.figureCommand(), c.appCommand(), c.workspaceCommand(),
-		c.dbtCommand(), c.reviewCommand(), c.validateCommand(), c.infoCommand(), c.diffCommand(), c.emitCommand(), c.policyCommand(), c.readinessCommand(),
-		c.serveCommand(), c.mcpCommand(),
-		c.jobsCommand(), c.workerCommand(), c.serviceCommand(), c.cleanCommand(),
-		c.scheduleCommand(), c.loginCommand(), c.logoutCommand(), c.whoamiCommand(),
+// addCommands adds every command, in the groups and the order that the help shows.
+func (c *cli) addCommands(root *cobra.Command) {
+	add := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
 	}
+	add("Main commands", c.initCommand(), c.syncCommand(), c.newCommand(), c.compareCommand(), c.showCommand(), c.buildCommand(build.Build), c.serveCommand())
+	add("Figures", c.figureCommand(), c.backtestCommand(), c.appCommand(), c.workspaceCommand())
+	add("Models", c.buildCommand(build.Compile), c.buildCommand(build.Run), c.buildCommand(build.Test), c.retryCommand(),
+		c.lsCommand(), c.infoCommand(), c.renameCommand())
+	add("dbt and the warehouse", c.dbtCommand(), c.catalogCommand(), c.emitCommand(), c.debugCommand(), c.scopeCommand())
+	add("Pull requests", c.reviewCommand(), c.validateCommand(), c.diffCommand(), c.policyCommand(), c.readinessCommand())
+	add("Jobs and schedules", c.jobsCommand(), c.scheduleCommand(), c.workerCommand(), c.serviceCommand(), c.cleanCommand())
+	add("Teams and agents", c.loginCommand(), c.logoutCommand(), c.whoamiCommand(), c.mcpCommand())
 }
+
+func init() { cobra.EnableCommandSorting = false }
 
 // printer prints the answer of a job that has closed.
 type printer func(context.Context, *session.Job) error
@@ -34,6 +40,7 @@ func (c *cli) printers() map[jobs.Kind]printer {
 		jobs.Sync:         c.syncAnswer,
 		jobs.Build:        c.buildAnswer,
 		jobs.Show:         func(ctx context.Context, job *session.Job) error { return c.showAnswer(ctx, job, showOptions{}) },
+		jobs.NewApp:       c.newAppAnswer,
 		jobs.Probe:        c.debugAnswer,
 		jobs.Schedule:     c.scheduleAnswer,
 		jobs.Compare:      c.compareAnswer,

@@ -3,6 +3,7 @@ package starter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -90,6 +91,20 @@ func (c *cli) init(ctx context.Context, o initOptions) error {
 	if err := c.complete(ctx, &o); err != nil {
 		return err
 	}
+	undo := scaffold.Undo(o.dir)
+	err := c.initConnection(ctx, o)
+	if err == nil {
+		return nil
+	}
+	// A new root's worker and state were only for the test.
+	if wasNew := undo(); wasNew && c.session != nil {
+		_, stopping := c.session.StopWorker(context.WithoutCancel(ctx))
+		err = errors.Join(err, stopping, os.RemoveAll(c.session.State.Path()))
+	}
+	return err
+}
+
+func (c *cli) initConnection(ctx context.Context, o initOptions) error {
 	root, err := scaffold.Root(o.dir)
 	if err != nil {
 		return err

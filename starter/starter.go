@@ -130,8 +130,12 @@ func (c *cli) fail(err error) int {
 
 func (c *cli) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "kater",
-		Short:         "Keep modelling files in step with a warehouse, and see which numbers stand out",
+		Use:   "kater",
+		Short: "Keep modelling files in step with a warehouse, and see which numbers stand out",
+		Example: `  kater init analytics --type duckdb --path shop.duckdb && cd analytics
+  kater sync
+  kater new app sales --from orders
+  kater compare --app sales`,
 		Version:       version.Version,
 		SilenceErrors: true, SilenceUsage: true,
 	}
@@ -144,7 +148,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	flags.StringVar(&c.scope, "scope", "", "the connection to work on: its name, or any folder in it")
 	_ = root.MarkPersistentFlagDirname("kater-root")
 	_ = root.RegisterFlagCompletionFunc("scope", c.completeConnections)
-	root.AddCommand(c.commands()...)
+	c.addCommands(root)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return planning.ExplainFlag(command.Flags(), err) })
 	explainArgs(root)
 	return root

@@ -2,6 +2,7 @@ package starter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,7 @@ func memberNames(command *cobra.Command) (names []string) {
 	for _, member := range command.Commands() {
 		names = append(names, member.Name())
 	}
+	slices.Sort(names)
 	return names
 }
 

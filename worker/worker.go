@@ -195,6 +195,7 @@ func serve(shared *activities.Worker, queue string, options Options) worker.Work
 	w.RegisterActivity(&activities.Build{Worker: shared})
 	w.RegisterActivity(&activities.Show{Worker: shared})
 	w.RegisterActivity(&activities.Catalog{Worker: shared})
+	w.RegisterActivity(&activities.NewApp{Worker: shared})
 	w.RegisterActivity(&activities.Probe{Worker: shared})
 	w.RegisterActivity(&activities.Check{Worker: shared})
 	w.RegisterActivity(&activities.Compare{Worker: shared})

@@ -25,6 +25,7 @@ var outlines = map[jobs.Kind]Outline{
 	jobs.Catalog:      CatalogPlan,
 	jobs.CatalogApply: CatalogApply,
 	jobs.CatalogPull:  CatalogPull,
+	jobs.NewApp:       aborting(NewApp),
 	jobs.Probe:        Probe,
 }
 

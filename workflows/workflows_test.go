@@ -78,6 +78,7 @@ func TestEachFleetStepIsAnActivity(t *testing.T) {
 	for _, group := range []reflect.Type{
 		reflect.TypeFor[*activities.Sync](), reflect.TypeFor[*activities.Build](), reflect.TypeFor[*activities.Show](), reflect.TypeFor[*activities.Probe](),
 		reflect.TypeFor[*activities.Check](), reflect.TypeFor[*activities.Compare](), reflect.TypeFor[*activities.Review](), reflect.TypeFor[*activities.Catalog](),
+		reflect.TypeFor[*activities.NewApp](),
 	} {
 		for method := range group.Methods() {
 			names = append(names, method.Name)

@@ -136,6 +136,11 @@ func NewPlan(ctx context.Context, p *project.Project, r Request, cache *Cache) (
 		}
 	}
 	plan := &Plan{Args: r.Args, Units: unreadable(p, r.Args.Scope)}
+	apps, err := faultyApps(p, r, nodes)
+	if err != nil {
+		return nil, err
+	}
+	plan.Units = append(plan.Units, apps...)
 	first := len(plan.Units)
 	nodes = testsAfterModels(nodes)
 	plan.link(nodes)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kater/kater/engine/model/metrics"
+
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/journal"
@@ -35,6 +37,8 @@ type Declarations struct {
 	Target string
 	// Disabled lists the nodes that the manifest's target leaves out.
 	Disabled []string
+	// Layer is the project's semantic layer.
+	Layer *metrics.Layer
 }
 
 // Declared is one table of a dbt project. Its Columns serve only where the warehouse has never shown the table.

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kater/kater/engine/model/metrics"
+
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
@@ -52,6 +54,9 @@ func (s *katerStep) check(d *draft, work []*sourceWork) bool {
 		}
 		readers := slices.SortedFunc(maps.Keys(graph.Reach(start, -1, graph.Down)), func(a, b *graph.Node) int { return a.Index - b.Index })
 		for _, n := range readers {
+			if s.importsLayer() && metrics.IsKept(n.File.Text) {
+				continue // it is written afresh after this
+			}
 			_, rewritten := texts[n.File.Path]
 			if rewritten && !slices.Contains(start, n) {
 				s.checkSwap(&w.outcome, n.File.Path)

@@ -81,6 +81,9 @@ func (c *Checkout) PlanKater(o Options, target Target, held []warehouse.Relation
 		outcomes = []*outcome{&s.general}
 	} else {
 		outcomes = s.settle()
+		if s.importsLayer() {
+			outcomes = append(outcomes, s.importLayer(outcomes))
+		}
 	}
 	plan := assemble(content.KaterDataset, o, outcomes, c.textOf)
 	c.seal(plan, o, nil, first)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kater/kater/engine/model/metrics"
+
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/parallel"
 	"github.com/kater/kater/engine/model/compile"
@@ -92,6 +94,9 @@ func (s *katerStep) draft(work []*sourceWork) *draft {
 	d := &draft{texts: s.follow(work), notes: map[string]Change{}}
 	for file := range d.texts {
 		d.notes[file] = Change{Path: file, Action: Update, Summary: followsNames}
+		if metrics.IsKept(s.textOf(file)) {
+			d.texts[file] = metrics.Restamp(file, d.texts[file])
+		}
 	}
 	created := make([]outcome, len(work))
 	parallel.Each(len(work), func(i int) {

@@ -39,6 +39,8 @@ type importer struct {
 	docs     *docBlocks
 	tests    map[string][]*node
 	written  map[string]entries
+	// layerColumns holds the columns that the semantic layer reads, by node.
+	layerColumns map[string][]string
 }
 
 // Import reads the project in a folder. manifestFile is empty for the one that dbt wrote there. A catalog.json beside it is read too.
@@ -73,6 +75,8 @@ func Import(dir, manifestFile string) (*Imported, error) {
 	out.Disabled = slices.Sorted(maps.Keys(m.Disabled))
 	im.traits, im.tests, im.docs = im.provider.Dialect().Traits(), m.testsByNode(), newDocBlocks(m, im.index.Project, files)
 	out.Warnings = append(out.Warnings, im.readProperties(nodes)...)
+	out.Layer = m.semanticLayer.read()
+	im.layerColumns = out.Layer.Columns(im.traits.Flavor)
 	sharing := im.byTable(nodes)
 	out.Tables = make([]datasync.Declared, len(sharing))
 	parallel.Each(len(sharing), func(i int) { out.Tables[i] = im.table(sharing[i]) })
@@ -176,6 +180,9 @@ func (im *importer) table(nodes []*node) datasync.Declared {
 		}
 		for _, name := range slices.Sorted(maps.Keys(n.Config.ColumnTypes)) {
 			column(name, false, n.Config.ColumnTypes[name])
+		}
+		for _, name := range im.layerColumns[n.ID] {
+			column(name, false, "")
 		}
 		for _, test := range im.tests[n.ID] {
 			if i := slices.IndexFunc(n.Columns, test.isOn); i < 0 || n.Columns[i].isField() {

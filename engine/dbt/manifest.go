@@ -39,8 +39,9 @@ type manifest struct {
 		ProjectID   string `json:"project_id"`
 		Invocation  string `json:"invocation_id"`
 	} `json:"metadata"`
-	Nodes   map[string]*node `json:"nodes"`
-	Sources map[string]*node `json:"sources"`
+	Nodes         map[string]*node `json:"nodes"`
+	Sources       map[string]*node `json:"sources"`
+	semanticLayer `json:",inline"`
 	// Disabled holds the nodes that this target leaves out.
 	Disabled map[string]jsontext.Value `json:"disabled"`
 	Docs     map[string]struct {

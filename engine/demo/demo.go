@@ -12,10 +12,10 @@ import (
 	"github.com/kater/kater/engine/model/content"
 )
 
-// Names in the sample root. The connection stands in for a Snowflake one, so it is named as one would be.
+// Names in the sample root.
 const (
 	DatabaseFile = "DEMO_DB.duckdb"
-	Connection   = "snowflake_prod_connection"
+	Connection   = "demo"
 )
 
 var (

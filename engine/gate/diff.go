@@ -10,6 +10,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
+	"github.com/kater/kater/engine/model/project"
 )
 
 // ChangeKind says what happened to an object or a field.
@@ -84,14 +85,14 @@ type differ struct {
 	next map[*graph.Node]*graph.Node
 	// broken holds the old nodes that compiled and no longer do, each with its own first error if it has one.
 	broken map[*graph.Node]string
-	uses   map[*content.App][]use
+	uses   map[*content.App][]project.Use
 	needs  map[*graph.Node]map[*compile.Field]bool
 }
 
 func newDiffer(old, now Connection) *differ {
 	d := &differ{
 		old: old, now: now, next: map[*graph.Node]*graph.Node{}, broken: map[*graph.Node]string{},
-		uses: map[*content.App][]use{}, needs: map[*graph.Node]map[*compile.Field]bool{},
+		uses: map[*content.App][]project.Use{}, needs: map[*graph.Node]map[*compile.Field]bool{},
 	}
 	byID, before, after := map[string]*graph.Node{}, old.CheckAll(), now.CheckAll()
 	for _, n := range now.Graph.Nodes {
@@ -109,7 +110,7 @@ func newDiffer(old, now Connection) *differ {
 		}
 	}
 	for _, app := range old.Apps {
-		d.uses[app], _ = old.uses(app)
+		d.uses[app], _ = project.Uses(old.Compiler, app)
 	}
 	return d
 }
@@ -120,7 +121,7 @@ func (d *differ) change(n *graph.Node, field string, kind ChangeKind, detail str
 
 // blame marks a change as breaking, and names the queries that it hits, from some nodes down, and the apps that read those.
 // spared says that an app's use of a query does not suffer.
-func (d *differ) blame(change *Change, from []*graph.Node, hits func(*graph.Node) bool, spared func(use) bool) {
+func (d *differ) blame(change *Change, from []*graph.Node, hits func(*graph.Node) bool, spared func(project.Use) bool) {
 	change.Breaking = true
 	hit := map[*graph.Node]bool{}
 	for n := range graph.Reach(from, -1, graph.Down) {
@@ -129,7 +130,7 @@ func (d *differ) blame(change *Change, from []*graph.Node, hits func(*graph.Node
 		}
 	}
 	for app, uses := range d.uses {
-		if slices.ContainsFunc(uses, func(u use) bool { return hit[u.query] && (spared == nil || !spared(u)) }) {
+		if slices.ContainsFunc(uses, func(u project.Use) bool { return hit[u.Query] && (spared == nil || !spared(u)) }) {
 			change.Apps = append(change.Apps, app.Name)
 		}
 	}
@@ -205,8 +206,8 @@ func (d *differ) edited(n, next *graph.Node) (changes []Change) {
 				change.Reaches = d.readers(n, f)
 			}
 			if breaking {
-				d.blame(&change, from, func(q *graph.Node) bool { return d.reads(q, f) || kind == Removed && d.fails(q) }, func(u use) bool {
-					return u.query == n && !d.fails(n) && f.Role != compile.Dimension && len(u.fields) > 0 && !slices.ContainsFunc(u.fields, func(name string) bool { return old.Called(name) == f })
+				d.blame(&change, from, func(q *graph.Node) bool { return d.reads(q, f) || kind == Removed && d.fails(q) }, func(u project.Use) bool {
+					return u.Query == n && !d.fails(n) && f.Role != compile.Dimension && len(u.Fields) > 0 && !slices.ContainsFunc(u.Fields, func(name string) bool { return old.Called(name) == f })
 				})
 			}
 			changes = append(changes, change)
@@ -297,12 +298,12 @@ func (d *differ) apps() (changes []Change) {
 	}
 	for _, app := range d.now.Apps {
 		change := Change{Connection: d.now.Name, Object: "app." + app.Name, Kind: Added, Path: app.Path}
-		_, faults := d.now.uses(app)
+		_, faults := project.Uses(d.now.Compiler, app)
 		if i := find(d.old.Apps, app); i >= 0 {
 			if change.Kind = Changed; sum(d.old.Apps[i]) == sum(app) {
 				continue
 			}
-			if _, before := d.old.uses(d.old.Apps[i]); len(before) >= len(faults) {
+			if _, before := project.Uses(d.old.Compiler, d.old.Apps[i]); len(before) >= len(faults) {
 				faults = nil
 			}
 		}

@@ -3,14 +3,12 @@
 package gate
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/model/catalogfiles"
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
-	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/model/project"
 )
 
@@ -40,45 +38,6 @@ func Load(root *content.Root, span string) ([]Connection, error) {
 	return all, nil
 }
 
-// use is a query that an app reads, with the measures that it names.
-type use struct {
-	query  *graph.Node
-	fields []string
-}
-
-// uses returns what an app, its open decisions and its incidents read, and the faults in them.
-func (c Connection) uses(app *content.App) (uses []use, faults diag.List) {
-	add := func(d *content.Document, list, fieldKey string, item int, address string, fields ...string) {
-		n, err := c.Graph.QueryAt(d.Path, address)
-		if err != nil {
-			faults = append(faults, d.At(list+".query", item, "unknown_query", "%v", err))
-			return
-		}
-		uses = append(uses, use{n, fields})
-		for _, name := range fields {
-			if m := c.Model(n); !m.Failed() && m.Called(name) == nil {
-				faults = append(faults, d.At(list+"."+fieldKey, item, "unknown_field", "%s has no measure %s.%s", n.Address(), name, diag.Suggest(name, m.FieldNames())))
-			}
-		}
-	}
-	faults = slices.Clone(app.Faults)
-	for i, figure := range app.Figures {
-		add(&app.Document, "figures", "fields", i, figure.Query, figure.Fields...)
-	}
-	for _, d := range app.Timeline {
-		faults = append(faults, d.Faults...)
-		for i, w := range d.Watches {
-			switch {
-			case d.IsIncident() && w.Field == "":
-				add(&d.Document, "watches", "field", i, w.Query)
-			case d.IsIncident() || d.IsOpenDecision():
-				add(&d.Document, "watches", "field", i, w.Query, w.Field)
-			}
-		}
-	}
-	return uses, faults
-}
-
 // Validate returns every fault in the connections' files. Those in scratch files are only warnings.
 func Validate(connections []Connection) diag.List {
 	var all diag.List
@@ -96,7 +55,7 @@ func Validate(connections []Connection) diag.List {
 		}
 		all = append(all, catalogfiles.Faults(c.Compiler)...)
 		for _, app := range c.Apps {
-			_, faults := c.uses(app)
+			_, faults := project.Uses(c.Compiler, app)
 			if other := ids[strings.ToLower(app.ID)]; other != "" && app.ID != "" {
 				faults = append(faults, app.At("id", 0, "duplicate_name", "%s has this id too. Give each app its own", other))
 			}

@@ -34,7 +34,7 @@ func TestTutorialRunsAsWritten(t *testing.T) {
 				line = "exec " + strings.ReplaceAll(line, `"`, "'")
 			}
 			if script += line; strings.Contains(line, "compare --app") {
-				script += "stdout 'Revenue · FR'\n"
+				script += "stdout '(Amount|Revenue) · FR'\n"
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kater/kater/engine/build"
 	"github.com/kater/kater/engine/compare"
+	"github.com/kater/kater/engine/firstapp"
 	"github.com/kater/kater/engine/model/answer"
 	"github.com/kater/kater/engine/review"
 	"github.com/kater/kater/engine/runtime/access"
@@ -93,6 +94,10 @@ var (
 	ReviewJob = define[*review.Plan](Descriptor{
 		Kind: Review, Noun: "review", FleetSteps: []string{"ReviewChanges"}, Permission: access.Read,
 	}, schedule.OfReview)
+
+	NewAppJob = define[*firstapp.Plan](Descriptor{
+		Kind: NewApp, Noun: "search for an app's fields", FleetSteps: []string{"ChooseFields"}, Permission: access.Read,
+	}, noEvents[*firstapp.Result])
 
 	CatalogJob = define[CatalogPlan](Descriptor{
 		Kind: Catalog, Noun: "catalog plan", FleetSteps: []string{"PlanCatalog"}, Permission: access.Read,

@@ -25,6 +25,7 @@ const (
 	Check   Kind = "check"
 	Compare Kind = "compare"
 	Review  Kind = "review"
+	NewApp  Kind = "new_app"
 	// Schedule is one run of a job that kater.config.yaml declares.
 	Schedule Kind = "schedule"
 

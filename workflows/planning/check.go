@@ -11,7 +11,6 @@ import (
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/yamlfile"
 	"github.com/kater/kater/engine/model/compile"
-	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/graph"
 	"github.com/kater/kater/engine/weekcheck"
 	"github.com/kater/kater/engine/weekcheck/periods"
@@ -89,11 +88,8 @@ func (pl *Planner) subject(ctx context.Context, r CheckRequest, request *weekche
 		if err != nil {
 			return nil, err
 		}
-		tree, err := new(content.Loader).Load(app.Connection)
-		if request.App, request.Title = app.App, app.Name; err != nil {
-			return nil, err
-		}
-		return compile.New(graph.New(tree)), nil
+		request.App, request.Title = app.App, app.Name
+		return compilerOf(app.Connection)
 	}
 	p, span, err := pl.Project(r.Workspace, r.Query)
 	if err != nil {

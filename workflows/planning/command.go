@@ -57,6 +57,8 @@ func NewCommand(name string) Command {
 		return &CatalogSyncCommand{}
 	case "catalog pull":
 		return &CatalogPullCommand{}
+	case "new app":
+		return &NewAppCommand{}
 	case "debug":
 		return &DebugCommand{}
 	}

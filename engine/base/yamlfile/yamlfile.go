@@ -206,6 +206,9 @@ type shape struct {
 	keys map[string]reflect.Type
 }
 
+// KeysOf returns the keys that a type takes, each with the type of its value. It is nil for a type that takes any.
+func KeysOf(t reflect.Type) map[string]reflect.Type { return shapeOf(t).keys }
+
 var shapes sync.Map
 
 func shapeOf(t reflect.Type) shape {

@@ -108,7 +108,7 @@ func (p *parser) sources() []From {
 		}
 		from := From{Path: p.path(), Alias: p.alias(), Join: join}
 		switch {
-		case join == "" || join == "CROSS":
+		case join == "" || join == "CROSS", join == "UNION" && !p.isAny("ON", "USING"):
 		case p.take("USING", "("):
 			from.Using = p.names()
 		default:

@@ -57,6 +57,30 @@ func Root(dir string) (*content.Root, error) {
 	return root, disk.Replace(root.Abs(".gitignore"), []byte(after), 0o644, false)
 }
 
+// Undo notes how a folder is, and returns the function that takes back what Root does to it. That reports whether the root was new.
+func Undo(dir string) func() (wasNew bool) {
+	config, ignore := filepath.Join(dir, content.ConfigFile), filepath.Join(dir, ".gitignore")
+	candidates := []string{config, ignore, filepath.Join(dir, "connections")}
+	for folder := filepath.Clean(dir); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		candidates = append(candidates, folder)
+	}
+	absent := slices.DeleteFunc(candidates, func(path string) bool {
+		_, err := os.Lstat(path)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+	ignored, unread := os.ReadFile(ignore)
+	return func() bool {
+		// A folder that holds anything else stays.
+		for _, path := range absent {
+			_ = os.Remove(path)
+		}
+		if unread == nil {
+			_ = os.WriteFile(ignore, ignored, 0o644)
+		}
+		return slices.Contains(absent, config)
+	}
+}
+
 // CanName reports whether a new connection may have a name.
 func CanName(name string) bool {
 	return name != "" && content.FileName(name) == name && !strings.ContainsAny(name, " ,")

@@ -10,7 +10,7 @@ import (
 	"github.com/kater/kater/engine/warehouse/duckdb"
 )
 
-// Create makes a new DuckDB file from a script. The file appears only when it is whole.
+// Create makes a new DuckDB file from a script. The file appears only when it is whole, and DuckDB 1.0 and later can open it.
 func Create(ctx context.Context, path, script string) error {
 	staging, err := os.MkdirTemp(filepath.Dir(path), ".kater-")
 	if err != nil {
@@ -18,7 +18,7 @@ func Create(ctx context.Context, path, script string) error {
 	}
 	defer os.RemoveAll(staging)
 	staged := filepath.Join(staging, filepath.Base(path))
-	db, _, err := attach(ctx, Options{Destination: duckdb.Destination{Path: staged, Zone: time.UTC}, Scratch: staging}, "READ_WRITE")
+	db, _, err := attach(ctx, Options{Destination: duckdb.Destination{Path: staged, Zone: time.UTC}, Scratch: staging}, "READ_WRITE, STORAGE_VERSION 'v1.0.0'")
 	if err != nil {
 		return err
 	}
