@@ -36,6 +36,19 @@ type Changes struct {
 
 func (c Changes) none() bool { return len(c.nodeFiles)+len(c.entries)+len(c.global) == 0 }
 
+// dataExtensions are those of the files that an embedded warehouse reads as tables.
+var dataExtensions = []string{".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".avro", ".xlsx", ".gz", ".zst"}
+
+// dataFile returns a changed file that a view may read each time that it is queried, or "".
+func (c Changes) dataFile() string {
+	for _, file := range c.global {
+		if slices.Contains(dataExtensions, strings.ToLower(path.Ext(file))) && path.Base(file) != "requirements.txt" {
+			return file
+		}
+	}
+	return ""
+}
+
 // Selection returns the value for dbt's --select that builds all that the changes may reach.
 func (c Changes) Selection() string {
 	if !c.Known || len(c.global) > 0 {

@@ -95,6 +95,11 @@ func (m *manifest) places() map[string]warehouse.Relation {
 	return places
 }
 
+func (m *manifest) isView(id string) bool {
+	n := m.Nodes[id]
+	return n != nil && n.Config.Materialized == "view"
+}
+
 // leading returns the node by which a table is known: the one that builds it, or else its source.
 func leading(nodes []content.DBTNode) content.DBTNode {
 	return nodes[max(slices.IndexFunc(nodes, func(n content.DBTNode) bool { return n.Kind() != "source" }), 0)]
@@ -116,6 +121,10 @@ func (r TargetRequest) moves(g *graph.Graph, project *dbtproject.Project, m *man
 		place, declared := places[lead.ID]
 		if r.Name != "" && traits.Key(place) != traits.Key(move.From) {
 			move.To = place
+		}
+		if file := r.Changed.dataFile(); file != "" && traits.Embedded && m.isView(lead.ID) {
+			move.Stale = fmt.Sprintf("%s has changed, and the view %s may read it. Both sides would then read your copy, so its effect cannot be seen. "+
+				"Make that file a seed, or the model a table", file, lead.ID)
 		}
 		_, disabled := m.Disabled[lead.ID]
 		switch cause := causes[lead.ID].file; {
