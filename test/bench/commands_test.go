@@ -76,6 +76,13 @@ var commands = []command{
 	{line: "jobs cancel {job}", baseline: starting},
 	{line: "workspace copy w0 users/a@example.com/brainstorm/copy{n}", baseline: reading},
 	{line: "new db-dataset shop.main.planned{n}", baseline: reading},
+	{line: "new app first{n} --from facts0 --dry-run", baseline: listing},
+	{line: "new semantic-model model{n} --from facts0", baseline: reading},
+	{line: "new workspace space{n} --from facts0", baseline: reading},
+	{line: "new query w0/added{n}", baseline: reading},
+	{line: "new test test{n} --from facts0", baseline: reading},
+	{line: "new decision decision{n} --app app_1", baseline: reading},
+	{line: "new incident incident{n} --app app_1", baseline: reading},
 	{line: "scope set shop", baseline: starting},
 	{line: "scope show", baseline: starting},
 	{line: "scope clear", baseline: starting},
@@ -89,7 +96,7 @@ var commands = []command{
 }
 
 // apart holds the commands that are timed by code of their own, since they need another kind of input, or do not end.
-var apart = []string{"dbt sync", "dbt docs reindex", "review", "serve"}
+var apart = []string{"dbt sync", "dbt docs reindex", "figure explain", "review", "serve"}
 
 // untimed holds the commands that ask or change the service manager of the machine that they run on.
 var untimed = []string{"service install", "service status", "service uninstall"}
@@ -107,13 +114,18 @@ func TestEveryCommandIsTimed(t *testing.T) {
 
 // leaves lists the commands below one that have none below them, as its help names them.
 func leaves(r *harness.Root, command ...string) (found []string) {
-	_, listed, parent := strings.Cut(r.Run(append(command, "--help")...).Out.String(), "Available Commands:")
-	if !parent {
-		return []string{strings.Join(command, " ")}
+	help := r.Run(append(command, "--help")...).Out.String()
+	for section := range strings.SplitSeq(help, "\n\n") {
+		heading, listed, _ := strings.Cut(section, ":\n")
+		if slices.Contains([]string{"Usage", "Examples", "Aliases", "Flags", "Global Flags"}, heading) {
+			continue
+		}
+		for line := range strings.Lines(listed) {
+			found = append(found, leaves(r, append(slices.Clip(command), strings.Fields(line)[0])...)...)
+		}
 	}
-	listed, _, _ = strings.Cut(listed, "\n\n")
-	for line := range strings.Lines(listed[1:]) {
-		found = append(found, leaves(r, append(command[:len(command):len(command)], strings.Fields(line)[0])...)...)
+	if len(found) == 0 {
+		return []string{strings.Join(command, " ")}
 	}
 	return found
 }

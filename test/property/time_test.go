@@ -159,7 +159,7 @@ func (q timeQuery) checkAnswer(t *rapid.T, rows []rowdiff.Row, sql string) {
 	got := map[string][]float64{}
 	for _, row := range rows {
 		first := len(row) - len(q.measures)
-		key := fmt.Sprint(row[0].Time().Format(time.DateOnly), []warehouse.Value(row[1:first]))
+		key := fmt.Sprint(row[0].Time().Format(time.DateOnly), row[1:first])
 		for _, v := range row[first:] {
 			got[key] = append(got[key], v.Number())
 		}
@@ -218,6 +218,7 @@ func checkTime(t *testing.T, to provider.Destination, settings, schema string, l
 		compiled, faults := c.Query(m, compile.Options{})
 		if compiled == nil {
 			t.Fatalf("refused: %v %v", faults, c.Causes(m.Node))
+			return
 		}
 		queries[0].checkAnswer(t, collect(t, runner, compiled), compiled.SQL)
 		checkReads(t, runner, c, queries, []*compile.Model{m, c.Model(c.Graph.Named(content.Query, m.Node.Workspace, "other"))})

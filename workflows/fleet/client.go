@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -55,11 +57,25 @@ func New(address, project string, key access.Key) (*Client, error) {
 	return &Client{address: parsed, project: project, Key: key}, nil
 }
 
+// privateAuthorities returns the certificates in SSL_CERT_FILE, which stand in for the system's. It is nil when that is not set.
+// A file that cannot be read holds none, so no fleet is trusted.
+func privateAuthorities() *x509.CertPool {
+	file := os.Getenv("SSL_CERT_FILE")
+	if file == "" {
+		return nil
+	}
+	pool := x509.NewCertPool()
+	certificates, _ := os.ReadFile(file)
+	pool.AppendCertsFromPEM(certificates)
+	return pool
+}
+
 var web = sync.OnceValue(func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext = (&net.Dialer{Timeout: 3 * time.Second}).DialContext
 	transport.ResponseHeaderTimeout = time.Minute
 	transport.MaxIdleConnsPerHost = 16
+	transport.TLSClientConfig = &tls.Config{RootCAs: privateAuthorities()}
 	// A signature is for one address, and a redirect could lead to plain HTTP.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &http.Client{Transport: transport, Timeout: CallTimeout, CheckRedirect: stay}

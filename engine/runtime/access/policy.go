@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/kater/kater/engine/base/diag"
 	"github.com/kater/kater/engine/base/fold"
@@ -32,6 +33,8 @@ type Policy struct {
 
 	// known lists the root's connections.
 	known []string
+	// text is the file that the policy was read from.
+	text string
 }
 
 // Person is one entry of the access file.
@@ -47,12 +50,22 @@ func ReadPolicy(path string, connections []string) (*Policy, error) {
 	if err != nil {
 		return nil, diag.Errorf("invalid_access", "reading the access file: %v", err)
 	}
-	p := &Policy{known: connections}
+	if last := lastPolicy.Load(); last != nil && last.text == text && slices.Equal(last.known, connections) {
+		return last, nil
+	}
+	p := &Policy{known: connections, text: text}
 	if err := yamlfile.Decode(path, text, 1, p).Err(); err != nil {
 		return nil, err
 	}
-	return p, p.check(content.NewDocument(path, text, katersql.Span{End: len(text)}), connections).Err()
+	if err := p.check(content.NewDocument(path, text, katersql.Span{End: len(text)}), connections).Err(); err != nil {
+		return p, err
+	}
+	lastPolicy.Store(p)
+	return p, nil
 }
+
+// lastPolicy spares a fleet the parsing of the same text, since it reads the file at each request.
+var lastPolicy atomic.Pointer[Policy]
 
 func (p *Policy) check(doc content.Document, connections []string) (faults diag.List) {
 	fault := func(keys string, item int, format string, args ...any) {
