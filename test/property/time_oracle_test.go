@@ -228,7 +228,12 @@ var timeMeasures = []timeMeasure{
 	{"EVAL(opening)", "", cell.openingStock},
 	{"KATER__ROLLING(EVAL(opening), 60, 'day')", "stock", func(c cell) float64 { return c.lastDays(60).openingStock() }},
 	{"KATER__ON_FIRST_DAY(KATER__ROLLING(EVAL(revenue), 10, 'day'))", "orders", func(c cell) float64 {
-		return c.over(c.businessCalendar.period("day", c.period.from)).lastDays(10).revenue()
+		for day := c.period.from; day.Before(c.period.to); day = day.AddDate(0, 0, 1) {
+			if window := c.over(c.businessCalendar.period("day", day)).lastDays(10); len(window.events("orders")) > 0 {
+				return window.revenue()
+			}
+		}
+		return total(nil)
 	}},
 	{"KATER__PREVIOUS(EVAL(stock), 1, 'year')", "stock", func(c cell) float64 { return c.yearBefore().stock() }},
 	{"EVAL(revenue) FILTER (WHERE tag > 0)", "orders", func(c cell) float64 {

@@ -24,14 +24,23 @@ func (s *selection) aggregate(route string, t *term) string {
 	}
 	only := s.countedIf(route, t)
 	repeats := s.repeats(route, t)
+	numbered := repeats != nil && !s.distinctRows
+	waits := s.spread != nil && s.spread.waits
 	switch {
 	case s.daily != nil:
 		return s.together(t, s.add(s.daily, s.call(route, t, only), s.hint()))
-	case repeats == nil || s.distinctRows:
+	case !numbered && !waits:
 		return s.call(route, t, only)
 	}
 	first := func(keys []string) string {
-		return s.call(route, t, append(slices.Clone(only), s.firstOf(keys, repeats)))
+		conditions := slices.Clone(only)
+		if numbered {
+			conditions = append(conditions, s.firstOf(keys, repeats))
+		}
+		if waits {
+			conditions = append(conditions, s.untilFirstValue(keys, only))
+		}
+		return s.call(route, t, conditions)
 	}
 	if s.set == "" {
 		return first(s.keys)
@@ -141,20 +150,25 @@ func (s *selection) repeats(route string, t *term) *repetition {
 
 // firstOf returns the condition that holds for one copy of each row within a group.
 func (s *selection) firstOf(groups []string, r *repetition) string {
-	if s.counters == nil {
-		s.counters = s.newStage(nil, s.m.Node.Name+"__numbered")
-		s.counters.names = s.rows(s.m).names
-	}
 	partition := strings.Join(slices.Concat(groups, r.keys), ", ")
 	if partition == "" {
 		partition = "TRUE"
 	}
-	first := "r." + s.add(s.counters, "ROW_NUMBER() OVER (PARTITION BY "+partition+" ORDER BY 1 = 1)", "copy_number") + " = 1"
+	first := s.counter("ROW_NUMBER() OVER (PARTITION BY "+partition+" ORDER BY 1 = 1)", "copy_number") + " = 1"
 	if len(r.markers) == 0 {
 		return first
 	}
 	// A row that matched nothing is a copy of nothing.
 	return "(" + first + " OR " + strings.Join(r.markers, " IS NULL AND ") + " IS NULL)"
+}
+
+// counter adds a window over the query's rows, and returns its column.
+func (s *selection) counter(window, hint string) string {
+	if s.counters == nil {
+		s.counters = s.newStage(nil, s.m.Node.Name+"__numbered")
+		s.counters.names = s.rows(s.m).names
+	}
+	return "r." + s.add(s.counters, window, hint)
 }
 
 func isRepeatProof(aggregate *term) bool { return aggregate.distinct || aggregates[aggregate.name] }

@@ -25,6 +25,8 @@ type spread struct {
 	// columns names the time keys in ranges, and keys gives their SQL in the spread rows, by identity.
 	columns []string
 	keys    map[string]string
+	// waits says that a group with no rows before a range's usual_end takes those of its first day in the range.
+	waits bool
 }
 
 // startSpread works out the ranges. The periods are those that some earlier branches have rows in.
@@ -48,7 +50,12 @@ func (s *selection) startSpread(earlier []*selection) {
 			start = s.asDay(key.term, "p."+name)
 		}
 	}
-	first, end := s.rangeOf(start)
+	first, end, latest := s.rangeOf(start)
+	sp.waits = latest != "" && b.pick == ""
+	if sp.waits {
+		sp.ranges.columns = append(sp.ranges.columns, end+" AS usual_end")
+		end = latest
+	}
 	sp.ranges.columns = append(sp.ranges.columns, first+" AS first_day", end+" AS end_day")
 	if b.lastDays != nil {
 		sp.ranges.tail = "\nFROM " + s.lastDays("MAX").name + " AS p"
@@ -64,7 +71,7 @@ func (s *selection) startSpread(earlier []*selection) {
 
 	canAddDays := !slices.ContainsFunc(b.uses(), func(u use) bool { return u.term.distinct || byDays[u.term.name] == "" })
 	sp.per = s.perColumns()
-	if canAddDays && !b.repeats && len(sp.per) == 0 {
+	if canAddDays && !b.repeats && len(sp.per) == 0 && !sp.waits {
 		s.daily = s.newStage(nil, s.m.Node.Name+"__daily")
 		s.daily.names = s.rows(s.m).names
 	}
@@ -87,7 +94,8 @@ func (s *selection) periodsOf(earlier []*selection) string {
 }
 
 // rangeOf writes the first day that the branch's moves read for a period, and the day after their last.
-func (s *selection) rangeOf(start string) (first, end string) {
+// latest is the end of the period, where a move reads only its first day that has a value. Otherwise it is "".
+func (s *selection) rangeOf(start string) (first, end, latest string) {
 	grain := s.branch.grain
 	first, end = start, s.shiftDay(start, "1", grain)
 	isOneDay := grain == calendar.Day
@@ -103,6 +111,9 @@ func (s *selection) rangeOf(start string) (first, end string) {
 		if m.function == fnPrevious && grain == calendar.Week && unit == calendar.Year {
 			back, unit = back+" * 52", calendar.Week
 		}
+		if m.function == fnPrevious && latest != "" {
+			latest = s.shiftDay(latest, back, unit)
+		}
 		switch {
 		case m.function == fnPrevious && isOneDay:
 			// The end of a long month has no day of its own in a shorter one, and takes its last.
@@ -113,6 +124,8 @@ func (s *selection) rangeOf(start string) (first, end string) {
 		case m.function == fnFirstDay:
 			if unit != "" {
 				first = s.periodSQL(unit, first)
+			} else if !isOneDay {
+				latest = end
 			}
 			end = s.shiftDay(first, "1", calendar.Day)
 		case m.function == fnRolling:
@@ -124,7 +137,7 @@ func (s *selection) rangeOf(start string) (first, end string) {
 		}
 		isOneDay = isOneDay && m.function == fnPrevious || m.function == fnFirstDay
 	}
-	return first, end
+	return first, end, latest
 }
 
 func (g *generator) shiftDay(day, n string, unit calendar.Grain) string {
@@ -157,6 +170,9 @@ func (s *selection) spreadOut(from string) string {
 		days.columns = append(days.columns, "p."+column)
 		out.columns = append(out.columns, "p."+column)
 	}
+	if sp.waits {
+		days.columns, out.columns = append(days.columns, "p.usual_end"), append(out.columns, "p.usual_end")
+	}
 	for i, column := range sp.per {
 		holder := "holder_" + strconv.Itoa(i+1)
 		listed, matches = append(listed, column+" AS "+holder), append(matches, "p."+holder+" = "+column)
@@ -175,6 +191,17 @@ func (s *selection) spreadOut(from string) string {
 	days.columns = append(days.columns, day)
 	s.order = append(s.order, days, out)
 	return "\nFROM " + out.name + " AS r"
+}
+
+// untilFirstValue returns the condition that holds for a group's rows up to its period's first day or, if none of those counts, on its earliest day that does.
+func (s *selection) untilFirstValue(groups, only []string) string {
+	day := s.spread.day
+	counted := day
+	if len(only) > 0 {
+		counted = "CASE WHEN " + strings.Join(only, " AND ") + " THEN " + day + " END"
+	}
+	earliest := s.counter("MIN("+counted+") OVER (PARTITION BY "+strings.Join(groups, ", ")+")", "earliest_day")
+	return "(" + day + " < r.usual_end OR " + day + " = " + earliest + ")"
 }
 
 // rowsToSpread returns the WITH item that has the rows of all the ranges: as they are, by day, or by period.
