@@ -58,6 +58,8 @@ type amount struct {
 	factors []Column
 	// isQuantity says that it counts things, and so has no currency.
 	isQuantity bool
+	// discount names a column that it does not take off, since that may be a rate or an amount. It is "" when there is none.
+	discount string
 }
 
 const mostAmounts = 4
@@ -87,7 +89,7 @@ func (p *Plan) amounts() []amount {
 	switch {
 	case len(money) > 0 || len(prices) == 0:
 	case len(quantities) > 0:
-		money = []amount{{name: "revenue", factors: []Column{prices[0], quantities[0]}}}
+		money = []amount{revenue(prices[0], quantities[0], p.Tables[0].Columns)}
 	case len(p.Tables) > 1 && !strings.Contains(strings.ToLower(prices[0].Name), "unit"):
 		// A row with a price and no quantity is one thing sold.
 		money = []amount{{name: "total_" + strings.Join(wordsOf(prices[0].Name), "_"), factors: prices[:1]}}
@@ -102,6 +104,17 @@ func (p *Plan) amounts() []amount {
 	slices.SortStableFunc(money, func(a, b amount) int { return cmp.Compare(isPart(a), isPart(b)) })
 	all := slices.Concat(money[:min(len(money), mostAmounts-min(len(others), 1))], others)
 	return all[:min(len(all), mostAmounts)]
+}
+
+// revenue is a price times a quantity. Beside a discount, its name says that it is before that.
+func revenue(price, quantity Column, columns []Column) amount {
+	a := amount{name: "revenue", factors: []Column{price, quantity}}
+	for _, c := range columns {
+		if c.Class.Numeric() && !c.IsKey && strings.Contains(strings.ToLower(c.Name), "discount") {
+			a.name, a.discount = "revenue_before_discount", c.Field
+		}
+	}
+	return a
 }
 
 // isNoAmount reports whether a number's name says that it does not add up. A discount_amount does, and a discount may be a rate.

@@ -14,6 +14,7 @@ func TestOnlyAmountsAreAddedUp(t *testing.T) {
 		"id customer_id order_year tax_rate latitude discount amount": "amount",
 		"UnitPrice Quantity InvoiceId":                                "revenue quantity",
 		"tax discount_amount total items line_number account_balance": "total tax discount_amount items",
+		"list_price quantity discount":                                "revenue_before_discount quantity",
 		"unit_price avg_cost salary zip_code":                         "",
 	} {
 		var fact Table
@@ -54,6 +55,7 @@ func TestTheFirstCheckIsOfTheLatestPeriodsThatTheDataFills(t *testing.T) {
 		{"2025-01-01", "2026-07-01", 1, 9, ""},
 		{"2025-01-01", "2025-12-11", 1, 9, " --periods 2025-11-24,2025-12-01"},
 		{"2023-01-01", "2025-12-20", 4, 1, " --grain month --periods 2025-10-01,2025-11-01"},
+		{"2025-01-01", "2025-12-24", 3, 9, " --periods 2025-12-08,2025-12-15"},
 		{"2026-03-01", "2026-03-21", 1, 50, " --grain day --periods 2026-03-19,2026-03-20"},
 	} {
 		// A stray row, and one in the future, change nothing.

@@ -13,6 +13,7 @@ import (
 	"github.com/kater/kater/engine/model/compile"
 	"github.com/kater/kater/engine/model/content"
 	"github.com/kater/kater/engine/model/profile"
+	"github.com/kater/kater/engine/warehouse"
 )
 
 // This file finds, from the files alone, the tables that a table may look rows up in.
@@ -76,7 +77,7 @@ func readDataset(m *compile.Model) *dataset {
 		if inPrimary {
 			primary = append(primary, len(d.Columns))
 		}
-		if (column.Unique || f.Unique) && !column.Continuous {
+		if (column.Unique || f.Unique) && (!column.Continuous || column.Class() == warehouse.ClassInteger) {
 			d.keys = append(d.keys, []int{len(d.Columns)})
 		}
 		d.fields = append(d.fields, column)
@@ -119,7 +120,7 @@ func (all *datasets) indexKeys(d *dataset) {
 		switch {
 		case slices.Contains([]string{"id", "key", "code", "pk", "sk"}, own):
 			names = []string{subject + own, subject}
-		case !d.Columns[key[0]].IsKey && !strings.HasSuffix(own, "code"):
+		case !d.Columns[key[0]].IsKey && !strings.HasSuffix(own, "code") && !strings.HasPrefix(own, subject):
 			continue
 		}
 		for _, name := range names {
@@ -233,7 +234,7 @@ func (all *datasets) likeliest(d *dataset, column Column) keyOf {
 	for start := range words {
 		name := keyName(strings.Join(words[start:], "_"))
 		candidates := slices.DeleteFunc(slices.Clone(all.byKeyName[name]), func(k keyOf) bool {
-			return k.dataset == d || k.Columns[k.column].Class != column.Class || start > 0 && !column.IsKey
+			return k.dataset == d || k.Columns[k.column].Class != column.Class || start > 0 && !column.IsKey && start == len(words)-1
 		})
 		// A table that is named for the key comes first, and then one of the same schema.
 		rank := func(k keyOf) (rank int) {

@@ -45,11 +45,12 @@ func firstCheck(counts map[time.Time]int, periods calendar.Periods, now time.Tim
 // latestPeriods returns the zero Check when no two complete periods in a row have rows.
 func latestPeriods(counts map[time.Time]int, periods calendar.Periods, grain calendar.Grain, now time.Time) (check Check, filled bool) {
 	today := calendar.Day.Start(now)
-	rows := map[time.Time]int{}
+	rows, days := map[time.Time]int{}, map[time.Time]int{}
 	var lastDay time.Time
 	for day, count := range counts {
 		if day.Year() >= 1900 && !day.After(today) {
 			rows[periods.Start(grain, day)] += count
+			days[periods.Start(grain, day)]++
 			if day.After(lastDay) {
 				lastDay = day
 			}
@@ -59,18 +60,17 @@ func latestPeriods(counts map[time.Time]int, periods calendar.Periods, grain cal
 	if len(starts) == 0 {
 		return Check{}, false
 	}
-	var recent []int
-	for _, start := range starts[:min(len(starts), recentPeriods)] {
-		recent = append(recent, rows[start])
-	}
-	usual := slices.Sorted(slices.Values(recent))[len(recent)/2]
+	recent := starts[:min(len(starts), recentPeriods)]
+	usual, usualDays := median(rows, recent), median(days, recent)
 
 	// A few stray rows do not make a period, and nor does one in which the data stops.
 	isFull := func(start time.Time) bool { return rows[start] > 0 && 4*rows[start] >= usual }
 	for i, start := range starts {
 		end := grain.Add(start, 1)
 		isComplete := !end.After(today) && !end.After(lastDay.AddDate(0, 0, 1))
-		if !isComplete || !isFull(start) || !isFull(grain.Add(start, -1)) {
+		// A check would call such a week partial, and not score it.
+		lacksDays := grain == calendar.Week && days[start] < usualDays
+		if !isComplete || lacksDays || !isFull(start) || !isFull(grain.Add(start, -1)) {
 			continue
 		}
 		check = Check{Grain: grain, Before: grain.Add(start, -1), After: start, IsLatest: end.Equal(periods.Start(grain, today))}
@@ -79,6 +79,15 @@ func latestPeriods(counts map[time.Time]int, periods calendar.Periods, grain cal
 		return check, len(history) >= fewestPeriods && 10*len(history) >= 8*span && usual >= fewestRows
 	}
 	return Check{}, false
+}
+
+func median(counts map[time.Time]int, starts []time.Time) int {
+	var sorted []int
+	for _, start := range starts {
+		sorted = append(sorted, counts[start])
+	}
+	slices.Sort(sorted)
+	return sorted[len(sorted)/2]
 }
 
 // flags writes what kater compare needs to be told.

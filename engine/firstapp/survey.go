@@ -128,6 +128,8 @@ type dimension struct {
 	values int
 	// isSparse says that over a quarter of the rows have none.
 	isSparse bool
+	// isUnique says that each row of its table has another value.
+	isUnique bool
 }
 
 // countValues returns the candidates for a dimension, of the tables that are joined.
@@ -147,7 +149,7 @@ func (s *survey) countValues(ctx context.Context) ([]dimension, error) {
 		rows, err := s.rows(ctx, "SELECT "+strings.Join(counts, ", ")+" FROM "+s.sample(table, countedRows, columns))
 		for i := 0; err == nil && i < len(columns); i++ {
 			all, filled, values := rows[0][0].Number(), rows[0][1+2*i].Number(), rows[0][2+2*i].Number()
-			byTable[table] = append(byTable[table], dimension{place: place{columns[i], table}, values: int(values), isSparse: 4*filled < 3*all})
+			byTable[table] = append(byTable[table], dimension{place: place{columns[i], table}, values: int(values), isSparse: 4*filled < 3*all, isUnique: values == all})
 		}
 		return err
 	})
@@ -167,6 +169,9 @@ func (p *Plan) chooseDimensions(counted []dimension) (chosen []dimension, curren
 		if !categoryWords.within(strings.Join(p.wordsFor(d.place), "_")) {
 			rank += 3
 		}
+		if strings.HasSuffix(strings.ToLower(d.Name), "code") {
+			rank++
+		}
 		return rank
 	}
 	slices.SortStableFunc(usable, func(a, b dimension) int { return cmp.Compare(rank(a), rank(b)) })
@@ -175,6 +180,10 @@ func (p *Plan) chooseDimensions(counted []dimension) (chosen []dimension, curren
 		// The billing country and the customer's country are much the same.
 		words := p.wordsFor(d.place)
 		topic := fmt.Sprint(words[max(len(words)-1, 0):], d.values)
+		// So are a store's name and its city, where each store has its own.
+		if d.table > 0 && d.isUnique {
+			topic = fmt.Sprint("table ", d.table)
+		}
 		if !said[topic] && len(chosen) < mostDimensions {
 			chosen, said[topic] = append(chosen, d), true
 		}

@@ -53,7 +53,7 @@ var (
 	priceWords    = vocabulary(dialect.Words(`price unitprice`))
 	currencyWords = vocabulary(dialect.Words(`currency ccy`))
 
-	personalWords = vocabulary(dialect.Words(`email mail phone mobile fax address street zip postal postcode birth birthday dob ssn passport password username login surname firstname lastname
+	personalWords = vocabulary(dialect.Words(`email mail phone extension mobile fax address street zip postal postcode birth birthday dob ssn passport password username login surname firstname lastname
 		fullname gender sex race ethnicity religion salary ip iban contact token secret`))
 	personWords = vocabulary(dialect.Words(`customer client user person people employee staff member patient student actor author contact account rep manager agent driver owner first last full middle`))
 	// categoryWords name what people most often group by, and proseWords what they never do.

@@ -147,6 +147,9 @@ func (d *draft) addMeasures() {
 		}
 		declare(wordsOf(a.name), sql)
 		d.say("Amount: the sum of %s, which is no id, year, price or rate.", strings.Join(fields, " × "))
+		if a.discount != "" {
+			d.say("Not taken off: %s, which may be a rate or an amount. Edit the measure to take it off.", a.discount)
+		}
 	}
 }
 
