@@ -156,10 +156,17 @@ func (m *family) cause(with []*Figure) *Figure {
 		return nil
 	}
 	largest := slices.MaxFunc(with, func(a, b *Figure) int { return cmp.Compare(math.Abs(a.surprise()), math.Abs(b.surprise())) })
-	if m.measure.Accumulates && largest.surprise()/m.total.surprise() >= ownsMove || !m.measure.Accumulates && len(with) == 1 && !m.together() {
+	ownsSum := m.measure.Accumulates && largest.surprise()/m.total.surprise() >= ownsMove && !m.isWhole(largest)
+	movedAlone := !m.measure.Accumulates && len(with) == 1 && !m.together()
+	if ownsSum || movedAlone {
 		return largest
 	}
 	return nil
+}
+
+// isWhole reports whether a row only repeats its total, since the other rows add nothing to it.
+func (m *family) isWhole(row *Figure) bool {
+	return len(m.rows) > 1 && row.Before == m.total.Before && row.After == m.total.After && row.Before != 0
 }
 
 // further returns the rows that moved clearly further than the typical one, the largest such move first.

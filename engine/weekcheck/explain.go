@@ -144,9 +144,9 @@ func (c *Check) toExplain(r *Result, f *Figure) (explain.Figure, error) {
 	startOf := func(i int) time.Time { return c.Grain.Add(c.After, i-now) }
 	isUsable := func(i int) bool { return !math.IsNaN(past.Values[i]) && !past.Excludes(i) }
 
-	// What is usual ends with the earlier period, or before a move that has lasted. Days and hours keep to their place in the week.
+	// What is usual ends with the earlier period, or where the expected value comes from. Days and hours keep to their place in the week.
 	gap, step := c.Grain.Between(c.Before, c.After), scorer.Step()
-	back := (max(gap, f.Since+1, f.Drift.Periods) + step - 1) / step * step
+	back := (max(gap, f.expectedFrom()) + step - 1) / step * step
 	figure := explain.Figure{
 		Row: f.Row, Grain: c.Grain, Period: c.After, Actual: f.After, Expected: math.NaN(),
 		Moved: f.Moved() || f.Ongoing(), HistoryFrom: startOf(max(0, now-back-scorer.History)),
@@ -158,16 +158,29 @@ func (c *Check) toExplain(r *Result, f *Figure) (explain.Figure, error) {
 	}
 	slices.Reverse(figure.Usual)
 
+	// An expected value that allows for an earlier move is shared among the slices as they have been since.
+	if moved := max(f.Since, f.Drift.Periods-1); moved >= max(gap, f.expectedFrom()) {
+		for _, start := range figure.Usual {
+			if !start.Before(startOf(now - moved)) {
+				figure.SinceMove++
+			}
+		}
+		// A move of the last few days has not yet reached this weekday.
+		if figure.SinceMove == 0 && isUsable(now-gap) {
+			figure.Usual, figure.SinceMove = append(figure.Usual, c.Before), 1
+		}
+	}
+
 	// The forecast is for the period after the usual ones, and is not told that period's own value.
 	next := max(now-back+step, 0)
-	figure.Expect = func(valueAt func(time.Time) float64) float64 {
+	figure.Expect = func(valueAt func(time.Time) float64, near float64) float64 {
 		series := slices.Repeat([]float64{math.NaN()}, next+1)
 		for i := max(0, next-scorer.History); i < next; i++ {
 			if isUsable(i) {
 				series[i] = valueAt(startOf(i))
 			}
 		}
-		series[next] = valueAt(figure.Usual[len(figure.Usual)-1])
+		series[next] = near
 		if verdict := scorer.Score(series, startOf(next)); verdict.Scored {
 			return verdict.Expected
 		}
@@ -181,6 +194,18 @@ func (c *Check) toExplain(r *Result, f *Figure) (explain.Figure, error) {
 		}
 	}
 	return figure, nil
+}
+
+// expectedFrom returns how many periods back lies the last one that a figure's expected value rests on.
+func (f *Figure) expectedFrom() int {
+	switch f.Reason {
+	case figures.Ongoing:
+		return max(f.Since+1, f.Drift.Periods)
+	case figures.Drifting:
+		return max(1, f.Drift.Periods)
+	default:
+		return 1
+	}
 }
 
 // Why returns the one sentence that explains a figure, or "" when it has no explanation.

@@ -16,6 +16,8 @@ const (
 	mostLeaders = 200
 	// together is the correlation of two figures' past changes from which they count as one.
 	together = 0.9
+	// related is the correlation from which a row's average or ratio has to do with its other measures.
+	related = 0.5
 )
 
 // The parts of an answer, in order.
@@ -115,6 +117,18 @@ func permute(all []Figure, sources []int) {
 type event struct {
 	leader *Figure
 	faces  []mover
+	// joined is the event of which it turned out to be a part, or nil.
+	joined *event
+}
+
+// absorb makes another event a part of this one, which takes its totals as faces.
+func (e *event) absorb(other *event) {
+	other.joined = e
+	for _, face := range other.faces {
+		if len(face.Row) == 0 {
+			e.faces = append(e.faces, face)
+		}
+	}
 }
 
 // merge joins the events of different measures that are one piece of news, and counts each item's followers. The figures come in order of priority.
@@ -126,7 +140,7 @@ func (r *Result) merge(told []*Figure) {
 		}
 	}
 	var events []*event
-	leaders := map[string]*Figure{}
+	leaders := map[string]*event{}
 	for _, f := range told {
 		if f.MovesWith != "" {
 			continue
@@ -135,25 +149,46 @@ func (r *Result) merge(told []*Figure) {
 		if total := totals[f.Key]; total != nil {
 			faces = append(faces, moverOf(total))
 		}
-		at := slices.IndexFunc(events, func(e *event) bool { return r.part(e.leader) == r.part(f) && r.sameNews(faces, e.faces) })
-		if at >= 0 && !r.breaches(f) {
-			leaders[f.Key], f.MovesWith = events[at].leader, events[at].leader.Key
-			events[at].faces = append(events[at].faces, faces[1:]...)
-			continue
+		own := &event{leader: f, faces: faces}
+		var same []*event
+		if !r.breaches(f) {
+			same = r.sameEvents(events, own)
 		}
-		leaders[f.Key] = f
-		if len(events) < mostLeaders {
-			events = append(events, &event{leader: f, faces: faces})
-		} else {
+		leaders[f.Key] = own
+		switch {
+		case len(same) > 0:
+			// A figure may show that two events are one.
+			for _, other := range same[1:] {
+				same[0].absorb(other)
+			}
+			same[0].absorb(own)
+		case len(events) < mostLeaders:
+			events = append(events, own)
+		default:
 			f.Recent = nil
 		}
 	}
 	for _, f := range told {
-		if leader := leaders[f.MovesWith]; leader != nil {
-			f.MovesWith, f.Recent = leader.Key, nil
-			leader.Followers++
+		e := leaders[cmp.Or(f.MovesWith, f.Key)]
+		for e != nil && e.joined != nil {
+			e = e.joined
+		}
+		if e != nil && e.leader != f {
+			f.MovesWith, f.Recent = e.leader.Key, nil
+			e.leader.Followers++
 		}
 	}
+}
+
+// sameEvents lists the events that tell the same news as another. A broken decision joins none, so only the first may be one.
+func (r *Result) sameEvents(events []*event, own *event) (same []*event) {
+	for _, e := range events {
+		isOpen := e.joined == nil && (len(same) == 0 || !r.breaches(e.leader))
+		if isOpen && r.part(e.leader) == r.part(own.leader) && r.sameNews(own.faces, e.faces) {
+			same = append(same, e)
+		}
+	}
+	return same
 }
 
 func (r *Result) sameNews(these, those []mover) bool {
@@ -200,20 +235,23 @@ func (r *Result) follows(m, leader mover) bool {
 	}
 	surprise, led := m.surprise(), leader.surprise()
 	alike := surprise / (m.After - surprise) / (led / (leader.After - led))
-	// Two measures of one row, such as its orders and its revenue, that move by about the same share have one cause.
-	sameRow := slices.Equal(m.Row, leader.Row)
-	sameQuery := r.Measures[m.Measure].QueryKey == r.Measures[leader.Measure].QueryKey
+	measure, leading := &r.Measures[m.Measure], &r.Measures[leader.Measure]
+	// agreement is above zero if the two now move as they have in the past.
+	agreement := 0.0
+	if m.changes != nil && leader.changes != nil {
+		agreement = floats.Dot(m.changes, leader.changes) * math.Copysign(1, surprise*led)
+	}
+	// Two sums of one row, such as its orders and its revenue, that move by about the same share have one cause.
+	// A ratio need not move with a sum, so its past must show that it does.
+	areSums := measure.Accumulates && leading.Accumulates
+	movesAlike := measure.QueryKey == leading.QueryKey && similar(alike, 1) && (areSums || agreement >= related)
 	sameValues := m.After == leader.After && m.Before == leader.Before
-	if sameRow && (sameValues || sameQuery && similar(alike, 1)) {
+	if slices.Equal(m.Row, leader.Row) && (sameValues || movesAlike) {
 		return true
 	}
 	// Rows of one measure move alike as a rule. What they share has been settled with their total.
 	if m.Measure == leader.Measure {
 		return false
 	}
-	if m.changes == nil || leader.changes == nil || !similar(math.Abs(alike), 1) {
-		return false
-	}
-	correlation := floats.Dot(m.changes, leader.changes)
-	return math.Abs(correlation) >= together && correlation*surprise*led > 0
+	return similar(math.Abs(alike), 1) && agreement >= together
 }

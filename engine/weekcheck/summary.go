@@ -108,12 +108,17 @@ func (r *Result) Appraisal(f *Figure) string {
 	}
 }
 
-// FollowersSentence names the first of the figures that are counted under an item.
+// FollowersSentence names the first of the figures that are counted under an item, with the query of each that is in another.
 func (r *Result) FollowersSentence(leader *Figure) string {
 	var names []string
 	for i := 0; i < len(r.Figures) && len(names) < min(leader.Followers, mostNamed); i++ {
 		if f := &r.Figures[i]; f.MovesWith == leader.Key {
-			names = append(names, r.Measures[f.Measure].Title(f.Row))
+			m := &r.Measures[f.Measure]
+			name := m.Title(f.Row)
+			if m.QueryKey != r.Measures[leader.Measure].QueryKey {
+				name += " in " + m.Query
+			}
+			names = append(names, name)
 		}
 	}
 	if leader.Followers > len(names) {

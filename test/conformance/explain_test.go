@@ -90,7 +90,7 @@ type explained struct {
 		Where                   map[string]*string
 		Actual, Expected, Share float64
 	}
-	Factors []struct {
+	Factors, Terms []struct {
 		Kind, Name string
 		Effect     float64
 	}

@@ -45,6 +45,12 @@ type Forecast struct {
 // Memory is how much a period weighs in a forecast, against the one after it.
 type Memory float64
 
+// Within shortens a memory until all but the last few periods weigh next to nothing.
+func (m Memory) Within(periods int) Memory {
+	const earlierWeight = 0.005
+	return min(m, Memory(math.Pow(earlierWeight, 1/float64(periods))))
+}
+
 // warmUp is how many periods a forecast needs before its errors tell of the noise.
 const warmUp = 3
 

@@ -25,14 +25,17 @@ type Figure struct {
 	Period time.Time
 	// Usual lists the whole periods in which it was itself, the oldest first.
 	Usual []time.Time
+	// SinceMove is how many of those came after an earlier move that Expected already allows for. It is 0 if there was none.
+	SinceMove int
 	// Expected is NaN for a figure with no score. The mean of the usual periods then stands in.
 	Actual, Expected float64
 	// Reach is how far from Expected its normal range goes, on the side of Actual.
 	Reach float64
 	// Moved says that it stands out, or is ongoing.
 	Moved bool
-	// Expect forecasts one part of the measure. valueAt gives that part's value in any period from HistoryFrom on.
-	Expect      func(valueAt func(start time.Time) float64) float64
+	// Expect returns the ordinary outcome of one part of the measure that is nearest to a value.
+	// valueAt gives that part's value in any period from HistoryFrom on.
+	Expect      func(valueAt func(start time.Time) float64, near float64) float64
 	HistoryFrom time.Time
 }
 
@@ -99,14 +102,11 @@ func (p *Plan) Explain(ctx context.Context, reader Reader, figure Figure) (*Expl
 // settleTotals sets the actual and the expected value of the figure and of each part, and splits the move among the terms.
 func (x *explainer) settleTotals(sums totals) {
 	parts := x.cube.Parts
-	x.actual, x.expected = sums.at(x.figure.Period, parts), make([]float64, len(parts))
+	x.actual = sums.at(x.figure.Period, parts)
 	for i, part := range parts {
 		if part.Kind == compile.ConstantPart {
 			x.actual[i] = sums.constant(i)
-			x.expected[i] = x.actual[i]
-			continue
 		}
-		x.expected[i] = x.expectPart(func(start time.Time) float64 { return sums.at(start, parts)[i] })
 	}
 	// The formula leaves out any rounding, so a small difference says nothing of the data.
 	now := x.formula.value(x.actual)
@@ -115,27 +115,11 @@ func (x *explainer) settleTotals(sums totals) {
 		x.Notes = append(x.Notes, "The warehouse now gives another value than the one that was stored, and this explains the new one. To read it again, check with --refresh.")
 	}
 	if math.IsNaN(x.Expected) {
-		x.Expected = x.formula.value(x.expected)
+		x.Expected = x.formula.value(x.meanParts(sums))
 		x.Notes = append(x.Notes, "The figure has no score in this period, so the mean of its earlier periods stands in for its expected value.")
 	}
-	x.expected = x.formula.reconcile(x.expected, x.Expected)
+	x.expected = x.expectParts(sums)
 	x.Terms = addingUp(x.formula.effects(x.expected, x.actual), x.Move())
-}
-
-// expectPart returns a part's forecast, or else its mean over the usual periods.
-func (x *explainer) expectPart(valueAt func(time.Time) float64) float64 {
-	if len(x.formula.varying()) > 1 && !math.IsNaN(x.Expected) {
-		if forecast := x.figure.Expect(valueAt); isFinite(forecast) {
-			return forecast
-		}
-	}
-	var sum, count float64
-	for _, start := range x.figure.Usual {
-		if value := valueAt(start); isFinite(value) {
-			sum, count = sum+value, count+1
-		}
-	}
-	return sum / count
 }
 
 // constant returns the value of a part that is the same in every period with rows.

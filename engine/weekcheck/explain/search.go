@@ -52,6 +52,9 @@ func (x *explainer) search(g *grid) {
 	s := &sliced{explainer: x, grid: g, forecasts: map[int]*causes.Forecast{}}
 	varying := x.formula.varying()
 	memory := causes.ChooseMemory(g.cells, g.parts[varying[len(varying)-1]])
+	if periods := x.figure.SinceMove; periods > 0 {
+		memory = memory.Within(periods)
+	}
 	for _, part := range varying {
 		s.forecasts[part] = causes.NewForecast(g.parts[part], memory, x.expected[part])
 	}

@@ -53,6 +53,10 @@ func (s *Scorer) judge(series Series, at int, start time.Time) Verdict {
 			return v.orRecovery(first.carried(scale, back), series.Values[at])
 		}
 	}
+	// One noisy period near the old range does not make a drift a new one.
+	if drifted > 0 && !v.Unusual() {
+		v.Since, v.Repeats = s.earlier(series, at, start, drifted).Since+drifted, true
+	}
 	return v
 }
 
@@ -90,12 +94,12 @@ func (v Verdict) orRecovery(left Verdict, value float64) Verdict {
 	return v
 }
 
-// breaksAway reports whether an unusual value is also a fresh step from the period before, and larger than its drift's.
+// breaksAway reports whether an unusual value is also a fresh step from the level that the figure has held, and larger than its drift's.
 func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
 	if !v.Unusual() {
 		return false
 	}
-	value, previous := series.Values[at], s.levelSince(series.Values, at-v.Since, at)
+	value, previous := series.Values[at], s.levelSince(series.Values, at-v.Since, at, v.Direction())
 	reach := v.High - v.Expected
 	if v.Score < 0 {
 		reach = v.Expected - v.Low
@@ -109,19 +113,28 @@ func (s *Scorer) breaksAway(v Verdict, series Series, at int) bool {
 	return !((value-previous)*v.Direction() <= reach)
 }
 
-// levelSince returns the last value before a position and from an onset on, as it would be on that position's day or hour of the week.
-func (s *Scorer) levelSince(values []float64, onset, at int) float64 {
-	for i := at - 1; i >= onset; i-- {
+// levelSince returns the level that a figure has held from an onset on, as it would be on a position's day or hour of the week.
+// That is its last value, unless the few before lay further in the move's direction: a brief rebound sets no level.
+func (s *Scorer) levelSince(values []float64, onset, at int, direction float64) float64 {
+	const most = 6
+	levels := make([]float64, 0, most)
+	for i := at - 1; i >= onset && len(levels) < most; i-- {
 		if level := values[i] * s.weekShape(values, onset, at) / s.weekShape(values, onset, i); known(level) {
-			return level
+			levels = append(levels, level)
 		}
 	}
-	return math.NaN()
+	if len(levels) == 0 {
+		return math.NaN()
+	}
+	if held := Median(levels[1:]); (held-levels[0])*direction > 0 {
+		return held
+	}
+	return levels[0]
 }
 
-// driftedLately returns how far back lies the first of the last few checks that found a drift the same way, or 0.
+// driftedLately returns how far back lies the first check that found a drift the same way since this one began, or 0.
 func (s *Scorer) driftedLately(series Series, at int, start time.Time, d Drift) int {
-	for back := min(max(d.Periods/2, recent), at); back >= 1; back-- {
+	for back := min(d.Periods, at); back >= 1; back-- {
 		if s.earlier(series, at, start, back).Drift.Score*d.Score > 0 {
 			return back
 		}

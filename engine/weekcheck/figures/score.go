@@ -143,6 +143,10 @@ func (s *Scorer) score(series []float64, last time.Time) Verdict {
 	if high := 1.5 * about.most * s.threshold() / StandsOut; about.intermittent() && value >= 0 && v.High < high {
 		v.Score, v.Low, v.High = min(max(v.Score, 0), s.threshold()*value/high), 0, high
 	}
+	// The least mean of a count only sets its range.
+	if about.least == 0 && about.most == 0 {
+		v.Expected = 0
+	}
 	if about.least >= 0 && value >= 0 {
 		v.Expected, v.Low = max(v.Expected, 0), max(v.Low, 0)
 	}

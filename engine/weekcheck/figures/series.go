@@ -69,7 +69,7 @@ func (s *Scorer) assess(series Series, at int, start time.Time) Verdict {
 		v = s.unlessUnmoved(v, series, at, start)
 	}
 	found := s.drift(s.evened(values, start, v.Pace))
-	if found.Periods == 0 || !movedItself(series.Values, at, found.Drift) {
+	if found.Periods == 0 || !s.movedItself(series, at, found.Drift, loading) {
 		return v
 	}
 	v.Drift = found.Drift
@@ -96,9 +96,4 @@ func (s *Scorer) unlessUnmoved(among Verdict, series Series, at int, start time.
 		return alone
 	}
 	return among
-}
-
-// movedItself reports whether a figure's own values went the way of a drift, and not only its place among its siblings.
-func movedItself(values []float64, at int, d Drift) bool {
-	return (values[at]-values[at-d.Periods])*d.Score > 0
 }

@@ -1,6 +1,10 @@
 package figures
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
 
 // This file finds a slow drift: one that no single period shows.
 
@@ -15,6 +19,8 @@ const (
 	smallestDrift = 0.09
 	// driftSigmas times the spread of earlier drifts is the largest ordinary one.
 	driftSigmas = 2.8
+	// ownSigmas is by how many standard errors a row's own values must slope, whatever its siblings did.
+	ownSigmas   = 3.0
 	driftWindow = longestDrift + basePeriods
 )
 
@@ -184,4 +190,22 @@ func centreAndSpread(moves []float64, span int) (centre, spread float64) {
 	}
 	// The moves overlap, so there are fewer independent ones than it seems.
 	return centre, quantile(moves, 0.8) / normal80 * (1 + 0.7*float64(span)/float64(len(moves)))
+}
+
+// movedItself reports whether a figure's own values went the way of a drift, and not only its place among its siblings.
+func (s *Scorer) movedItself(series Series, at int, d Drift, loading float64) bool {
+	if !((series.Values[at]-series.Values[at-d.Periods])*d.Score > 0) {
+		return false
+	}
+	if loading == 0 {
+		return true
+	}
+	var ramp, own []float64
+	for back := 0; back < d.Periods+basePeriods*s.Step(); back += s.Step() {
+		if value := series.Values[at-back]; known(value) && (back == 0 || !series.Excludes(at-back)) {
+			ramp, own = append(ramp, float64(max(d.Periods-back, 0))), append(own, value)
+		}
+	}
+	fit := stat.Correlation(ramp, own, nil) * math.Copysign(1, d.Score)
+	return fit*math.Sqrt(float64(len(own)-2)) > ownSigmas*math.Sqrt(max(1-fit*fit, 0))
 }
