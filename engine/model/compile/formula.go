@@ -170,19 +170,34 @@ func lastField(terms ...*term) string {
 
 // Restarts lists the units with which a measure, or one that it is made of, starts again: a month, for a month's total so far.
 func (f *Field) Restarts() (units []calendar.Grain) {
+	for _, m := range f.moves() {
+		if m.function == fnToDate && m.unit != "" {
+			units = append(units, m.unit)
+		}
+	}
+	return units
+}
+
+// Rolls reports whether a measure, or one that it is made of, reads a rolling window.
+func (f *Field) Rolls() bool {
+	return slices.ContainsFunc(f.moves(), func(m *move) bool { return m.function == fnRolling })
+}
+
+// moves lists those of a measure and of the measures that it is made of.
+func (f *Field) moves() (moves []*move) {
 	seen := map[*Field]bool{}
 	var visit func(*term)
 	visit = func(t *term) {
 		switch {
-		case t.move != nil && t.move.function == fnToDate && t.move.unit != "":
-			units = append(units, t.move.unit)
+		case t.move != nil:
+			moves = append(moves, t.move)
 		case t.kind == termField && t.field.Role == Measure && !seen[t.field]:
 			seen[t.field] = true
 			t.field.expr.walk(visit)
 		}
 	}
 	f.expr.walk(visit)
-	return units
+	return moves
 }
 
 // onlyTidies reports whether a call gives the value of its first argument, but for rounding and for what stands in for no value.

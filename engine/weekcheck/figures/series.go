@@ -15,6 +15,8 @@ type Series struct {
 	Excluded []bool
 	// Shared is what the figure's siblings did. It is nil for a total.
 	Shared *Shared
+	// Overlaps says that neighbouring periods share rows. Chance alone then draws ramps, so none is called a trend.
+	Overlaps bool
 }
 
 // Excludes reports whether the period at a position joins no baseline.
@@ -67,6 +69,9 @@ func (s *Scorer) assess(series Series, at int, start time.Time) Verdict {
 	v.Loading, v.twin = loading, s.model.twin
 	if loading > 0 && v.Unusual() {
 		v = s.unlessUnmoved(v, series, at, start)
+	}
+	if series.Overlaps {
+		return v
 	}
 	found := s.drift(s.evened(values, start, v.Pace))
 	if found.Periods == 0 || !s.movedItself(series, at, found.Drift, loading) {
