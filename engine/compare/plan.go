@@ -29,6 +29,8 @@ type Options struct {
 	Columns [][2]string
 	// Precision is a number of decimal places, or -1.
 	Precision int
+	// IgnoresFormats also finds the differences that a column's format would hide.
+	IgnoresFormats bool
 }
 
 // Plan is the pairs of one comparison.

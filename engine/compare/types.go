@@ -119,7 +119,7 @@ func readMoment(d dialect.Dialect, sql string, own, other *warehouse.Type) strin
 func ruleFor(o Options, sides [2]typed) rowdiff.Rule {
 	finest := o.Precision
 	for _, side := range sides {
-		if places, formatted := side.Format.ValuePlaces(); formatted {
+		if places, formatted := side.Format.ValuePlaces(); formatted && !o.IgnoresFormats {
 			finest = max(finest, places)
 		}
 	}

@@ -49,9 +49,20 @@ func (r TargetRequest) Locate(g *graph.Graph) (*dbttarget.Target, error) {
 		return nil, err
 	}
 	places := m.places()
-	target := &dbttarget.Target{Name: r.Name, Moves: r.moves(g, project, m, places)}
+	causes := m.reachedBy(project, r.Changed)
+	var stale map[string]string
+	if r.MustDiffer && r.Name != "" && project.Found {
+		stale = r.staleTables(project, m)
+	}
+	target := &dbttarget.Target{Name: r.Name, Moves: r.moves(g, m, places, causes, stale)}
 	if r.Name == "" {
 		return target, nil
+	}
+	target.Reached = map[string]dbttarget.Step{}
+	for id, cause := range causes {
+		if cause.file != "" {
+			target.Reached[id] = dbttarget.Step{To: places[id], Parents: m.Nodes[id].DependsOn.Nodes, Unbuilt: r.unbuilt(cause.file, id), Stale: stale[id]}
+		}
 	}
 	target.MustBuild = r.MustDiffer && !r.Changed.Known
 	if err := profile.checkMadeFor(r.Name, places, r.Manifest); err != nil {
@@ -105,13 +116,14 @@ func leading(nodes []content.DBTNode) content.DBTNode {
 	return nodes[max(slices.IndexFunc(nodes, func(n content.DBTNode) bool { return n.Kind() != "source" }), 0)]
 }
 
-func (r TargetRequest) moves(g *graph.Graph, project *dbtproject.Project, m *manifest, places map[string]warehouse.Relation) []dbttarget.Move {
+func (r TargetRequest) unbuilt(changedFile, id string) string {
+	return fmt.Sprintf("%s has changed, but the target %s has not built %s, so its effect cannot be seen. "+
+		"Give dbt build the --select that kater dbt affected prints", changedFile, r.Name, id)
+}
+
+func (r TargetRequest) moves(g *graph.Graph, m *manifest, places map[string]warehouse.Relation, causes map[string]edit, stale map[string]string) []dbttarget.Move {
 	var moves []dbttarget.Move
-	traits, causes := g.Connection().Traits(), m.reachedBy(project, r.Changed)
-	var stale map[string]string
-	if r.MustDiffer && r.Name != "" && project.Found {
-		stale = r.staleTables(project, m)
-	}
+	traits := g.Connection().Traits()
 	for _, n := range g.Nodes {
 		if len(n.DBT) == 0 {
 			continue
@@ -133,7 +145,7 @@ func (r TargetRequest) moves(g *graph.Graph, project *dbtproject.Project, m *man
 		case cause != "" && r.Name == "":
 			move.Unreadable = fmt.Sprintf("%s has changed, but both sides would read %s. Build the change in a target of its own, and give --target", cause, move.From)
 		case cause != "":
-			move.Unreadable = fmt.Sprintf("%s has changed, but the target %s has not built %s, so its effect cannot be seen. Give dbt build the --select that kater dbt affected prints", cause, r.Name, lead.ID)
+			move.Unreadable = r.unbuilt(cause, lead.ID)
 		}
 		if move.Unreadable != "" || move.To != (warehouse.Relation{}) {
 			moves = append(moves, move)

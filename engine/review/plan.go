@@ -152,7 +152,7 @@ func (p *Plan) Narrow(tables *dbttarget.Tables) (*build.Execution, *compare.Plan
 			run.Results[i] = unaffected
 		}
 	}
-	comparison := &compare.Plan{Options: compare.Options{Precision: -1}}
+	comparison := &compare.Plan{Options: compare.Options{Precision: -1, IgnoresFormats: true}}
 	for _, pair := range p.Pairs {
 		pair.Redirect(tables, false)
 		if mayDiffer(pair) {

@@ -3,7 +3,9 @@
 package dbttarget
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/kater/kater/engine/base/diag"
@@ -23,6 +25,17 @@ type Target struct {
 	Moves []Move
 	// MustBuild refuses a target that has built nothing, where nothing shows that it had no need to.
 	MustBuild bool
+	// Reached holds the nodes that a change reaches, by id. A table is built from the change only if all those above it were too.
+	Reached map[string]Step
+}
+
+// Step is a node that a change reaches.
+type Step struct {
+	// To is the zero Relation for a node that has no table of its own in the target.
+	To      warehouse.Relation
+	Parents []string
+	// Unbuilt and Stale say what is wrong when the warehouse lacks To, and when it has it. Stale may be "".
+	Unbuilt, Stale string
 }
 
 // Move is a dbt table that a target does not simply share with the connection's own.
@@ -82,8 +95,15 @@ func (t *Target) scope(traits *dialect.Traits) warehouse.Scope {
 		return warehouse.NamePattern{Text: text, CaseBlind: traits.CaseBlind}
 	}
 	seen := map[warehouse.Relation]bool{{}: true}
+	var tables []warehouse.Relation
 	for _, move := range t.Moves {
-		if schema := move.To.Parent(); !seen[schema] {
+		tables = append(tables, move.To)
+	}
+	for _, id := range slices.Sorted(maps.Keys(t.Reached)) {
+		tables = append(tables, t.Reached[id].To)
+	}
+	for _, table := range tables {
+		if schema := table.Parent(); !seen[schema] {
 			seen[schema] = true
 			scope.Select = append(scope.Select, warehouse.Pattern{Database: name(schema.Database), Schema: name(schema.Schema), Table: name("*")})
 		}
@@ -102,7 +122,9 @@ func (t *Target) in(listing *warehouse.Listing, traits *dialect.Traits) *Tables 
 	for _, r := range listing.Denied {
 		exists[traits.Key(r)] = true
 	}
+	gaps := t.gaps(func(r warehouse.Relation) bool { return exists[traits.Key(r)] })
 	for _, move := range t.Moves {
+		move.Stale = cmp.Or(move.Stale, gaps[move.Node])
 		switch {
 		case exists[traits.Key(move.To)] && move.Stale != "":
 			tables.faults[traits.Key(move.From)] = move.Stale
@@ -117,6 +139,30 @@ func (t *Target) in(listing *warehouse.Listing, traits *dialect.Traits) *Tables 
 		}
 	}
 	return tables
+}
+
+// gaps says, for each node that a change reaches, why the change cannot have arrived there. It is "" where it has.
+func (t *Target) gaps(exists func(warehouse.Relation) bool) map[string]string {
+	gaps := map[string]string{}
+	var visit func(id string) string
+	visit = func(id string) string {
+		step, isReached := t.Reached[id]
+		if gap, seen := gaps[id]; seen || !isReached {
+			return gap
+		}
+		gaps[id] = step.Stale
+		if step.To != (warehouse.Relation{}) && !exists(step.To) {
+			gaps[id] = step.Unbuilt
+		}
+		for _, parent := range step.Parents {
+			gaps[id] = cmp.Or(gaps[id], visit(parent))
+		}
+		return gaps[id]
+	}
+	for id := range t.Reached {
+		visit(id)
+	}
+	return gaps
 }
 
 // Redirect replaces each query with one that reads the target's tables, and reports whether any does. A query may be nil.
