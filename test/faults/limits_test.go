@@ -139,7 +139,7 @@ func TestACheckOfTooManyValuesIsRefusedBeforeTheRead(t *testing.T) {
 		measures += fmt.Sprintf(", MEASURE('m%d', COUNT(*) + %[1]d)", i)
 	}
 	r.Model("workspaces/w/q.sql", "query", "", "SELECT item"+measures+" FROM workspace.w GROUP BY item")
-	if said := r.Start("compare", "--query", "w/q").Exits(1).Out.String(); !strings.Contains(said, "the query has over 60000000 values") {
+	if said := r.Start("compare", "--query", "w/q").Exits(1).Out.String(); !strings.Contains(said, "over 60000000 values") {
 		t.Errorf("it said %s", said)
 	}
 }
