@@ -130,6 +130,33 @@ func isCurrency(c place) bool {
 	return currencyWords.within(c.Name) && (c.Class.Textual() || c.IsKey)
 }
 
+// ownCurrency returns the currency column that is named for an amount, as fee_currency is for fee. It is "" when there is none.
+func (p *Plan) ownCurrency(a amount) string {
+	for _, c := range p.columns(func(c place) bool { return c.table == 0 && isCurrency(c) }) {
+		isShared := func(word string) bool {
+			return !currencyWords[word] && slices.Contains(wordsOf(a.factors[0].Name), word)
+		}
+		if slices.ContainsFunc(wordsOf(c.Name), isShared) {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// isIn reports whether an amount is known to be in the currency that a column gives.
+func (p *Plan) isIn(a amount, currency place) bool {
+	own := p.columns(func(c place) bool { return c.table == 0 && isCurrency(c) })
+	if len(own) <= 1 {
+		return true
+	}
+	if name := p.ownCurrency(a); name != "" {
+		return name == currency.Name
+	}
+	// Beside fee_currency, a plain currency is that of the other amounts.
+	isPlain := func(word string) bool { return currencyWords[word] || word == "code" || word == "id" }
+	return !slices.ContainsFunc(wordsOf(currency.Name), func(word string) bool { return !isPlain(word) })
+}
+
 // categories lists the columns whose values are to be counted.
 func (p *Plan) categories() []place {
 	return p.columns(func(c place) bool {

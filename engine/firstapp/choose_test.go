@@ -31,6 +31,36 @@ func TestOnlyAmountsAreAddedUp(t *testing.T) {
 	}
 }
 
+func TestAnAmountIsAddedOnlyInItsOwnCurrency(t *testing.T) {
+	for columns, want := range map[string]string{
+		"amount fee currency":                     "currency: amount fee",
+		"amount fee fee_currency amount_currency": "amount_currency: amount",
+		"amount fee tax fee_currency currency":    "currency: amount tax",
+	} {
+		var fact Table
+		var counted []dimension
+		for name := range strings.FieldsSeq(columns) {
+			c := Column{Name: name, Class: warehouse.ClassDecimal}
+			if strings.HasSuffix(name, "currency") {
+				c.Class = warehouse.ClassText
+				counted = append(counted, dimension{place: place{Column: c}, values: 2})
+			}
+			fact.Columns = append(fact.Columns, c)
+		}
+		p := &Plan{Tables: []Table{fact}}
+		_, currency := p.chooseDimensions(counted)
+		got := currency.Name + ":"
+		for _, a := range p.amounts() {
+			if p.isIn(a, currency.place) {
+				got += " " + a.name
+			}
+		}
+		if got != want {
+			t.Errorf("%s gives %q", columns, got)
+		}
+	}
+}
+
 func TestPersonalColumns(t *testing.T) {
 	for column, want := range map[string]bool{
 		"customers.name": true, "orders.customer_name": true, "users.EmailAddress": true, "staff.firstname": true, "orders.ship_postal_code": true,

@@ -158,11 +158,19 @@ func (s *survey) countValues(ctx context.Context) ([]dimension, error) {
 
 // chooseDimensions returns a few that say different things, and the column that gives the amounts' currency, if there is one.
 func (p *Plan) chooseDimensions(counted []dimension) (chosen []dimension, currency *dimension) {
-	if at := slices.IndexFunc(counted, func(d dimension) bool { return isCurrency(d.place) && p.hops(d.table) <= 1 }); at >= 0 {
-		currency = new(counted[at])
+	amounts := p.amounts()
+	for _, d := range counted {
+		if !isCurrency(d.place) || p.hops(d.table) > 1 {
+			continue
+		}
+		// The first is taken, unless a later one is that of the main amount.
+		if currency == nil || len(amounts) > 0 && !p.isIn(amounts[0], currency.place) && p.isIn(amounts[0], d.place) {
+			currency = &d
+		}
 	}
 	usable := slices.DeleteFunc(slices.Clone(counted), func(d dimension) bool {
-		return d.values < 2 || d.values > MostValues || d.isSparse || isCurrency(d.place)
+		namesCurrency := isCurrency(d.place) || d.table > 0 && currencyWords.in(p.Tables[d.table].Table)
+		return d.values < 2 || d.values > MostValues || d.isSparse || namesCurrency
 	})
 	rank := func(d dimension) int {
 		rank := p.hops(d.table)

@@ -75,6 +75,7 @@ type draft struct {
 	// fields holds the model's SQL, and the others hold names. currency is "" when there is none.
 	fields, dimensions, measures []string
 	date, currency               string
+	currencyColumn               place
 }
 
 func (d *draft) say(format string, args ...any) {
@@ -116,7 +117,7 @@ func (d *draft) addDimensions(dimensions []dimension, currency *dimension) {
 		d.say("Dimension: %s, which has %d values.", d.where(one.place), one.values)
 	}
 	if currency != nil && slices.ContainsFunc(d.amounts(), func(a amount) bool { return !a.isQuantity }) {
-		d.currency = d.declare(currency.place)
+		d.currency, d.currencyColumn = d.declare(currency.place), currency.place
 		d.say("Currency: %s. Money is never added across its values.", d.where(currency.place))
 	}
 	var personal []string
@@ -137,6 +138,10 @@ func (d *draft) addMeasures() {
 	declare(append(subjectOf(d.Tables[0].Alias), "count"), "COUNT(*)")
 	d.say("Count: the rows of %s.", d.Tables[0].Dataset)
 	for _, a := range d.amounts() {
+		if d.currency != "" && !a.isQuantity && !d.isIn(a, d.currencyColumn) {
+			d.say("Left out: %s, which may be in another currency than %s.", a.name, d.currencyColumn.Field)
+			continue
+		}
 		var factors, fields []string
 		for _, c := range a.factors {
 			factors, fields = append(factors, d.sql(place{c, 0})), append(fields, c.Field)

@@ -155,7 +155,7 @@ func (q *source) scorable(values []float64, at figureAt) figures.Series {
 	for i := 0; at.row == 0 && i < len(values); i++ {
 		values[i] += q.missing[at.field][i]
 	}
-	series := figures.Series{Values: values, Excluded: q.excluded(at), Overlaps: q.query.History.Measures[at.field].Rolls}
+	series := figures.Series{Values: values, Excluded: q.excluded(at), Overlaps: q.query.History.Measures[at.field].Overlaps}
 	if len(q.history.Rows[at.row].Key) > 0 && q.siblings != nil {
 		member, found := slices.BinarySearch(q.members, at.row)
 		if !found {

@@ -252,7 +252,11 @@ var timeMeasures = []timeMeasure{
 	{"KATER__TO_DATE(EVAL(spent))", "spend", func(c cell) float64 { return total(c.over(days{always.from, c.period.to}).events("spend")) }},
 	{"KATER__ROLLING(EVAL(buyers), 28, 'day')", "orders", func(c cell) float64 { return c.lastDays(28).buyers() }},
 	{"KATER__ROLLING(EVAL(revenue) / EVAL(order_count), 2, 'month')", "orders", func(c cell) float64 {
-		c = c.over(days{monthsBefore(c.period.to, 2), c.period.to})
+		from := monthsBefore(c.period.to, 2)
+		if isOneDay := c.period.from.AddDate(0, 0, 1).Equal(c.period.to); isOneDay {
+			from = monthsBefore(c.period.from, 2).AddDate(0, 0, 1)
+		}
+		c = c.over(days{from, c.period.to})
 		return ratio(c.revenue(), float64(len(c.events("orders"))))
 	}},
 	{"KATER__PREVIOUS(KATER__ROLLING(EVAL(revenue), 3, 'week'), 1, 'year')", "orders", func(c cell) float64 { return c.yearBefore().lastDays(21).revenue() }},

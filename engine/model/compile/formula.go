@@ -178,9 +178,9 @@ func (f *Field) Restarts() (units []calendar.Grain) {
 	return units
 }
 
-// Rolls reports whether a measure, or one that it is made of, reads a rolling window.
-func (f *Field) Rolls() bool {
-	return slices.ContainsFunc(f.moves(), func(m *move) bool { return m.function == fnRolling })
+// Overlaps reports whether a measure, or one that it is made of, reads a rolling window or a total to date.
+func (f *Field) Overlaps() bool {
+	return slices.ContainsFunc(f.moves(), func(m *move) bool { return m.function == fnRolling || m.function == fnToDate })
 }
 
 // moves lists those of a measure and of the measures that it is made of.

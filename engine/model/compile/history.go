@@ -92,8 +92,8 @@ type HistoryMeasure struct {
 	Snapshot bool
 	// NoTotal says that the measure has no value over all rows.
 	NoTotal bool
-	// Rolls says that it reads a rolling window, so that neighbouring periods may share rows.
-	Rolls bool
+	// Overlaps says that neighbouring periods may share rows, as those of a rolling window do.
+	Overlaps bool
 }
 
 // Range is the periods from one start up to another.

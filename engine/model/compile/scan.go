@@ -196,7 +196,7 @@ func (s *selection) figure(f *Field) (string, HistoryMeasure) {
 	}
 	measure := accumulation(own(f), 0)
 	measure.Column = columnOf(f)
-	measure.Rolls = f.Rolls()
+	measure.Overlaps = f.Overlaps()
 	measure.NoTotal = len(s.apart[f]) > 0
 	measure.Adds = measure.Adds && !s.past.repeated && !measure.NoTotal
 	measure.Snapshot = measure.Snapshot || s.past.snapshot

@@ -128,6 +128,9 @@ func (s *selection) rangeOf(start string) (first, end, latest string) {
 				latest = end
 			}
 			end = s.shiftDay(first, "1", calendar.Day)
+		case m.function == fnRolling && isOneDay && unit.Months() > 0:
+			// The month up to 30 September starts after 30 August.
+			first = s.shiftDay(s.shiftDay(first, back, unit), "1", calendar.Day)
 		case m.function == fnRolling:
 			first = s.shiftDay(end, back, unit)
 		case unit == "":

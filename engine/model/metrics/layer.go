@@ -61,6 +61,8 @@ type Aggregate struct {
 	Model string
 	// Function is a format of the aggregate's SQL, around that of Value.
 	Function, Value string
+	// Counts says that it is a count of rows or of distinct values.
+	Counts bool
 	// Date names a time dimension.
 	Date string
 	// Balance is AT_PERIOD_END or AT_PERIOD_START for one that does not add up over time. Per then names the entities that have one each.

@@ -159,12 +159,21 @@ func (w *writer) derive(home *scope, m *Metric) (string, error) {
 		sql := "EVAL(" + w.traits.Word(input.Metric) + ")" + filterBy(condition)
 		if input.Offset.Count > 0 {
 			sql = fmt.Sprintf("KATER__PREVIOUS(%s, %d, '%s')", sql, input.Offset.Count, input.Offset.Unit)
+			if w.isZeroWithoutRows(input.Metric) {
+				sql = "NULLIF(" + sql + ", 0)"
+			}
 		}
 		if input.FirstDayOf != "" {
 			sql = fmt.Sprintf("KATER__ON_FIRST_DAY(%s, '%s')", sql, input.FirstDayOf)
 		}
 		return sql, err
 	})
+}
+
+// isZeroWithoutRows reports whether a metric is a count that MetricFlow leaves empty where it has no rows.
+func (w *writer) isZeroWithoutRows(metric string) bool {
+	m := w.metrics[metric]
+	return m != nil && m.Aggregate != nil && m.Aggregate.Counts && m.Aggregate.IfNull == ""
 }
 
 // condition joins some filters with AND. ownDate is the SQL for metric_time, where there is any.
