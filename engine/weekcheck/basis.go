@@ -10,7 +10,7 @@ import (
 )
 
 // method numbers the way of judging figures. Raise it with any change to a verdict, or the earlier answer is given again.
-const method = 6
+const method = 7
 
 // Basis is what a check's answer rests on.
 type Basis struct {

@@ -228,6 +228,8 @@ func (r *Result) ExplainedMove(f *Figure) string {
 		return text + ". It stands out."
 	case f.Ongoing():
 		return text + ". It first stood out in " + r.PeriodName(r.SincePeriod(f)) + "."
+	case f.Scored && f.Loading > 0:
+		return text + ". That is within its normal range given how the other rows moved."
 	case f.Scored:
 		return text + ". That is within its normal range."
 	}

@@ -13,12 +13,16 @@ import (
 
 // This file gives each part of a measure an expected value. Together they make the figure's own.
 
+// longestDip is the most periods that a move may have lasted for the parts' return from it to be ordinary.
+const longestDip = 4
+
 // expectParts returns the parts' expected values. After a recent move, it is as ordinary for the parts to stay
 // as to return. They do so together, and the course that is nearer to what happened counts.
 func (x *explainer) expectParts(sums totals) []float64 {
 	latest := func(usual []float64) float64 { return usual[len(usual)-1] }
+	beforeDip := func(usual []float64) float64 { return figures.Median(usual[max(0, len(usual)-2*longestDip-1):]) }
 	stayed := x.formula.reconcile(x.forecastParts(sums, latest), x.Expected)
-	returned := x.formula.reconcile(x.forecastParts(sums, figures.Median), x.Expected)
+	returned := x.formula.reconcile(x.forecastParts(sums, beforeDip), x.Expected)
 	if _, denominator, isRatio := x.formula.ratio(); isRatio {
 		// A ratio's denominator tells how far back its parts have come.
 		from, to := denominator.value(stayed), denominator.value(returned)
@@ -35,10 +39,11 @@ func (x *explainer) expectParts(sums totals) []float64 {
 }
 
 // distance adds up how far each part is from an expected value, as a share of both.
+// It takes the shares' roots, since one part that moved is likelier than two that each moved half as far.
 func (x *explainer) distance(expected []float64) (sum float64) {
 	for i, actual := range x.actual {
 		if size := math.Abs(actual) + math.Abs(expected[i]); size > 0 {
-			sum += math.Abs(actual-expected[i]) / size
+			sum += math.Sqrt(math.Abs(actual-expected[i]) / size)
 		}
 	}
 	return sum

@@ -105,7 +105,12 @@ func (m *smoother) follow(x []float64, far float64, errors []float64) (loss floa
 		level += slope
 		e := v - level
 		if size := math.Abs(e); size <= far {
-			errors[i], loss, level, slope, odd = e, loss+size, level+m.gain*e, slope+m.slopeGain*e, math.NaN()
+			gain := m.gain
+			// A new level rests on only a few values, so it is their mean until the gain gives more weight to the latest.
+			if count := float64(i - shifted + 2); known(former) && gain*count < 1 {
+				gain = 1 / count
+			}
+			errors[i], loss, level, slope, odd = e, loss+size, level+gain*e, slope+m.slopeGain*e, math.NaN()
 			continue
 		}
 		switch {

@@ -47,7 +47,8 @@ func (s *Scorer) judge(series Series, at int, start time.Time) Verdict {
 		}
 		scale, lasts := s.lasts(series, at-back, at, first)
 		if lasts {
-			return s.continued(v, first.carried(scale, back), series, at, drifted > 0)
+			beganAsDrift := v.Drift.Periods > 0 && s.earlier(series, at, start, back+first.Since).Drift.Score*v.Drift.Score > 0
+			return s.continued(v, first.carried(scale, back), series, at, drifted > 0 || beganAsDrift)
 		}
 		if back == 1 && scale > 0 && v.Unusual() && v.Score*first.Direction() < 0 {
 			return v.orRecovery(first.carried(scale, back), series.Values[at])
@@ -165,12 +166,28 @@ func (s *Scorer) onsets(series Series, at int) (backs []int) {
 func (s *Scorer) stayedAway(now float64, i int) bool {
 	m := &s.model
 	left, side := m.x[i]-m.errors[i], math.Copysign(1, m.errors[i])
+	var course absence
 	for _, v := range m.x[i:] {
-		if (v-left)*side < m.noise/2 {
+		if course.ends((v-left)*side < m.noise/2) {
 			return false
 		}
 	}
 	return !((now-left)*side < m.noise/2)
+}
+
+// absence follows a figure that has left its range. It counts the periods in a row for which the figure has been away.
+type absence int
+
+// ends takes in the next period, and reports whether the figure has come back for good.
+// One period back, after two or more away, may be only a rebound.
+func (away *absence) ends(isBack bool) bool {
+	if !isBack {
+		*away++
+		return false
+	}
+	wasSettled := *away >= 2
+	*away = 0
+	return !wasSettled
 }
 
 // mayHaveDrifted reports whether a drift seems to end at a position of the model, and the newest value to be still far from where it began.
@@ -189,23 +206,43 @@ func (s *Scorer) mayHaveDrifted(now float64, i int) bool {
 	return false
 }
 
-// lasts reports whether every value from the position of a first alert up to another has stayed on its side, by at least half of the range.
-// scale is what the siblings and the day of the week make of the first period's range, by the last value looked at.
+// lasts reports whether the values from the position of an earlier verdict up to another have stayed on its side, by at least half of the range.
+// scale is what the siblings and the day of the week make of that verdict's range, by the last value looked at.
 func (s *Scorer) lasts(series Series, from, to int, first Verdict) (scale float64, lasts bool) {
 	edge := first.High
 	if first.Direction() < 0 {
 		edge = first.Low
 	}
 	halfway := (first.Expected + edge) / 2
-	for i := from + 1; i <= to; i++ {
-		scale = s.weekShape(series.Values, from, i)
+	// The week's shape comes from before the move began, which may be long before that verdict.
+	onset := from - first.Since
+	scaleAt := func(i int) float64 {
+		shape := s.weekShape(series.Values, onset, i)
 		if first.Loading > 0 {
-			scale *= math.Exp(first.Loading * (series.Shared.Level[i] - series.Shared.Level[s.samePhase(from, i)]))
-			scale /= math.Exp(first.Loading * (series.Shared.Level[from] - series.Shared.Level[s.samePhase(from, from)]))
+			shape *= math.Exp(first.Loading * (series.Shared.Level[i] - series.Shared.Level[s.samePhase(onset, i)]))
 		}
+		return shape
+	}
+	course, firstScale := absence(1+first.Since), scaleAt(from)
+	// held is the latest value that was away, at the verdict's scale. bar is how far the next must be to count as away too.
+	held, bar := series.Values[from], halfway
+	for i := from + 1; i <= to; i++ {
 		// An hour at which the figure is always zero shows nothing either way.
-		if scale > 0 && (series.Values[i]-halfway*scale)*first.Direction() <= 0 {
+		if scale = scaleAt(i) / firstScale; !(scale > 0) {
+			continue
+		}
+		value := series.Values[i] / scale
+		isBack := (value-bar)*first.Direction() <= 0
+		if course.ends(isBack) || isBack && i == to {
 			return scale, false
+		}
+		if isBack {
+			// It was only a rebound if the figure then goes most of the way to where it had been.
+			if midway := (first.Expected + held) / 2; (midway-halfway)*first.Direction() > 0 {
+				bar = midway
+			}
+		} else if known(value) {
+			held, bar = value, halfway
 		}
 	}
 	return scale, scale > 0 && known(scale)

@@ -21,6 +21,8 @@ const (
 	mostScatter = 4
 	// loadingVariance is how much rows are taken to differ in how strongly they follow the others.
 	loadingVariance = 0.05
+	// mostDoubt is how many times a loading's doubt may widen a row's range. Past it, the history does not show how the row follows such a move.
+	mostDoubt = 3
 )
 
 // Shared is what a measure's rows have in common in each period. Each entry depends only on the periods up to its own.
@@ -243,7 +245,10 @@ func (s *Scorer) loading(history, level []float64) (loading, doubt float64) {
 		return 0, 1
 	}
 	move := level[len(history)] - mean(level[len(history)-max(step, MinHistory-1):len(history)])
-	return loading, math.Sqrt(1 + 6*move*move/(xx+prior))
+	if doubt = math.Sqrt(1 + 6*move*move/(xx+prior)); doubt > mostDoubt {
+		return 0, 1
+	}
+	return loading, doubt
 }
 
 func countUnknown(values []float64) (count int) {
