@@ -118,7 +118,7 @@ func (o *office) crossCommands(t *testing.T) {
 	commands := [][]string{
 		secretQuery, {"debug"}, {"sync", "--check"}, {"build"}, {"run"}, {"catalog", "sync"}, {"catalog", "sync", "--apply"}, {"catalog", "pull", "--dry-run"},
 		{"compare", "--query", "w/q"}, {"compare", "--left", "w/q", "--right", "w/q"}, {"backtest", "--query", "w/q"}, {"figure", "trend", o.seriesKey},
-		{"new", "app", "sales"},
+		{"new", "app", "sales", "--from", "sales", "--dry-run"},
 	}
 	for _, id := range o.jobs {
 		commands = append(commands, []string{"jobs", "show", id}, []string{"jobs", "logs", id}, []string{"jobs", "cancel", id})
