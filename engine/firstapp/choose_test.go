@@ -15,7 +15,7 @@ func TestOnlyAmountsAreAddedUp(t *testing.T) {
 		"UnitPrice Quantity InvoiceId":                                "revenue quantity",
 		"tax discount_amount total items line_number account_balance": "total tax discount_amount items",
 		"list_price quantity discount":                                "revenue_before_discount quantity",
-		"unit_price avg_cost salary zip_code":                         "",
+		"unit_price avg_cost speed_kmh salary zip_code":               "",
 	} {
 		var fact Table
 		for name := range strings.FieldsSeq(columns) {

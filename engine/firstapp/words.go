@@ -49,7 +49,7 @@ var (
 	// notAmountWords name numbers that do not add up.
 	notAmountWords = vocabulary(dialect.Words(`year yr month week day quarter hour minute date time timestamp epoch rate ratio pct percent percentage share avg average mean median min max
 		per score rank rating age lat latitude lon lng long longitude number num no nr zip postal phone version flag level index position sequence seq line status type via priority
-		balance stock cumulative running lifetime discount margin factor temperature size`))
+		balance stock cumulative running lifetime discount margin factor temperature size speed velocity kmh kph mph rpm bpm frequency density pressure humidity altitude probability`))
 	priceWords    = vocabulary(dialect.Words(`price unitprice`))
 	currencyWords = vocabulary(dialect.Words(`currency ccy`))
 

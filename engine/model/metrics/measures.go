@@ -72,6 +72,9 @@ func (w *writer) measure(m *Metric) (sql string, home *scope, err error) {
 	if home, err = w.homeOf(m.Name); err != nil {
 		return "", nil, err
 	}
+	if err := w.checkFilters(m); err != nil {
+		return "", nil, err
+	}
 	option := ""
 	if m.Aggregate != nil {
 		sql, option, err = w.aggregate(w.tables[m.Aggregate.Model], m)
@@ -85,6 +88,35 @@ func (w *writer) measure(m *Metric) (sql string, home *scope, err error) {
 		sql = m.Cumulative.around(sql)
 	}
 	return "MEASURE(" + w.traits.String(m.Name) + ", " + sql + option + ")", home, nil
+}
+
+// checkFilters refuses a filter that MetricFlow applies at another step than a measure's FILTER would.
+func (w *writer) checkFilters(m *Metric) error {
+	filters := slices.Clone(m.Filters)
+	for _, input := range m.Inputs {
+		filters = append(filters, input.Filters...)
+		if len(m.Filters)+len(input.Filters) > 0 && w.readsBalance(input.Metric) {
+			return fmt.Errorf("it filters %s, which has a non-additive dimension. Put the filter in a simple metric", input.Metric)
+		}
+	}
+	isSimple := m.Aggregate != nil && m.Cumulative == nil
+	if !isSimple && slices.ContainsFunc(filters, Filter.readsMetricTime) {
+		return fmt.Errorf("only a simple metric or a saved query may filter by %s", compile.MetricTime)
+	}
+	return nil
+}
+
+// readsBalance reports whether a metric, or one that it is made from, has a non-additive dimension. The metric has a home, so it is in no cycle.
+func (w *writer) readsBalance(metric string) bool {
+	m := w.metrics[metric]
+	if m.Aggregate != nil {
+		return m.Aggregate.Balance != ""
+	}
+	return slices.ContainsFunc(m.Inputs, func(input Input) bool { return w.readsBalance(input.Metric) })
+}
+
+func (f Filter) readsMetricTime() bool {
+	return slices.ContainsFunc(f.Fields, func(r Reference) bool { return slices.Equal(r.Path, []string{compile.MetricTime}) })
 }
 
 func (c Cumulative) around(sql string) string {
