@@ -6,12 +6,17 @@ PLATFORM := $(shell go env GOOS)-$(shell go env GOARCH)
 
 build: kater worker
 
+# go build touches a program that is up to date, and kater would take that for a new one. So each is built aside, and replaced only if it differs.
+replace = cmp -s bin/.built/$(1) bin/$(1) || { cp bin/.built/$(1) bin/.built/$(1).new && mv bin/.built/$(1).new bin/$(1); }
+
 # The starter imports nothing that needs cgo. The tags keep the standard library from linking it in.
 kater:
-	go build $(LINK) -tags netgo,osusergo -o bin/kater ./starter/cmd/kater
+	go build $(LINK) -tags netgo,osusergo -o bin/.built/kater ./starter/cmd/kater
+	@$(call replace,kater)
 
 worker:
-	go build $(LINK) -o bin/kater-worker ./worker/cmd/kater-worker
+	go build $(LINK) -o bin/.built/kater-worker ./worker/cmd/kater-worker
+	@$(call replace,kater-worker)
 
 test: build
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL's programs are not installed, so its tests are skipped."
