@@ -124,6 +124,7 @@ func (r TargetRequest) unbuilt(changedFile, id string) string {
 func (r TargetRequest) moves(g *graph.Graph, m *manifest, places map[string]warehouse.Relation, causes map[string]edit, stale map[string]string) []dbttarget.Move {
 	var moves []dbttarget.Move
 	traits := g.Connection().Traits()
+	dataFile := r.Changed.dataFile()
 	for _, n := range g.Nodes {
 		if len(n.DBT) == 0 {
 			continue
@@ -134,9 +135,9 @@ func (r TargetRequest) moves(g *graph.Graph, m *manifest, places map[string]ware
 		if r.Name != "" && traits.Key(place) != traits.Key(move.From) {
 			move.To = place
 		}
-		if file := r.Changed.dataFile(); file != "" && traits.Embedded && m.isView(lead.ID) {
+		if dataFile != "" && traits.Embedded && m.isView(lead.ID) {
 			move.Stale = fmt.Sprintf("%s has changed, and the view %s may read it. Both sides would then read your copy, so its effect cannot be seen. "+
-				"Make that file a seed, or the model a table", file, lead.ID)
+				"Make that file a seed, or the model a table", dataFile, lead.ID)
 		}
 		_, disabled := m.Disabled[lead.ID]
 		switch cause := causes[lead.ID].file; {

@@ -130,9 +130,14 @@ func isCurrency(c place) bool {
 	return currencyWords.within(c.Name) && (c.Class.Textual() || c.IsKey)
 }
 
+// currencies lists the fact's own currency columns.
+func (p *Plan) currencies() []place {
+	return p.columns(func(c place) bool { return c.table == 0 && isCurrency(c) })
+}
+
 // ownCurrency returns the currency column that is named for an amount, as fee_currency is for fee. It is "" when there is none.
 func (p *Plan) ownCurrency(a amount) string {
-	for _, c := range p.columns(func(c place) bool { return c.table == 0 && isCurrency(c) }) {
+	for _, c := range p.currencies() {
 		isShared := func(word string) bool {
 			return !currencyWords[word] && slices.Contains(wordsOf(a.factors[0].Name), word)
 		}
@@ -145,8 +150,7 @@ func (p *Plan) ownCurrency(a amount) string {
 
 // isIn reports whether an amount is known to be in the currency that a column gives.
 func (p *Plan) isIn(a amount, currency place) bool {
-	own := p.columns(func(c place) bool { return c.table == 0 && isCurrency(c) })
-	if len(own) <= 1 {
+	if len(p.currencies()) <= 1 {
 		return true
 	}
 	if name := p.ownCurrency(a); name != "" {
